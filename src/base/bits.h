@@ -1,0 +1,64 @@
+/* Lane masks, fixed-width integers and counts that saturate. */
+#ifndef BC_BASE_BITS_H
+#define BC_BASE_BITS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { BC_MAX_LANES = 64 };
+
+__extension__ typedef __int128 bc_wide;
+
+/* Lane loops are written once and compiled for both plain x86-64 and AVX2. Only for static
+ * functions: compilers disagree on how to link the others. */
+#if defined(__x86_64__) && defined(__gnu_linux__) && !defined(__SANITIZE_THREAD__)
+#ifdef __clang__
+#define BC_VECTORISED __attribute__((target_clones("avx2", "default")))
+#else
+#define BC_VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default")))
+#endif
+#else
+#define BC_VECTORISED
+#endif
+#define BC_INLINE static inline __attribute__((always_inline))
+
+/* Runs the next statement with `index` at each set bit of `mask`, lowest first. */
+#define BC_EACH_BIT(index, mask)                                                                   \
+    for (uint64_t index##_rest = (mask), (index) = 0;                                              \
+         index##_rest && ((index) = bc_lowest(index##_rest), true);                                \
+         index##_rest &= index##_rest - 1)
+
+BC_INLINE uint64_t bc_bit(uint64_t index) { return UINT64_C(1) << (index & 63); }
+BC_INLINE bool bc_has(uint64_t mask, uint64_t index) { return (mask & bc_bit(index)) != 0; }
+/* The lowest `count` bits set. */
+BC_INLINE uint64_t bc_ones(uint64_t count) { return count >= 64 ? UINT64_MAX : bc_bit(count) - 1; }
+BC_INLINE uint32_t bc_popcount(uint64_t x) { return (uint32_t)__builtin_popcountll(x); }
+/* The index of the lowest set bit; 64 for 0. */
+BC_INLINE uint32_t bc_lowest(uint64_t x) { return x ? (uint32_t)__builtin_ctzll(x) : 64; }
+/* The bits needed to write x. */
+BC_INLINE uint32_t bc_length(uint64_t x) { return x ? 64 - (uint32_t)__builtin_clzll(x) : 0; }
+BC_INLINE bool bc_is_power_of_two(uint64_t x) { return x && !(x & (x - 1)); }
+BC_INLINE uint64_t bc_divide_up(uint64_t x, uint64_t by) { return (x + by - 1) / by; }
+BC_INLINE uint64_t bc_round_up(uint64_t x, uint64_t to) { return bc_divide_up(x, to) * to; }
+
+/* The low `bits` of x as a signed number. */
+BC_INLINE int64_t bc_signed(uint64_t x, uint32_t bits)
+{
+    const uint64_t sign = bc_bit(bits - 1);
+    return (int64_t)(((x & bc_ones(bits)) ^ sign) - sign);
+}
+
+/* Counts stick at UINT64_MAX, which the report refuses to print. */
+BC_INLINE uint64_t bc_add(uint64_t a, uint64_t b)
+{
+    uint64_t sum = 0;
+    return __builtin_add_overflow(a, b, &sum) ? UINT64_MAX : sum;
+}
+
+BC_INLINE uint64_t bc_multiply(uint64_t a, uint64_t b)
+{
+    uint64_t product = 0;
+    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+}
+
+#endif

@@ -1,0 +1,36 @@
+/* Users' text: showing it safely, and guessing what a misspelt word meant. */
+#ifndef BC_BASE_TEXT_H
+#define BC_BASE_TEXT_H
+
+#include <glib.h>
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/* Appends valid UTF-8 with control and direction characters spelt out as escapes. */
+void bc_append_printable(GString *out, const char *text);
+/* Terminal columns of valid UTF-8. */
+size_t bc_display_width(const char *text);
+/* A JSON string from any bytes; JSON null from NULL. */
+json_t *bc_json_text(const char *text);
+/* A string member, or "" if there is none. */
+const char *bc_json_string(const json_t *object, const char *key);
+/* An integer member, or 0 if there is none. */
+int64_t bc_json_integer(const json_t *object, const char *key);
+/* A whole decimal or 0x number. */
+bool bc_parse_unsigned(const char *text, uint64_t *value);
+
+/* Start with {.word = typed}, offer every valid word, then ask for the hint. */
+struct bc_speller {
+    const char *word;
+    size_t distance;
+    char best[64];
+    char hint[96];
+};
+void bc_speller_offer(struct bc_speller *speller, const char *candidate);
+/* "; did you mean 'x'?", or "" if nothing was near. */
+const char *bc_speller_hint(struct bc_speller *speller);
+
+#endif
