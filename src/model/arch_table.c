@@ -1,0 +1,157 @@
+/* The architectures. docs/architectures.md gives the source of each rule. A generation starts
+ * from its predecessor and overrides what changed. */
+#include "model/arch.h"
+
+#pragma GCC diagnostic ignored "-Woverride-init"
+
+/* clang-format off */
+#define KB 1024
+#define M BC_MEASURED
+#define D BC_DOCUMENTED
+#define I BC_INFERRED
+#define RUNS(lanes, banks, rule) {lanes, banks, rule, BC_CONSECUTIVE}
+#define X8(banks, rule) {8, banks, rule, BC_SCATTERED_8}
+#define X16(banks, rule) {16, banks, rule, BC_SCATTERED_16}
+#define NONE RUNS(0, 0, I)
+#define BOTH(...) .read = {__VA_ARGS__}, .write = {__VA_ARGS__}
+#define ROW(id, generation, products) .name = id, .family = generation, .aliases = products
+
+#define SM(warps_, blocks_, registers_, per_thread, granule, warp_granule_)                  \
+    .capacity.warps = (warps_), .capacity.blocks = (blocks_),                                \
+    .capacity.registers = (registers_), .capacity.registers_per_thread = (per_thread),       \
+    .capacity.registers_per_block = MIN(registers_, 65536),                                  \
+    .capacity.register_granule = (granule), .capacity.warp_granule = (warp_granule_)
+#define SHARED(kb, block_kb, granule, reserved)                                              \
+    .capacity.shared = (kb) * KB, .capacity.shared_per_block = (block_kb) * KB,              \
+    .capacity.shared_granule = (granule), .capacity.shared_reserved = (reserved)
+#define LIMITS(threads, x, z)                                                                \
+    .capacity.threads_per_block = (threads), .capacity.grid_x = (x), .capacity.grid_z = (z)
+
+#define COMMON .bank_bytes = 4, .atomic_rule = I, .matrix_rule = I, .copy_rule = I,          \
+    .global_atomic_rule = I
+#define NVIDIA COMMON, .vendor = BC_NVIDIA, .lanes = 32, .known_lanes = 32,                  \
+    .constant_cached = true, .line_bytes = 128, .load_bytes = 32, .store_bytes = 32,         \
+    .load_rule = D, .store_rule = D
+
+/* CUDA C Programming Guide 4.0, appendix F. */
+#define TESLA NVIDIA, .issue_lanes = 8, .request_lanes = 16, .broadcast = BC_ONE_WORD,       \
+    .splits_words = true, BOTH(RUNS(16, 16, D), RUNS(16, 16, D), RUNS(16, 16, D), RUNS(16, 16, D)), \
+    SHARED(16, 16, 512, 0), LIMITS(512, 65535, 1), .capacity.registers_by_block = true
+#define TESLA_10 TESLA, .protocol = BC_STRICT, SM(24, 8, 8192, 124, 256, 2)
+#define TESLA_12 TESLA, .protocol = BC_SEGMENTS, SM(32, 8, 16384, 124, 512, 2)
+/* The guide gives no rule for stores; 32-byte segments are the usual assumption. */
+#define FERMI NVIDIA, .issue_lanes = 16, .request_lanes = 32, .protocol = BC_SPLIT_BY_WIDTH, \
+    BOTH(RUNS(32, 32, D), RUNS(16, 32, D), NONE, RUNS(8, 32, D)), .extra_wide_pass = true,   \
+    .load_bytes = 128, .store_rule = I, .atomics_replay = true,                              \
+    SM(48, 8, 32768, 63, 64, 2), SHARED(48, 48, 128, 0), LIMITS(1024, 65535, 65535)
+/* Guide 6.5. It does not say how wide accesses are grouped. */
+#define KEPLER FERMI, .issue_lanes = 32, .extra_wide_pass = false, .pairs_rows = true,       \
+    BOTH(RUNS(32, 32, D), RUNS(32, 32, I), NONE, RUNS(16, 32, I)), .load_bytes = 32,         \
+    .store_rule = D, SM(64, 16, 65536, 255, 256, 4), SHARED(48, 48, 256, 0),                 \
+    LIMITS(1024, INT32_MAX, 65535)
+#define KEPLER_30 KEPLER, .sm = 30, .capacity.registers_per_thread = 63
+#define KEPLER_37 KEPLER, .sm = 37, SM(64, 16, 131072, 255, 256, 4), SHARED(112, 48, 256, 0)
+#define EIGHT_BYTE_MODE .variant = true, .pairs_rows = false, .bank_bytes = 8,               \
+    BOTH(RUNS(32, 32, D), RUNS(32, 32, D), NONE, RUNS(16, 32, I))
+/* The manuals stop at 4 bytes; wider accesses take the rule measured on 9.0. */
+#define MODERN_PHASES(narrow, wide) BOTH(RUNS(32, 32, narrow), RUNS(16, 32, wide), NONE, RUNS(8, 32, wide))
+#define MAXWELL KEPLER, .pairs_rows = false, .merges_pairs = true, MODERN_PHASES(D, I),      \
+    .protocol = BC_WHOLE_WARP, SM(64, 32, 65536, 255, 256, 4), SHARED(64, 48, 256, 0)
+#define SMALL_BLOCKS .capacity.registers_per_block = 32768
+/* Wide loads: NVIDIA forum thread 77228. */
+#define VOLTA MAXWELL, .issue_lanes = 16, .read[BC_WIDTH_8].rule = M,                        \
+    .read[BC_WIDTH_16].rule = M, SHARED(96, 96, 256, 0)
+#define AMPERE MAXWELL, .has_ldmatrix = true, .has_async_copy = true,                        \
+    .merges_increments = true, SHARED(164, 163, 128, 1024)
+#define SMALL_SM(blocks) SM(48, blocks, 65536, 255, 256, 4), SHARED(100, 99, 128, 1024)
+#define HOPPER AMPERE, .has_stmatrix = true, SHARED(228, 227, 128, 1024)
+#define BLACKWELL HOPPER, .has_32_byte_access = true
+
+/* No source gives AMD's coalescing per lane: distinct L1 lines are counted. */
+#define LINES(bytes) .protocol = BC_WHOLE_WARP, .request_lanes = 64, .load_bytes = (bytes),  \
+    .store_bytes = (bytes), .line_bytes = (bytes)
+#define GCN COMMON, .vendor = BC_AMD, .lanes = 64, .known_lanes = 64, .issue_lanes = 16,     \
+    .read = {RUNS(32, 32, D), RUNS(16, 32, I), X8(32, I), X8(32, I)},                        \
+    .write = {RUNS(32, 32, D), RUNS(16, 32, I), RUNS(8, 32, I), RUNS(8, 32, I)},             \
+    .empty_phase_costs = true, .atomic_rule = D, LINES(64), .load_rule = I, .store_rule = I, \
+    .capacity.warps = 40, SHARED(64, 64, 512, 0), LIMITS(1024, 0, 0)
+#define CDNA2 GCN, .capacity.warps = 32
+#define CDNA3 CDNA2, LINES(128), .write[BC_WIDTH_16].rule = D,                               \
+    .read = {RUNS(32, 32, M), RUNS(16, 32, M), X8(32, I), X8(32, M)}
+/* AMD's sources disagree on 4-byte reads: 64 banks or 32. */
+#define CDNA4 CDNA3, .read = {RUNS(64, 64, I), RUNS(32, 64, M), X8(32, M), X16(64, M)},      \
+    .write = {RUNS(32, 32, I), RUNS(16, 32, M), RUNS(8, 32, I), RUNS(8, 32, I)},             \
+    SHARED(160, 160, 1280, 0)
+#define RDNA(basis) GCN, .lanes = 32 + 64, .known_lanes = 32, .issue_lanes = 32, LINES(128),  \
+    .read = {RUNS(32, 32, basis), RUNS(16, 32, basis), X8(32, I), X8(32, basis)},            \
+    .write[BC_UP_TO_4].rule = I, .atomic_rule = I, .empty_phase_costs = false,               \
+    .capacity.warps = 0, SHARED(128, 64, 512, 0)
+#define RDNA4 RDNA(M), .read[BC_WIDTH_12] = RUNS(8, 32, D), .read[BC_WIDTH_16] = RUNS(8, 32, M)
+
+/* Only 16 banks of 4 bytes are documented, and no grouping of lanes. */
+#define INTEL(sizes, rule, threads, kb, block_kb, group) COMMON, .vendor = BC_INTEL,         \
+    .lanes = (sizes), .known_lanes = 16, .issue_lanes = 8, .broadcast = BC_READS_ONLY,       \
+    BOTH(RUNS(16, 16, rule), RUNS(8, 16, I), NONE, RUNS(4, 16, I)), LINES(64),               \
+    .load_rule = (rule), .store_rule = (rule), .capacity.warps = (threads),                  \
+    SHARED(kb, block_kb, 0, 0), LIMITS(group, 0, 0)
+
+static const struct bc_arch rows[] = {
+    {TESLA_10, .sm = 10, ROW("sm_10", "Tesla", "tesla,g80,8800gtx,8800ultra,c870")},
+    {TESLA_10, .sm = 11, ROW("sm_11", "Tesla", "8800gt,9800gt,gts250")},
+    {TESLA_12, .sm = 12, ROW("sm_12", "Tesla", "gt220,gt240")},
+    {TESLA_12, .sm = 13, ROW("sm_13", "Tesla", "gt200,gtx260,gtx280,gtx285,gtx295,c1060")},
+    {FERMI, .sm = 20, ROW("sm_20", "Fermi", "fermi,gtx470,gtx480,gtx580,c2050")},
+    {FERMI, .sm = 20, .variant = true, .load_bytes = 32, ROW("sm_20-l2", "Fermi, -dlcm=cg", "sm_21-l2")},
+    {FERMI, .sm = 21, ROW("sm_21", "Fermi", "gtx460,gtx560ti,gts450")},
+    {KEPLER_30, ROW("sm_30", "Kepler", "gtx680,gtx770,k10")},
+    {KEPLER_30, EIGHT_BYTE_MODE, ROW("sm_30-8byte", "Kepler, 8-byte banks", "")},
+    {KEPLER, .sm = 35, ROW("sm_35", "Kepler", "kepler,k20,k40,gtx780,gtxtitan")},
+    {KEPLER, .sm = 35, EIGHT_BYTE_MODE, ROW("sm_35-8byte", "Kepler, 8-byte banks", "")},
+    {KEPLER, .sm = 35, .variant = true, .load_bytes = 128, ROW("sm_35-l1", "Kepler, -dlcm=ca", "")},
+    {KEPLER_37, ROW("sm_37", "Kepler", "k80")},
+    {KEPLER_37, EIGHT_BYTE_MODE, ROW("sm_37-8byte", "Kepler, 8-byte banks", "")},
+    {MAXWELL, .sm = 50, ROW("sm_50", "Maxwell", "gtx750,gtx750ti")},
+    {MAXWELL, .sm = 52, SHARED(96, 48, 256, 0), SMALL_BLOCKS, ROW("sm_52", "Maxwell", "maxwell,gtx970,gtx980,m40,m60")},
+    {MAXWELL, .sm = 53, SMALL_BLOCKS, ROW("sm_53", "Maxwell", "jetson-nano")},
+    {MAXWELL, .sm = 60, .capacity.warp_granule = 2, ROW("sm_60", "Pascal", "p100")},
+    {MAXWELL, .sm = 61, SHARED(96, 48, 256, 0), ROW("sm_61", "Pascal", "pascal,gtx10,gtx1060,gtx1070,gtx1080,gtx1080ti,p4,p40")},
+    {MAXWELL, .sm = 62, SMALL_BLOCKS, ROW("sm_62", "Pascal", "jetson-tx2")},
+    {VOLTA, .sm = 70, ROW("sm_70", "Volta", "volta,v100,titanv")},
+    {VOLTA, .sm = 72, ROW("sm_72", "Volta", "jetson-xavier")},
+    {VOLTA, .sm = 75, .has_ldmatrix = true, SM(32, 16, 65536, 255, 256, 4), SHARED(64, 64, 256, 0),
+     ROW("sm_75", "Turing", "turing,t4,rtx20,rtx2060,rtx2070,rtx2080,rtx2080ti,gtx16,gtx1650,gtx1660")},
+    {AMPERE, .sm = 80, .issue_lanes = 16, ROW("sm_80", "Ampere", "ampere,a100,a30")},
+    {AMPERE, .sm = 86, SMALL_SM(16), ROW("sm_86", "Ampere", "rtx30,rtx3060,rtx3070,rtx3080,rtx3090,a10,a40,a4500,a6000,rtxa4500,rtxa6000")},
+    {AMPERE, .sm = 87, SM(48, 16, 65536, 255, 256, 4), ROW("sm_87", "Ampere", "jetson-orin")},
+    {AMPERE, .sm = 89, SMALL_SM(24), ROW("sm_89", "Ada", "ada,rtx40,rtx4060,rtx4070,rtx4080,rtx4090,l4,l40,l40s")},
+    {HOPPER, .sm = 90, MODERN_PHASES(M, M), .atomic_rule = M, .matrix_rule = M, .copy_rule = M,
+     .load_rule = M, .store_rule = M, .global_atomic_rule = M, ROW("sm_90", "Hopper", "hopper,sm_90a,h100,h200,gh200")},
+    {BLACKWELL, .sm = 100, ROW("sm_100", "Blackwell", "blackwell,sm_100a,sm_100f,b100,b200,gb200")},
+    {BLACKWELL, .sm = 103, ROW("sm_103", "Blackwell", "sm_103a,b300")},
+    {BLACKWELL, .sm = 110, SM(48, 24, 65536, 255, 256, 4), ROW("sm_110", "Blackwell", "sm_110a")},
+    {BLACKWELL, .sm = 120, SMALL_SM(24), ROW("sm_120", "Blackwell", "sm_120a,sm_120f,rtx50,rtx5060,rtx5070,rtx5080,rtx5090,rtxpro6000")},
+    {BLACKWELL, .sm = 121, SMALL_SM(24), ROW("sm_121", "Blackwell", "sm_121a,gb10")},
+
+    {GCN, ROW("gfx900", "GCN5", "gcn,gcn5,mi25")},
+    {GCN, ROW("gfx906", "GCN5", "mi50,mi60,radeon-vii")},
+    {GCN, ROW("gfx908", "CDNA1", "cdna1,mi100")},
+    {CDNA2, ROW("gfx90a", "CDNA2", "cdna2,mi210,mi250,mi250x")},
+    {CDNA3, ROW("gfx942", "CDNA3", "cdna3,mi300,mi300a,mi300x,mi325x")},
+    {CDNA4, ROW("gfx950", "CDNA4", "cdna4,mi350,mi350x,mi355x")},
+    {RDNA(I), ROW("gfx1030", "RDNA2", "rdna2,gfx1031,gfx1032,rx6600,rx6700,rx6800,rx6900xt")},
+    {RDNA(M), ROW("gfx1100", "RDNA3", "rdna3,gfx1101,gfx1102,rx7600,rx7800xt,rx7900,w7900")},
+    {RDNA4, ROW("gfx1201", "RDNA4", "rdna4,gfx1200,rx9070xt")},
+
+    {INTEL(8 + 16 + 32, D, 56, 64, 64, 256), ROW("gen9", "Gen9", "skylake,kaby-lake,coffee-lake")},
+    {INTEL(8 + 16 + 32, I, 56, 64, 64, 256), ROW("gen11", "Gen11", "ice-lake")},
+    {INTEL(8 + 16 + 32, I, 112, 64, 64, 512), ROW("xe-lp", "Xe-LP", "iris-xe,iris-xe-max,tiger-lake,alder-lake")},
+    {INTEL(8 + 16 + 32, I, 128, 128, 64, 1024), ROW("xe-hpg", "Xe-HPG", "arc-a,a750,a770,flex")},
+    {INTEL(16 + 32, I, 64, 128, 128, 1024), .issue_lanes = 16, ROW("xe-hpc", "Xe-HPC", "ponte-vecchio,pvc,max")},
+    {INTEL(16 + 32, I, 64, 256, 128, 0), .issue_lanes = 16, ROW("xe2", "Xe2", "b570,b580,arc-b570,arc-b580,arc-140v,lunar-lake")},
+};
+/* clang-format on */
+
+const struct bc_arch *bc_arch_at(size_t index)
+{
+    return index < G_N_ELEMENTS(rows) ? &rows[index] : NULL;
+}

@@ -1,0 +1,43 @@
+/* Global atomics: lanes on one address are served in turn, each fetching its sector again. */
+#include "model/rules.h"
+
+static uint64_t lanes_near(const uint64_t *address, uint64_t lanes, uint32_t shift)
+{
+    const uint64_t leader = address[bc_lowest(lanes) & 63];
+    uint64_t near = 0;
+    BC_EACH_BIT (lane, lanes)
+        near |= (uint64_t) !((address[lane] ^ leader) >> shift) << lane;
+    return near;
+}
+
+/* A sector is fetched at least as often as its busiest address has lanes. */
+static uint32_t fewest_fetches(const struct bc_meter *meter, const uint64_t *address,
+                               uint64_t lanes)
+{
+    uint32_t fetches = 0;
+    while (lanes) {
+        uint64_t sector = lanes_near(address, lanes, meter->unit_shift);
+        lanes &= ~sector;
+        uint32_t busiest = 0;
+        while (sector) {
+            const uint64_t same = lanes_near(address, sector, 0);
+            busiest = MAX(busiest, bc_popcount(same));
+            sector &= ~same;
+        }
+        fetches += busiest;
+    }
+    return fetches;
+}
+
+void bc_measure_global_atomic(const struct bc_meter *meter, const struct bc_request *request,
+                              struct bc_cost *cost)
+{
+    bc_measure_units(meter, request, cost);
+    const uint32_t lanes = bc_popcount(request->mask);
+    if (cost->figure[BC_BYTES_USED] == lanes * meter->kind.bytes)
+        return;
+    cost->figure[BC_COST] = lanes;
+    cost->figure[BC_BYTES_MOVED] = lanes << meter->unit_shift;
+    bc_leave_open(cost, fewest_fetches(meter, request->address, request->mask),
+                  "atomics collide, and the hardware's order decides which share a sector");
+}

@@ -1,0 +1,80 @@
+#include "tally/patterns.h"
+
+#include <string.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+enum { MOST_PATTERNS = 1 << 16, LINE_BYTES = 128 };
+
+static size_t address_bytes(const struct bc_pattern *pattern)
+{
+    return sizeof(uint64_t) * pattern->lanes * (pattern->has_partner ? 2 : 1);
+}
+
+static guint hash_pattern(gconstpointer key)
+{
+    const struct bc_pattern *pattern = key;
+    return (guint)XXH3_64bits_withSeed(pattern->address, address_bytes(pattern), pattern->mask);
+}
+
+static gboolean same_pattern(gconstpointer left, gconstpointer right)
+{
+    const struct bc_pattern *a = left;
+    const struct bc_pattern *b = right;
+    return a->mask == b->mask && a->zero_filled == b->zero_filled &&
+           a->has_partner == b->has_partner && !memcmp(a->address, b->address, address_bytes(a));
+}
+
+static struct bc_pattern *make_pattern(const struct bc_meter *meter,
+                                       const struct bc_request *request)
+{
+    const uint32_t lanes = meter->lanes;
+    struct bc_pattern *pattern =
+        g_malloc0(sizeof *pattern + sizeof(uint64_t) * lanes * (request->partner ? 2 : 1));
+    pattern->mask = request->mask & meter->used;
+    pattern->zero_filled = request->zero_filled;
+    pattern->lanes = lanes;
+    pattern->has_partner = request->partner != NULL;
+    BC_EACH_BIT (lane, pattern->mask)
+        pattern->address[lane] = request->address[lane];
+    const uint64_t fetching = pattern->mask & ~request->zero_filled;
+    if (request->partner && fetching) {
+        /* Moving the global side by whole lines changes no cost. */
+        const uint64_t line = request->partner[bc_lowest(fetching)] & ~(LINE_BYTES - UINT64_C(1));
+        BC_EACH_BIT (lane, fetching)
+            pattern->address[lanes + lane] = request->partner[lane] - line + bc_bit(47);
+    }
+    return pattern;
+}
+
+void bc_patterns_add(struct bc_count *count, const struct bc_request *request, uint64_t weight)
+{
+    if (!count->patterns)
+        count->patterns = g_hash_table_new_full(hash_pattern, same_pattern, g_free, NULL);
+    if (request->spread) {
+        count->patterns_partial = true;
+        return;
+    }
+    struct bc_pattern *pattern = make_pattern(count->meter, request);
+    struct bc_pattern *known = g_hash_table_lookup(count->patterns, pattern);
+    if (!known && g_hash_table_size(count->patterns) < MOST_PATTERNS) {
+        pattern->weight = weight;
+        g_hash_table_add(count->patterns, pattern);
+        return;
+    }
+    if (known)
+        known->weight = bc_add(known->weight, weight);
+    else
+        count->patterns_partial = true;
+    g_free(pattern);
+}
+
+struct bc_request bc_pattern_request(const struct bc_pattern *pattern)
+{
+    return (struct bc_request){
+        .mask = pattern->mask,
+        .address = pattern->address,
+        .partner = pattern->has_partner ? pattern->address + pattern->lanes : NULL,
+        .zero_filled = pattern->zero_filled,
+    };
+}
