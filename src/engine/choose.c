@@ -1,0 +1,94 @@
+/* One value from two: where paths meet, and under guards and selects. */
+#include <string.h>
+
+#include "engine/operate.h"
+
+/* The least lane that covers both. */
+static struct bc_lane hull(struct bc_lane a, struct bc_lane b, uint32_t bits, bool widens)
+{
+    const int64_t apart = bc_signed(b.base - a.base, bits);
+    const uint64_t distance = bc_magnitude(apart);
+    struct bc_lane both = {apart < 0 ? b.base : a.base,
+                           apart < 0 ? MAX(b.span, bc_add(a.span, distance))
+                                     : MAX(a.span, bc_add(b.span, distance)),
+                           MIN(MIN(a.align, b.align), bc_lowest(distance)), 0};
+    if (both.span == BC_UNBOUNDED || (widens && both.span != a.span)) {
+        both.base = a.base;
+        both.span = BC_UNBOUNDED;
+    }
+    return both;
+}
+
+static uint64_t chooser(const struct bc_choice *choice, uint64_t lane)
+{
+    if (choice->decider)
+        return bc_lane_of(choice->decider, lane).group << 1 | (choice->decider->lane[lane] & 1);
+    return choice->together ? 0 : lane;
+}
+
+/* The lanes of a value share its strides, so those of the two must be made to agree. */
+static void agree_on_strides(struct bc_domain *domain, const struct bc_choice *choice,
+                             struct bc_value *const side[2])
+{
+    int64_t differing[BC_DIMS] = {0};
+    bool differ = false;
+    BC_EACH_BIT (dim, domain->box.wide) {
+        differing[dim] = side[0]->stride[dim] != side[1]->stride[dim];
+        differ |= differing[dim] != 0;
+    }
+    if (!differ)
+        return;
+    if (!(choice->lanes[0] & choice->lanes[1]) && !side[0]->unknown && !side[1]->unknown) {
+        bc_box_collapse(&domain->box, differing);
+        return;
+    }
+    for (size_t k = 0; k < 2; k++) {
+        domain->active = choice->lanes[k];
+        bc_absorb_strides(domain, side[k]);
+    }
+}
+
+static void choose_lanes(const struct bc_choice *choice, struct bc_value *const side[2],
+                         struct bc_value *out)
+{
+    struct bc_key keys[BC_MAX_LANES];
+    BC_EACH_BIT (lane, choice->lanes[0] | choice->lanes[1]) {
+        if (!bc_has(choice->lanes[0] & choice->lanes[1], lane)) {
+            const uint64_t k = bc_has(choice->lanes[1], lane);
+            const struct bc_lane only = bc_lane_of(side[k], lane);
+            keys[lane] = (struct bc_key){{only.group | (k + 1) << 16}};
+            bc_set_lane(out, lane, only);
+            continue;
+        }
+        const struct bc_lane a = bc_lane_of(side[0], lane);
+        const struct bc_lane b = bc_lane_of(side[1], lane);
+        const struct bc_lane both = hull(a, b, out->bits, choice->widens);
+        keys[lane] = (struct bc_key){{a.group | b.group << 8 | chooser(choice, lane) << 24,
+                                      (a.base - both.base) & bc_ones(out->bits),
+                                      (b.base - both.base) & bc_ones(out->bits)}};
+        bc_set_lane(out, lane, both);
+    }
+    bc_regroup(out, keys);
+}
+
+struct bc_value *bc_choose(struct bc_domain *domain, const struct bc_choice *choice, uint32_t bits)
+{
+    const uint64_t active = domain->active;
+    struct bc_value *side[2];
+    for (size_t k = 0; k < 2; k++) {
+        domain->active = choice->lanes[k];
+        side[k] = bc_draft(domain, choice->value[k], bits);
+    }
+    const bool had_unknown = side[0]->unknown || side[1]->unknown;
+    const uint32_t reason = had_unknown ? bc_either_reason(side[0], side[1]) : choice->reason;
+    if (choice->lanes[0] && choice->lanes[1])
+        agree_on_strides(domain, choice, side);
+    struct bc_value *out = bc_draft_new(domain, bits);
+    out->reason = reason;
+    memcpy(out->stride, side[!choice->lanes[0]]->stride, sizeof out->stride);
+    choose_lanes(choice, side, out);
+    bc_release(domain, side[0]);
+    bc_release(domain, side[1]);
+    domain->active = active;
+    return bc_finish(domain, out);
+}

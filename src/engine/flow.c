@@ -1,0 +1,268 @@
+/* Control flow: running blocks, and parting paths at branches. A branch on an unknown value sends
+ * the lanes in doubt both ways. */
+#include "engine/worker.h"
+
+static bool holds_join_of_trip(const struct bc_scope *scope, const struct bc_path *path)
+{
+    for (uint32_t i = path->depth; i-- > 0;)
+        if (!(path->join[i]->id & BC_IMPLICIT_JOIN))
+            return path->join[i]->serial > scope->first_serial;
+    return false;
+}
+
+static bool has_left(const struct bc_worker *worker, const struct bc_path *path)
+{
+    const struct bc_scope *scope = worker->scope;
+    if (scope->header == BC_NO_BLOCK || bc_block_in_loop(worker->plan, path->block, scope->header))
+        return false;
+    /* On its way out a path first leaves the trip's joins, at which others may be waiting. */
+    return !holds_join_of_trip(scope, path) ||
+           bc_block_in_loop(worker->plan, scope->header, path->block);
+}
+
+/* Unsure paths that meet are merged, or a row of unknown branches would double them each time. */
+static void enqueue(struct bc_worker *worker, struct bc_path **list, struct bc_path *path)
+{
+    const struct bc_block *blocks = worker->plan->blocks;
+    for (; *list && blocks[(*list)->block].order <= blocks[path->block].order;
+         list = &(*list)->next) {
+        if ((*list)->block == path->block && path->certainty.unsure && (*list)->certainty.unsure &&
+            path->mask & (*list)->mask && bc_same_joins(*list, path)) {
+            bc_path_merge_unsure(worker, *list, path);
+            return;
+        }
+    }
+    bc_push_path(list, path);
+}
+
+void bc_route(struct bc_worker *worker, struct bc_path *path)
+{
+    struct bc_scope *scope = worker->scope;
+    if (has_left(worker, path)) {
+        worker->unsure_exits += path->certainty.unsure;
+        bc_push_path(&scope->outside, path);
+        return;
+    }
+    if (worker->plan->blocks[path->block].is_post_dominator) {
+        const uint32_t position = bc_join_find(path, BC_IMPLICIT_JOIN | path->block);
+        if (position < path->depth) {
+            bc_join_wait(worker, path, position);
+            return;
+        }
+    }
+    enqueue(worker, path->block == scope->header ? &scope->again : &scope->ready, path);
+}
+
+static void go_to(struct bc_worker *worker, struct bc_path *path, uint32_t block)
+{
+    path->block = block;
+    bc_route(worker, path);
+}
+
+static void log_branch(struct bc_worker *worker, const struct bc_path *path, uint32_t branch,
+                       uint32_t ways)
+{
+    const uint64_t entered = path->depth ? path->join[path->depth - 1]->members : path->mask;
+    bc_log(worker, &(const struct bc_event){.index = branch,
+                                            .mask = path->mask,
+                                            .certainty = path->certainty,
+                                            .paths = (uint8_t)ways,
+                                            .entered = (uint8_t)bc_popcount(entered | path->mask)});
+}
+
+static void log_fork(struct bc_worker *worker, const struct bc_path *path,
+                     const struct bc_instruction *in)
+{
+    const struct bc_value *value = bc_operand(worker, path, in->a);
+    worker->domain.active = path->mask;
+    uint32_t ways = 0;
+    for (uint64_t rest = path->mask; rest; ways++) {
+        const uint64_t way = value->lane[bc_lowest(rest)];
+        BC_EACH_BIT (lane, rest)
+            rest &= ~((uint64_t)(value->lane[lane] == way) << lane);
+    }
+    if (!bc_is_known(&worker->domain, value))
+        ways = bc_is_uniform(&worker->domain, value);
+    log_branch(worker, path, in->index, ways);
+}
+
+static void note_leaving_all(const struct bc_path *path)
+{
+    for (uint32_t i = 0; i < path->depth; i++)
+        bc_join_note_leaving(path->join[i], path, path->mask);
+}
+
+static void scatter(const struct bc_path *path)
+{
+    for (uint32_t i = 0; i < path->depth; i++)
+        path->join[i]->scattered = true;
+}
+
+/* What the lanes that pass the guard of a jump, exit or leave do. */
+static void take_branch(struct bc_worker *worker, struct bc_path *path,
+                        const struct bc_instruction *in)
+{
+    const struct bc_block *block = &worker->plan->blocks[path->block];
+    if (in->op == BC_OP_JUMP) {
+        go_to(worker, path, block->target);
+    } else if (in->op == BC_OP_EXIT) {
+        worker->exits++;
+        worker->unsure_exits += path->certainty.unsure;
+        worker->alive &= path->certainty.unsure ? UINT64_MAX : ~path->mask;
+        note_leaving_all(path);
+        bc_path_drop(worker, path);
+    } else {
+        const uint32_t position = bc_join_find(path, in->index);
+        if (position < path->depth) {
+            bc_join_note_leaving(path->join[position], path, path->mask);
+            bc_join_remove(worker, path, position);
+        }
+        go_to(worker, path, block->next);
+    }
+}
+
+static void narrow(struct bc_worker *worker, struct bc_path *path, uint64_t lanes,
+                   const struct bc_instruction *in, const struct bc_verdict *verdict, bool passed)
+{
+    path->mask = lanes;
+    path->certainty.maybe &= lanes;
+    if (!verdict->unknown)
+        return;
+    bc_doubt(&path->certainty, verdict->together ? 0 : verdict->unknown, verdict->reason);
+    /* On each side the guard is known from here on. */
+    const bool holds = passed != ((in->flags & BC_UNLESS) != 0);
+    if (bc_operand(worker, path, in->guard)->bits == 1)
+        bc_assign(worker, path, in->guard, bc_value_uniform(&worker->domain, 1, holds));
+}
+
+static void branch(struct bc_worker *worker, struct bc_path *path, const struct bc_instruction *in)
+{
+    const struct bc_block *block = &worker->plan->blocks[path->block];
+    const struct bc_verdict verdict = bc_judge(worker, path, in->guard, in->flags & BC_UNLESS);
+    const uint64_t taking = verdict.yes | verdict.unknown;
+    const uint64_t staying = path->mask & ~verdict.yes;
+    const bool surely_parts = verdict.yes && staying & ~verdict.unknown;
+    if (in->branch)
+        log_branch(worker, path, in->branch,
+                   surely_parts ? 2 : !verdict.unknown || verdict.together);
+    if (!taking || !staying) {
+        if (taking)
+            take_branch(worker, path, in);
+        else
+            go_to(worker, path, block->next);
+        return;
+    }
+    const uint32_t implicit = BC_IMPLICIT_JOIN | block->post_dominator;
+    if (verdict.unknown && !verdict.together)
+        scatter(path);
+    else if (verdict.unknown && in->op == BC_OP_JUMP && block->post_dominator != BC_NO_BLOCK &&
+             bc_join_find(path, implicit) == path->depth && path->depth < BC_MAX_JOINS / 2)
+        bc_join_open(worker, path, implicit);
+    struct bc_path *taken = bc_path_fork(worker, path);
+    narrow(worker, taken, taking, in, &verdict, true);
+    narrow(worker, path, staying, in, &verdict, false);
+    take_branch(worker, taken, in);
+    go_to(worker, path, block->next);
+}
+
+static bool must_sync(struct bc_worker *worker, const struct bc_path *path,
+                      const struct bc_instruction *in)
+{
+    const struct bc_value *named = bc_operand(worker, path, in->a);
+    const uint32_t first = bc_lowest(path->mask) & 63;
+    const uint64_t lanes =
+        in->a && !bc_has(named->unknown, first) ? named->lane[first] : UINT64_MAX;
+    return worker->paths > 1 && lanes & worker->alive & ~path->mask;
+}
+
+static void end_block(struct bc_worker *worker, struct bc_path *path,
+                      const struct bc_instruction *in)
+{
+    if (in->op != BC_OP_WAIT && in->op != BC_OP_SYNC) {
+        branch(worker, path, in);
+        return;
+    }
+    path->block = worker->plan->blocks[path->block].next;
+    const uint32_t position = bc_join_find(path, in->index);
+    if (in->op == BC_OP_WAIT && position < path->depth)
+        bc_join_wait(worker, path, position);
+    else if (in->op == BC_OP_SYNC && must_sync(worker, path, in))
+        bc_sync_wait(worker, path);
+    else
+        bc_route(worker, path);
+}
+
+static void doubt(struct bc_worker *worker, struct bc_path *path, const struct bc_instruction *in)
+{
+    const struct bc_verdict verdict = bc_judge(worker, path, in->guard, in->flags & BC_UNLESS);
+    if (!verdict.yes && !verdict.unknown)
+        return;
+    bc_doubt(&path->certainty, path->mask, in->index);
+    scatter(path);
+    note_leaving_all(path);
+}
+
+static void run_block(struct bc_worker *worker, struct bc_path *path)
+{
+    const struct bc_block *block = &worker->plan->blocks[path->block];
+    struct bc_totals *totals = &worker->totals;
+    totals->issued = bc_add(totals->issued, block->issued);
+    totals->lanes_issued =
+        bc_add(totals->lanes_issued, (uint64_t)block->issued * bc_popcount(path->mask));
+    worker->outcome->issued_unsure |= block->issued && path->certainty.unsure;
+    worker->steps += block->count + 1;
+    const struct bc_instruction *in = &worker->plan->code[block->first];
+    for (const struct bc_instruction *end = in + block->count; in < end; in++) {
+        if (in->op <= BC_OP_ACCESS) {
+            bc_step(worker, path, in);
+        } else if (in->op == BC_OP_FORK) {
+            log_fork(worker, path, in);
+        } else if (in->op == BC_OP_JOIN) {
+            bc_join_open(worker, path, in->index);
+        } else if (in->op == BC_OP_DOUBT) {
+            doubt(worker, path, in);
+        } else {
+            end_block(worker, path, in);
+            return;
+        }
+    }
+    go_to(worker, path, block->next);
+}
+
+static void run_ready(struct bc_worker *worker)
+{
+    for (struct bc_path *path; (path = bc_pop_path(&worker->scope->ready));) {
+        if (worker->steps >= worker->next_check && !worker->state && !worker->check(worker)) {
+            worker->state = BC_STOPPED;
+            worker->stopped_in = worker->scope->header;
+        }
+        if (worker->state)
+            bc_path_drop(worker, path);
+        else if (worker->plan->blocks[path->block].loop == path->block)
+            bc_run_loop(worker, path);
+        else
+            run_block(worker, path);
+    }
+}
+
+void bc_run_scope(struct bc_worker *worker, struct bc_scope *scope, struct bc_path *path)
+{
+    scope->first_serial = worker->serial;
+    run_block(worker, path);
+    run_ready(worker);
+}
+
+void bc_run_warp(struct bc_worker *worker, uint64_t lanes)
+{
+    struct bc_scope scope = {.header = BC_NO_BLOCK};
+    struct bc_path *path = bc_path_new(worker);
+    path->block = 0;
+    path->mask = worker->alive = lanes;
+    path->certainty = (struct bc_certainty){0};
+    worker->totals = (struct bc_totals){0};
+    worker->scope = &scope;
+    bc_run_scope(worker, &scope, path);
+    while (worker->paths && bc_wake_waiting(worker))
+        run_ready(worker);
+    worker->scope = NULL;
+}

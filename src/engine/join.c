@@ -1,0 +1,155 @@
+/* Reconvergence. A join also knows how sure its lanes were when it opened, and gives them that
+ * certainty back if none of them can have gone missing. */
+#include <string.h>
+
+#include "engine/worker.h"
+
+uint32_t bc_join_find(const struct bc_path *path, uint32_t id)
+{
+    for (uint32_t i = path->depth; i-- > 0;)
+        if (path->join[i]->id == id)
+            return i;
+    return path->depth;
+}
+
+void bc_join_note_leaving(struct bc_join *join, const struct bc_path *path, uint64_t lanes)
+{
+    join->left |= lanes;
+    if (join->scattered || lanes != join->members)
+        join->left_alone |= lanes;
+    if (path->certainty.unsure)
+        join->reason = path->certainty.reason;
+}
+
+void bc_join_open(struct bc_worker *worker, struct bc_path *path, uint32_t id)
+{
+    const uint32_t held = bc_join_find(path, id);
+    if (held < path->depth) {
+        bc_join_note_leaving(path->join[held], path, path->mask);
+        bc_join_remove(worker, path, held);
+    }
+    if (path->depth == BC_MAX_JOINS) {
+        worker->state = BC_TOO_DEEP;
+        return;
+    }
+    struct bc_join *join = g_new(struct bc_join, 1);
+    *join = (struct bc_join){.id = id,
+                             .holders = 1,
+                             .serial = ++worker->serial,
+                             .members = path->mask,
+                             .at_opening = path->certainty};
+    g_ptr_array_add(worker->joins, join);
+    path->join[path->depth++] = join;
+}
+
+static void unlist(struct bc_path *path, uint32_t position)
+{
+    path->join[position]->holders--;
+    path->depth--;
+    memmove(&path->join[position], &path->join[position + 1],
+            (path->depth - position) * sizeof(struct bc_join *));
+}
+
+static void restore_certainty(const struct bc_join *join, struct bc_path *path)
+{
+    const uint32_t reason = path->certainty.reason;
+    /* Nothing makes lanes that part meet again at an implicit join. */
+    if (join->id & BC_IMPLICIT_JOIN && join->scattered) {
+        bc_doubt(&path->certainty, path->mask, reason);
+        return;
+    }
+    path->certainty = join->at_opening;
+    if (join->left & path->mask)
+        bc_doubt(&path->certainty, join->left_alone, join->reason);
+    if (join->left_alone & path->mask || (join->left & path->mask && join->members != path->mask))
+        path->certainty.maybe |= join->left;
+    path->certainty.maybe &= path->mask;
+}
+
+static void release_waiting(struct bc_worker *worker, struct bc_join *join, bool restores)
+{
+    struct bc_path *released = NULL;
+    const bool one_place = join->waiting && !join->waiting->next;
+    for (struct bc_path *path; (path = bc_pop_path(&join->waiting));) {
+        unlist(path, bc_join_find(path, join->id));
+        if (restores && one_place)
+            restore_certainty(join, path);
+        bc_push_path(&released, path);
+    }
+    if (!join->holders) {
+        g_ptr_array_remove_fast(worker->joins, join);
+        g_free(join);
+    }
+    for (struct bc_path *path; (path = bc_pop_path(&released));)
+        bc_route(worker, path);
+}
+
+static void release_if_complete(struct bc_worker *worker, struct bc_join *join)
+{
+    uint32_t waiting = 0;
+    for (const struct bc_path *path = join->waiting; path; path = path->next)
+        waiting++;
+    if (waiting == join->holders)
+        release_waiting(worker, join, true);
+}
+
+void bc_join_remove(struct bc_worker *worker, struct bc_path *path, uint32_t position)
+{
+    struct bc_join *join = path->join[position];
+    unlist(path, position);
+    release_if_complete(worker, join);
+}
+
+static struct bc_path *take_path_at(struct bc_path **list, uint32_t block)
+{
+    while (*list && (*list)->block != block)
+        list = &(*list)->next;
+    return bc_pop_path(list);
+}
+
+void bc_join_wait(struct bc_worker *worker, struct bc_path *path, uint32_t position)
+{
+    struct bc_join *join = path->join[position];
+    if (join->id & BC_IMPLICIT_JOIN && path->mask != join->members)
+        join->scattered = true;
+    struct bc_path *earlier = take_path_at(&join->waiting, path->block);
+    if (earlier)
+        bc_path_merge(worker, path, earlier, !join->scattered);
+    bc_push_path(&join->waiting, path);
+    release_if_complete(worker, join);
+}
+
+void bc_sync_wait(struct bc_worker *worker, struct bc_path *path)
+{
+    struct bc_path *earlier = take_path_at(&worker->syncing, path->block);
+    if (earlier)
+        bc_path_merge(worker, path, earlier, false);
+    const bool complete = !(worker->alive & ~path->mask);
+    if (complete)
+        bc_route(worker, path);
+    else
+        bc_push_path(&worker->syncing, path);
+}
+
+bool bc_wake_waiting(struct bc_worker *worker)
+{
+    struct bc_path **first = &worker->syncing;
+    for (struct bc_path **link = first; *link; link = &(*link)->next)
+        if (worker->plan->blocks[(*link)->block].order <
+            worker->plan->blocks[(*first)->block].order)
+            first = link;
+    if (*first) {
+        bc_route(worker, bc_pop_path(first));
+        return true;
+    }
+    /* Paths wait for each other at different joins: the newest yields. */
+    struct bc_join *newest = NULL;
+    for (guint i = 0; i < worker->joins->len; i++) {
+        struct bc_join *join = worker->joins->pdata[i];
+        if (join->waiting && (!newest || join->serial > newest->serial))
+            newest = join;
+    }
+    if (newest)
+        release_waiting(worker, newest, false);
+    return newest != NULL;
+}

@@ -1,0 +1,303 @@
+/* Loops. The change over one period of trips is taken as a guess of each register's stride. The
+ * next period is then run with the trip as a new dimension of the box; if it ends one stride
+ * further on, induction proves the guess for every trip that the box still holds. If not, the
+ * dimension shrinks to one point and that was an ordinary run.
+ *
+ * A loop that ends on an unknown value is instead widened until its state covers every trip. */
+#include "engine/worker.h"
+
+#define ENDLESS (UINT64_C(1) << 40)
+enum { LONGEST_PERIOD = 64, MOST_UNSURE_TRIPS = 4096, LONGEST_PAUSE = 12, WORTHWHILE = 4 };
+
+struct loop {
+    struct bc_worker *worker;
+    struct bc_scope scope;
+    struct bc_path *pending; /* other paths at the header */
+    struct bc_path *earlier; /* registers only: the state some trips ago */
+    uint64_t trips, runs;
+    uint32_t period, failures;
+    bool widening;
+};
+
+static bool is_carried(const struct loop *loop, uint32_t reg)
+{
+    return bc_is_live(&loop->worker->plan->blocks[loop->scope.header], reg);
+}
+
+static void remember(struct loop *loop, const struct bc_path *path)
+{
+    loop->earlier->mask = path->mask;
+    loop->earlier->certainty = path->certainty;
+    for (uint32_t reg = 1; reg < loop->worker->plan->carried; reg++)
+        if (is_carried(loop, reg))
+            bc_assign(loop->worker, loop->earlier, (bc_ref)reg, bc_retain(path->reg[reg]));
+}
+
+/* Runs one trip, and returns a path that came round, if any did. */
+static struct bc_path *run_trip(struct loop *loop, struct bc_path *path)
+{
+    struct bc_worker *worker = loop->worker;
+    const uint64_t unsure_exits = worker->unsure_exits;
+    bc_run_scope(worker, &loop->scope, path);
+    loop->trips++;
+    loop->runs++;
+    path = bc_pop_path(&loop->scope.again);
+    if (path && path->certainty.unsure)
+        loop->widening |= worker->unsure_exits != unsure_exits || loop->runs > MOST_UNSURE_TRIPS;
+    for (struct bc_path *other; (other = bc_pop_path(&loop->scope.again));) {
+        if (loop->widening)
+            bc_path_merge_unsure(worker, path, other);
+        else
+            bc_push_path(&loop->pending, other);
+    }
+    return path;
+}
+
+/* Runs some trips. Sets *steady if the same lanes, and only they, came round each time. */
+static struct bc_path *run_trips(struct loop *loop, struct bc_path *path, uint64_t count,
+                                 bool *steady)
+{
+    struct bc_worker *worker = loop->worker;
+    const struct bc_certainty certainty = path->certainty;
+    const uint64_t mask = path->mask;
+    const uint64_t exits = worker->exits;
+    const uint64_t serial = worker->serial;
+    const uint32_t paths = worker->paths;
+    const uint32_t depth = path->depth;
+    *steady = true;
+    while (count-- && *steady) {
+        path = run_trip(loop, path);
+        *steady = path && !loop->widening && !worker->state && path->mask == mask &&
+                  worker->paths == paths && worker->exits == exits && path->depth == depth &&
+                  (!depth || path->join[depth - 1]->serial <= serial) &&
+                  path->certainty.maybe == certainty.maybe &&
+                  path->certainty.unsure == certainty.unsure;
+    }
+    return path;
+}
+
+/* Is `after` the same as `before` plus one number in every lane? */
+static bool differs_by_step(struct bc_domain *domain, const struct bc_value *before,
+                            const struct bc_value *after, uint64_t *step)
+{
+    if (!before || !after)
+        return false;
+    struct bc_value *a = bc_draft(domain, before, before->bits);
+    struct bc_value *b = bc_draft(domain, after, after->bits);
+    const uint32_t first = bc_lowest(domain->active) & 63;
+    *step = (b->lane[first] - a->lane[first]) & bc_ones(b->bits);
+    bool same = bc_same_spread(domain, a, b) &&
+                (a->bits == b->bits || (!a->unknown && !bc_has_strides(domain, a)));
+    BC_EACH_BIT (lane, domain->active)
+        same &= ((b->lane[lane] - a->lane[lane]) & bc_ones(b->bits)) == *step;
+    BC_EACH_BIT (dim, domain->box.wide)
+        same &= a->stride[dim] == b->stride[dim];
+    bc_release(domain, a);
+    bc_release(domain, b);
+    return same;
+}
+
+static bool find_steps(struct loop *loop, const struct bc_path *path, uint64_t *step)
+{
+    loop->worker->domain.active = path->mask;
+    for (uint32_t reg = 1; reg < loop->worker->plan->carried; reg++) {
+        step[reg] = 0;
+        if (is_carried(loop, reg) && path->reg[reg] != loop->earlier->reg[reg] &&
+            !differs_by_step(&loop->worker->domain, loop->earlier->reg[reg], path->reg[reg],
+                             &step[reg]))
+            return false;
+    }
+    return true;
+}
+
+static void open_dim(struct loop *loop, struct bc_path *path, const uint64_t *step)
+{
+    struct bc_domain *domain = &loop->worker->domain;
+    const uint32_t dim = domain->box.dims++;
+    domain->box.extent[dim] = ENDLESS + 1;
+    domain->box.opened[dim] = ++domain->box.epoch;
+    domain->box.period[dim] = 1;
+    domain->box.wide |= 1U << dim;
+    bc_log_open_dim(loop->worker, dim);
+    for (uint32_t reg = 1; reg < loop->worker->plan->carried; reg++) {
+        if (!step[reg])
+            continue;
+        struct bc_value *moving = bc_draft(domain, path->reg[reg], path->reg[reg]->bits);
+        moving->stride[dim] = (int64_t)step[reg];
+        bc_assign(loop->worker, path, (bc_ref)reg, bc_finish(domain, moving));
+    }
+    remember(loop, path);
+}
+
+static bool guess_holds(struct loop *loop, const struct bc_path *path, const uint64_t *step)
+{
+    g_autofree uint64_t *seen = g_new(uint64_t, loop->worker->plan->carried);
+    bool holds = find_steps(loop, path, seen);
+    for (uint32_t reg = 1; holds && reg < loop->worker->plan->carried; reg++)
+        holds = seen[reg] == step[reg];
+    return holds;
+}
+
+/* Moves the registers from the end of the first period to the end of the last. */
+static void skip_ahead(struct loop *loop, struct bc_path *path, const uint64_t *step, uint32_t dim)
+{
+    struct bc_domain *domain = &loop->worker->domain;
+    for (uint32_t reg = 1; reg < loop->worker->plan->carried; reg++) {
+        if (!step[reg])
+            continue;
+        struct bc_value *moved = bc_draft(domain, path->reg[reg], path->reg[reg]->bits);
+        BC_EACH_BIT (lane, path->mask)
+            moved->lane[lane] = (moved->lane[lane] + step[reg] * (domain->box.extent[dim] - 1)) &
+                                bc_ones(moved->bits);
+        moved->stride[dim] = 0;
+        bc_assign(loop->worker, path, (bc_ref)reg, bc_finish(domain, moved));
+    }
+}
+
+static void stop_endless(struct loop *loop, const struct bc_path *path)
+{
+    /* A path that may never run cannot be blamed for it. */
+    if (path->certainty.unsure) {
+        loop->widening = true;
+        return;
+    }
+    loop->worker->state = BC_ENDLESS;
+    loop->worker->stopped_in = loop->scope.header;
+}
+
+/* Runs one period over a new dimension. Sets *periods to how many that stood for. */
+static struct bc_path *fold(struct loop *loop, struct bc_path *path, const uint64_t *step,
+                            uint64_t *periods)
+{
+    struct bc_box *box = &loop->worker->domain.box;
+    const uint32_t dim = box->dims;
+    bool steady = false;
+    open_dim(loop, path, step);
+    path = run_trips(loop, path, loop->period, &steady);
+    if (steady && bc_has(box->wide, dim) && guess_holds(loop, path, step))
+        skip_ahead(loop, path, step, dim);
+    else
+        bc_box_shrink(box, dim, 1);
+    *periods = box->extent[dim];
+    loop->trips = bc_add(loop->trips, (*periods - 1) * loop->period);
+    bc_log_close_dim(loop->worker, dim);
+    bc_box_shrink(box, dim, 1);
+    box->dims--;
+    if (path && loop->trips > ENDLESS)
+        stop_endless(loop, path);
+    return path;
+}
+
+/* State that repeats only every few trips (a toggled buffer) shows no strides until then. */
+static void try_next_period(struct loop *loop)
+{
+    static const uint8_t periods[] = {1, 1, 2, 3, 4, 1, 6, 5, 8, 12, 7, 16};
+    loop->period = periods[++loop->failures % G_N_ELEMENTS(periods)];
+}
+
+static struct bc_path *try_folding(struct loop *loop, struct bc_path *path, uint64_t *step)
+{
+    struct bc_box *box = &loop->worker->domain.box;
+    const uint32_t rounds_failed = MIN(loop->failures / 4, LONGEST_PAUSE);
+    bool steady = true;
+    if (loop->failures > 12)
+        path = run_trips(loop, path, bc_bit(rounds_failed), &steady);
+    if (!steady)
+        return path;
+    remember(loop, path);
+    path = run_trips(loop, path, loop->period, &steady);
+    if (!steady)
+        return path;
+    uint64_t periods = 0;
+    box->period[box->dims] = 1;
+    if (find_steps(loop, path, step))
+        path = fold(loop, path, step, &periods);
+    const uint32_t wanted = loop->period * box->period[box->dims];
+    if (periods >= WORTHWHILE)
+        loop->failures = 0;
+    else if (wanted > loop->period && wanted <= LONGEST_PERIOD)
+        loop->period = wanted;
+    else
+        try_next_period(loop);
+    return path;
+}
+
+/* Widens the path to cover the earlier state too. Returns whether that had covered it already. */
+static bool widen(struct loop *loop, struct bc_path *path)
+{
+    struct bc_worker *worker = loop->worker;
+    const struct bc_path *earlier = loop->earlier;
+    bool covered =
+        !(path->mask & ~earlier->mask) && !(path->certainty.maybe & ~earlier->certainty.maybe);
+    bc_doubt(&path->certainty, earlier->certainty.maybe & path->mask, earlier->certainty.reason);
+    covered &= path->mask == earlier->mask;
+    for (uint32_t reg = 1; reg < worker->plan->carried; reg++) {
+        if (!is_carried(loop, reg) || path->reg[reg] == earlier->reg[reg])
+            continue;
+        const struct bc_choice choice = {
+            .value = {bc_operand(worker, earlier, (bc_ref)reg),
+                      bc_operand(worker, path, (bc_ref)reg)},
+            .lanes = {earlier->mask & path->mask, path->mask},
+            .together = true,
+            .widens = true,
+            .reason = path->certainty.reason,
+        };
+        const uint32_t bits =
+            earlier->reg[reg] ? MAX(choice.value[0]->bits, choice.value[1]->bits) : 64;
+        struct bc_value *wide = bc_choose(&worker->domain, &choice, bits);
+        uint64_t step = 0;
+        worker->domain.active = path->mask;
+        covered &= differs_by_step(&worker->domain, choice.value[0], wide, &step) && !step;
+        bc_assign(worker, path, (bc_ref)reg, wide);
+    }
+    return covered;
+}
+
+/* The settled state is run twice, so that lanes leaving on different trips are seen to differ. */
+static void run_until_settled(struct loop *loop, struct bc_path *path)
+{
+    for (uint32_t settled = 0; path && settled < 2 && !loop->worker->state;) {
+        remember(loop, path);
+        path = run_trip(loop, path);
+        if (path)
+            settled = widen(loop, path) ? settled + 1 : 0;
+    }
+    if (path)
+        bc_path_drop(loop->worker, path);
+}
+
+static void run_path(struct loop *loop, struct bc_path *path, uint64_t *step)
+{
+    struct bc_worker *worker = loop->worker;
+    loop->widening = false;
+    while (path && !loop->widening && !worker->state)
+        path = worker->folds && worker->domain.box.dims < BC_DIMS ? try_folding(loop, path, step)
+                                                                  : run_trip(loop, path);
+    run_until_settled(loop, path);
+}
+
+void bc_run_loop(struct bc_worker *worker, struct bc_path *path)
+{
+    struct bc_scope *outer = worker->scope;
+    struct loop loop = {.worker = worker,
+                        .scope = {.header = path->block},
+                        .earlier = bc_path_new(worker),
+                        .period = 1};
+    g_autofree uint64_t *step = g_new(uint64_t, worker->plan->carried);
+    const uint64_t unsure_exits = worker->unsure_exits;
+    const uint64_t exits = worker->exits;
+    worker->paths--; /* the remembered state is no path that runs */
+    worker->scope = &loop.scope;
+    for (; path; path = bc_pop_path(&loop.pending))
+        run_path(&loop, path, step);
+    worker->scope = outer;
+    worker->paths++;
+    bc_path_drop(worker, loop.earlier);
+    /* Leaving this loop is no exit from the enclosing one. */
+    if (worker->exits == exits)
+        worker->unsure_exits = unsure_exits;
+    struct bc_path **lists[] = {&loop.scope.outside, &loop.scope.ready, &loop.scope.again};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        while ((path = bc_pop_path(lists[i])))
+            bc_route(worker, path);
+}

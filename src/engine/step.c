@@ -1,0 +1,199 @@
+/* Executing one instruction that computes a value. */
+#include <string.h>
+
+#include "engine/worker.h"
+
+struct bc_value *bc_operand(struct bc_worker *worker, const struct bc_path *path, bc_ref ref)
+{
+    if (ref > 0) {
+        struct bc_value *value =
+            (uint32_t)ref < worker->plan->carried ? path->reg[ref] : worker->scratch[ref];
+        return value ? value : worker->undefined;
+    }
+    struct bc_value **constant = &worker->constants[-ref];
+    if (!*constant) {
+        uint64_t number = 0;
+        bc_constant_value(worker->plan->program, ref, &number);
+        *constant = bc_value_uniform(&worker->domain, 64, number);
+    }
+    return *constant;
+}
+
+void bc_assign(struct bc_worker *worker, struct bc_path *path, bc_ref ref, struct bc_value *value)
+{
+    struct bc_value **slot =
+        (uint32_t)ref < worker->plan->carried ? &path->reg[ref] : &worker->scratch[ref];
+    bc_release(&worker->domain, *slot);
+    *slot = value;
+}
+
+/* A predicate with the same value over the whole box. */
+static struct bc_value *steady_predicate(struct bc_domain *domain, const struct bc_value *value)
+{
+    struct bc_value *predicate = bc_draft(domain, value, 1);
+    if (predicate->unknown != domain->active) {
+        int64_t halves[BC_DIMS];
+        bc_box_divide(&domain->box, predicate->stride, 2, (struct bc_room){0, 0}, halves);
+    }
+    return predicate;
+}
+
+static struct bc_verdict judge_value(struct bc_domain *domain, const struct bc_value *value,
+                                     bool inverted)
+{
+    struct bc_verdict verdict = {0};
+    if (!bc_is_plain(domain, value)) {
+        struct bc_value *predicate = steady_predicate(domain, value);
+        verdict.unknown = predicate->unknown;
+        verdict.together = verdict.unknown && bc_is_uniform(domain, predicate);
+        verdict.reason = predicate->reason;
+        bc_release(domain, predicate);
+    }
+    const uint64_t holds = bc_true_lanes(domain, value);
+    verdict.yes = (inverted ? ~holds : holds) & domain->active & ~verdict.unknown;
+    return verdict;
+}
+
+struct bc_verdict bc_judge(struct bc_worker *worker, const struct bc_path *path, bc_ref guard,
+                           bool inverted)
+{
+    worker->domain.active = path->mask;
+    if (!guard)
+        return (struct bc_verdict){.yes = path->mask};
+    return judge_value(&worker->domain, bc_operand(worker, path, guard), inverted);
+}
+
+static struct bc_value *select_value(struct bc_domain *domain, struct bc_value *decider,
+                                     struct bc_verdict verdict, struct bc_value *yes,
+                                     struct bc_value *no, uint32_t bits)
+{
+    const struct bc_choice choice = {
+        .value = {yes, no},
+        .lanes = {verdict.yes | verdict.unknown, domain->active & ~verdict.yes},
+        .decider = decider,
+        .reason = verdict.reason,
+    };
+    return bc_choose(domain, &choice, bits);
+}
+
+static void make_undefined(struct bc_worker *worker, const struct bc_instruction *in,
+                           const struct bc_undefined *undefined, bool sure, struct bc_value *out)
+{
+#define FAULT_CODE(name, code) code,
+    static const char *const codes[] = {BC_FAULTS(FAULT_CODE)};
+    for (uint32_t fault = 0; sure && in->flags & BC_CHECKED && fault < BC_FAULT_COUNT; fault++)
+        if (!strcmp(codes[fault], undefined->code))
+            worker->outcome->faults[in->index] |= (uint8_t)(1U << fault);
+    out->reason = BC_REASON_UNDEFINED;
+    BC_EACH_BIT (lane, undefined->lanes) {
+        bc_set_lane(out, lane, (struct bc_lane){.span = BC_UNBOUNDED});
+        out->spread.group[lane] = (uint8_t)(lane + 1);
+    }
+}
+
+static uint32_t result_bits(const struct bc_instruction *in)
+{
+    return in->op == BC_OP_EQUAL || in->op == BC_OP_LESS ? 1 : in->bits;
+}
+
+static struct bc_value *convert(struct bc_domain *domain, const struct bc_instruction *in,
+                                const struct bc_value *value)
+{
+    const bool extends = in->op == BC_OP_SIGN_EXTEND && in->index < in->bits;
+    struct bc_value *out = bc_draft(domain, value, extends ? in->index : in->bits);
+    bc_extend(domain, out, in->bits, true);
+    return bc_finish(domain, out);
+}
+
+/* An operation on values with strides or unknown lanes. */
+static struct bc_value *operate_over_box(struct bc_domain *domain, const struct bc_instruction *in,
+                                         struct bc_value *const operand[3],
+                                         struct bc_undefined *undefined)
+{
+    if (in->op == BC_OP_MOVE || in->op == BC_OP_SIGN_EXTEND)
+        return convert(domain, in, operand[0]);
+    if (in->op == BC_OP_SELECT)
+        return select_value(domain, operand[0], judge_value(domain, operand[0], false), operand[1],
+                            operand[2], in->bits);
+    const bool opaque = in->op == BC_OP_APPLY;
+    if (opaque &&
+        (operand[0]->unknown | operand[1]->unknown | operand[2]->unknown) & domain->active)
+        return bc_unknown_of(domain, operand, in->bits, BC_REASON_UNSET);
+    struct bc_value *draft[3];
+    for (size_t k = 0; k < 3; k++) {
+        const uint32_t bits = in->op == BC_OP_PAIR ? 32 : opaque ? 64 : in->bits;
+        draft[k] = k < 2 || opaque ? bc_draft(domain, operand[k], bits) : bc_retain(operand[k]);
+        if (opaque)
+            bc_box_collapse(&domain->box, draft[k]->stride);
+    }
+    struct bc_value *out = NULL;
+    if (draft[0]->unknown || draft[1]->unknown) {
+        out = bc_operate_unknown(domain, in, draft[0], draft[1]);
+    } else {
+        out = bc_draft_new(domain, result_bits(in));
+        bc_operate_lanes(domain, in, (const struct bc_value *const *)draft, out, undefined);
+        if (!opaque)
+            bc_operate_strides(domain, in, draft[0], draft[1], out);
+        bc_finish(domain, out);
+    }
+    for (size_t k = 0; k < 3; k++)
+        bc_release(domain, draft[k]);
+    return out;
+}
+
+static struct bc_value *operate(struct bc_worker *worker, const struct bc_path *path,
+                                const struct bc_instruction *in, bool sure)
+{
+    struct bc_domain *domain = &worker->domain;
+    struct bc_value *const operand[3] = {bc_operand(worker, path, in->a),
+                                         bc_operand(worker, path, in->b),
+                                         bc_operand(worker, path, in->c)};
+    if (in->op == BC_OP_MOVE && operand[0]->bits == in->bits)
+        return bc_retain(operand[0]);
+    struct bc_undefined undefined = {0};
+    struct bc_value *out = NULL;
+    if ((operand[0]->dims | operand[1]->dims | operand[2]->dims) & domain->box.wide ||
+        (operand[0]->unknown | operand[1]->unknown | operand[2]->unknown) & domain->active) {
+        out = operate_over_box(domain, in, operand, &undefined);
+    } else {
+        out = bc_value_new(domain, result_bits(in));
+        bc_operate_lanes(domain, in, (const struct bc_value *const *)operand, out, &undefined);
+    }
+    if (undefined.lanes)
+        make_undefined(worker, in, &undefined, sure, out);
+    return out;
+}
+
+void bc_step(struct bc_worker *worker, struct bc_path *path, const struct bc_instruction *in)
+{
+    struct bc_domain *domain = &worker->domain;
+    if (!in->guard && in->op <= BC_OP_APPLY) {
+        domain->active = path->mask;
+        bc_assign(worker, path, in->to, operate(worker, path, in, !path->certainty.unsure));
+        return;
+    }
+    const struct bc_verdict verdict = bc_judge(worker, path, in->guard, in->flags & BC_UNLESS);
+    domain->active = verdict.yes | verdict.unknown;
+    if (!domain->active)
+        return;
+    struct bc_certainty certainty = path->certainty;
+    if (verdict.unknown)
+        bc_doubt(&certainty, verdict.together ? 0 : verdict.unknown, verdict.reason);
+    if (in->op == BC_OP_ACCESS) {
+        bc_access(worker, path, in, certainty);
+        return;
+    }
+    struct bc_value *value =
+        in->op <= BC_OP_APPLY ? operate(worker, path, in, !certainty.unsure)
+                              : bc_produce(worker, path, in, !(certainty.maybe & domain->active));
+    if (verdict.yes != path->mask && !(in->flags & BC_DROPS_OLD)) {
+        struct bc_value *computed = value;
+        struct bc_value *old = bc_operand(worker, path, in->to);
+        domain->active = path->mask;
+        value = select_value(domain, bc_operand(worker, path, in->guard), verdict, computed, old,
+                             old == worker->undefined ? computed->bits
+                                                      : MAX(computed->bits, old->bits));
+        bc_release(domain, computed);
+    }
+    bc_assign(worker, path, in->to, value);
+}

@@ -1,0 +1,273 @@
+/* Arithmetic on partly known lanes: their low bits, their range, and which share an addend. */
+#include "engine/operate.h"
+
+/* One lane's operation. Unless a rule knows better, lanes share the result's addend only if they
+ * have the same operands. */
+struct operation {
+    const struct bc_instruction *in;
+    struct bc_lane a, b;
+    struct bc_key key;
+    bool assumed_no_wrap;
+};
+
+struct range {
+    bc_wide low, high;
+};
+
+static struct bc_lane known(uint64_t number) { return (struct bc_lane){number, 0, 64, 0}; }
+static struct bc_lane anything(void) { return (struct bc_lane){0, BC_UNBOUNDED, 0, 0}; }
+
+static struct bc_lane between(bc_wide low, bc_wide high)
+{
+    return (struct bc_lane){(uint64_t)low, (uint64_t)MIN(high - low, (bc_wide)BC_UNBOUNDED), 0, 0};
+}
+
+static bool is_bounded(const struct bc_instruction *in, struct bc_lane x)
+{
+    const bool is_signed = in->flags & BC_SIGNED;
+    return x.span != BC_UNBOUNDED &&
+           bc_number(x.base, in->bits, is_signed) + x.span <= bc_type_maximum(in->bits, is_signed);
+}
+
+static struct range range_of(const struct bc_instruction *in, struct bc_lane x)
+{
+    const bool is_signed = in->flags & BC_SIGNED;
+    if (!is_bounded(in, x))
+        return (struct range){bc_type_minimum(in->bits, is_signed),
+                              bc_type_maximum(in->bits, is_signed)};
+    const bc_wide low = bc_number(x.base, in->bits, is_signed);
+    return (struct range){low, low + x.span};
+}
+
+static void key_on(struct operation *op, uint64_t first, uint64_t second)
+{
+    op->key.part[1] = first;
+    op->key.part[2] = second;
+}
+
+/* Marks a key as made by another rule than the general one. */
+static void keep_groups(struct operation *op, uint64_t rule, uint64_t first, uint64_t second)
+{
+    op->key.part[0] |= rule << 16;
+    key_on(op, first, second);
+}
+
+static struct bc_lane add(struct operation *op, bool subtracts)
+{
+    const struct bc_lane a = op->a;
+    const struct bc_lane b = op->b;
+    const uint64_t lowered = subtracts && b.span != BC_UNBOUNDED ? b.span : 0;
+    keep_groups(op, 1, lowered, 0);
+    return (struct bc_lane){subtracts ? a.base - b.base - lowered : a.base + b.base,
+                            bc_add(a.span, b.span), MIN(a.align, b.align), 0};
+}
+
+static struct bc_lane scale(struct operation *op, struct bc_lane x, int64_t factor)
+{
+    const uint64_t span = bc_multiply(x.span, bc_magnitude(factor));
+    const uint64_t lowered = factor < 0 && span != BC_UNBOUNDED ? span : 0;
+    keep_groups(op, 2, (uint64_t)factor, lowered);
+    return (struct bc_lane){x.base * (uint64_t)factor - lowered, span,
+                            x.align + bc_lowest((uint64_t)factor), 0};
+}
+
+static struct bc_lane multiply(struct operation *op)
+{
+    const struct bc_lane a = op->a;
+    const struct bc_lane b = op->b;
+    if (!a.span || !b.span)
+        return scale(op, a.span ? a : b, bc_signed((a.span ? b : a).base, op->in->bits));
+    const uint64_t most = bc_multiply(bc_add(a.base, a.span), bc_add(b.base, b.span));
+    const uint32_t align =
+        MIN(a.align + MIN(bc_lowest(b.base), b.align), b.align + bc_lowest(a.base));
+    return (struct bc_lane){a.base * b.base, most == BC_UNBOUNDED ? most : most - a.base * b.base,
+                            align, 0};
+}
+
+static uint64_t unknown_bits(struct bc_lane x, uint32_t bits)
+{
+    const uint64_t top = bc_add(x.base, x.span);
+    return bc_ones(MIN(bc_length(x.base ^ top) | (top == UINT64_MAX ? 64 : 0), bits)) &
+           ~bc_ones(x.align);
+}
+
+static struct bc_lane bitwise(struct operation *op, enum bc_op code)
+{
+    const struct bc_lane a = op->a;
+    const struct bc_lane b = op->b;
+    const uint64_t open_a = unknown_bits(a, op->in->bits);
+    const uint64_t open_b = unknown_bits(b, op->in->bits);
+    const uint64_t may_a = a.base | open_a;
+    const uint64_t may_b = b.base | open_b;
+    if (code != BC_OP_AND && !(may_a & may_b))
+        return add(op, false);
+    /* A mask that keeps every bit from the addend up leaves the addend as it is. */
+    const struct bc_lane x = a.span ? a : b;
+    const uint64_t mask = (a.span ? b : a).base;
+    if (code == BC_OP_AND && (!a.span || !b.span) &&
+        !((may_a * (a.span != 0) | may_b * (b.span != 0)) & ~bc_ones(x.align) & ~mask)) {
+        keep_groups(op, 3, 0, 0);
+        return (struct bc_lane){x.base & (mask | ~bc_ones(x.align)), x.span, x.align, 0};
+    }
+    uint64_t ones = (a.base ^ b.base) & ~(open_a | open_b);
+    uint64_t open = open_a | open_b;
+    if (code == BC_OP_AND) {
+        ones = a.base & b.base & ~open;
+        open = may_a & may_b & ~ones;
+    } else if (code == BC_OP_OR) {
+        ones = (a.base & ~open_a) | (b.base & ~open_b);
+        open &= ~ones;
+    }
+    const uint64_t matters = bc_ones(bc_length(open));
+    key_on(op, a.base & matters & (a.span ? ~bc_ones(MIN(a.align, bc_lowest(open))) : open),
+           b.base & matters & (b.span ? ~bc_ones(MIN(b.align, bc_lowest(open))) : open));
+    op->key.part[0] |= (open * 0x9e3779b97f4a7c15) << 24;
+    return (struct bc_lane){ones, open, bc_lowest(open), 0};
+}
+
+static struct bc_lane shift_right(struct operation *op, uint32_t by)
+{
+    const struct bc_lane a = op->a;
+    const struct range range = range_of(op->in, a);
+    if (a.align >= by && is_bounded(op->in, a)) {
+        keep_groups(op, 4, by, 0);
+        return (struct bc_lane){(uint64_t)(range.low >> by), a.span >> by, a.align - by, 0};
+    }
+    if (a.align >= by) {
+        op->assumed_no_wrap = true;
+        keep_groups(op, 4, by, 0);
+        return (struct bc_lane){(uint64_t)(bc_signed(a.base, op->in->bits) >> by), BC_UNBOUNDED,
+                                a.align - by, 0};
+    }
+    key_on(op, a.base >> a.align, by);
+    /* The high word of a pointer keeps its base, which tells the space that it points into. */
+    if (!is_bounded(op->in, a) && op->in->bits == 64 && by == 32)
+        return (struct bc_lane){a.base >> by, BC_UNBOUNDED, 0, 0};
+    return between(range.low >> by, range.high >> by);
+}
+
+static struct bc_lane divide(struct operation *op)
+{
+    const struct range a = range_of(op->in, op->a);
+    const struct range b = range_of(op->in, op->b);
+    const bool wants_remainder = op->in->op == BC_OP_REMAINDER;
+    if (b.low <= 0)
+        return anything();
+    const uint32_t power = bc_lowest((uint64_t)b.low);
+    const bool whole_steps = !is_bounded(op->in, op->a) && op->a.align >= power;
+    if (!op->b.span && bc_is_power_of_two((uint64_t)b.low) && (a.low >= 0 || whole_steps)) {
+        op->assumed_no_wrap |= a.low < 0;
+        op->b = known((uint64_t)b.low - 1);
+        return wants_remainder ? bitwise(op, BC_OP_AND) : shift_right(op, power);
+    }
+    if (wants_remainder)
+        return between(MAX(MIN(a.low, 0), 1 - b.high), MIN(MAX(a.high, 0), b.high - 1));
+    return between(a.low / (a.low < 0 ? b.low : b.high), a.high / (a.high < 0 ? b.high : b.low));
+}
+
+static struct bc_lane extreme(struct operation *op)
+{
+    const struct range a = range_of(op->in, op->a);
+    const struct range b = range_of(op->in, op->b);
+    const bool lower = op->in->op == BC_OP_MINIMUM;
+    if (a.high <= b.low || b.high <= a.low) {
+        const bool takes_a = (a.high <= b.low) == lower;
+        keep_groups(op, 5, takes_a, 0);
+        return takes_a ? op->a : op->b;
+    }
+    return lower ? between(MIN(a.low, b.low), MIN(a.high, b.high))
+                 : between(MAX(a.low, b.low), MAX(a.high, b.high));
+}
+
+static struct bc_lane compare(const struct operation *op)
+{
+    const struct range a = range_of(op->in, op->a);
+    const struct range b = range_of(op->in, op->b);
+    if (op->in->op == BC_OP_LESS)
+        return a.high < b.low ? known(1) : a.low >= b.high ? known(0) : anything();
+    const uint64_t low_bits = bc_ones(MIN(op->a.align, op->b.align));
+    const bool differ = a.high < b.low || b.high < a.low || (op->a.base ^ op->b.base) & low_bits;
+    return differ ? known(0) : anything();
+}
+
+/* Carries out of an unknown low word are taken to be the same for the lanes that share it. */
+static struct bc_lane pair(struct operation *op)
+{
+    const uint64_t base = op->a.base | op->b.base << 32;
+    const bool low_fits = bc_add(op->a.base, op->a.span) <= UINT32_MAX;
+    if (!op->a.span || (!op->b.span && low_fits)) {
+        keep_groups(op, 6, 0, 0);
+        return (struct bc_lane){base, op->a.span ? op->a.span : bc_multiply(op->b.span, bc_bit(32)),
+                                MIN(op->a.align, op->b.align + 32), 0};
+    }
+    op->assumed_no_wrap = true;
+    op->key = (struct bc_key){{op->a.group}};
+    const uint64_t nearest =
+        (uint64_t)bc_signed(op->a.base, 32) + ((op->b.base + 0x8000) >> 16 << 48);
+    return (struct bc_lane){op->b.base >> 16 ? nearest : base, BC_UNBOUNDED, op->a.align, 0};
+}
+
+static struct bc_lane operate(struct operation *op)
+{
+    const uint32_t bits = op->in->bits;
+    const bool known_shift = !op->b.span && op->b.base < bits;
+    switch (op->in->op) {
+    case BC_OP_ADD: return add(op, false);
+    case BC_OP_SUBTRACT: return add(op, true);
+    case BC_OP_MULTIPLY: return multiply(op);
+    case BC_OP_DIVIDE:
+    case BC_OP_REMAINDER: return divide(op);
+    case BC_OP_SHIFT_LEFT:
+        return known_shift ? scale(op, op->a, (int64_t)bc_bit(op->b.base)) : anything();
+    case BC_OP_SHIFT_RIGHT: return known_shift ? shift_right(op, (uint32_t)op->b.base) : anything();
+    case BC_OP_MINIMUM:
+    case BC_OP_MAXIMUM: return extreme(op);
+    case BC_OP_EQUAL:
+    case BC_OP_LESS: return compare(op);
+    case BC_OP_PAIR: return pair(op);
+    default: return bitwise(op, op->in->op);
+    }
+}
+
+/* Strides pass through sums and products with a plain number; elsewhere they become unknown. */
+static void carry_strides(struct bc_domain *domain, const struct bc_instruction *in,
+                          struct bc_value *a, struct bc_value *b, struct bc_value *out)
+{
+    const bool a_scalar = !a->unknown && !bc_has_strides(domain, a) && bc_is_uniform(domain, a);
+    const bool b_scalar = !b->unknown && !bc_has_strides(domain, b) && bc_is_uniform(domain, b);
+    if (in->op == BC_OP_ADD || in->op == BC_OP_SUBTRACT ||
+        (in->op == BC_OP_MULTIPLY && (a_scalar || b_scalar)) ||
+        (in->op == BC_OP_SHIFT_LEFT && b_scalar)) {
+        const struct bc_instruction unchecked = {.op = in->op, .bits = in->bits};
+        const bool swaps = in->op == BC_OP_MULTIPLY && b_scalar;
+        bc_operate_strides(domain, &unchecked, swaps ? b : a, swaps ? a : b, out);
+        return;
+    }
+    bc_absorb_strides(domain, a);
+    bc_absorb_strides(domain, b);
+}
+
+struct bc_value *bc_operate_unknown(struct bc_domain *domain, const struct bc_instruction *in,
+                                    struct bc_value *a, struct bc_value *b)
+{
+    const bool compares = in->op == BC_OP_EQUAL || in->op == BC_OP_LESS;
+    struct bc_value *out = bc_draft_new(domain, compares ? 1 : in->bits);
+    struct bc_key keys[BC_MAX_LANES];
+    out->reason = bc_either_reason(a, b);
+    carry_strides(domain, in, a, b, out);
+    BC_EACH_BIT (lane, domain->active) {
+        struct operation op = {.in = in, .a = bc_lane_of(a, lane), .b = bc_lane_of(b, lane)};
+        op.key = (struct bc_key){{op.a.group | op.b.group << 8, op.a.base, op.b.base}};
+        uint64_t number = 0;
+        if (op.a.span || op.b.span)
+            bc_set_lane(out, lane, operate(&op));
+        else
+            bc_set_lane(out, lane,
+                        bc_evaluate(in, op.a.base, op.b.base, 0, &number) ? anything()
+                                                                          : known(number));
+        keys[lane] = op.key;
+        domain->assumed_no_wrap |= op.assumed_no_wrap;
+    }
+    bc_regroup(out, keys);
+    return bc_finish(domain, out);
+}

@@ -1,0 +1,254 @@
+#include "engine/value.h"
+
+#include <string.h>
+
+struct bc_value *bc_value_allocate(void)
+{
+    return g_aligned_alloc0(1, sizeof(struct bc_value), _Alignof(struct bc_value));
+}
+
+void bc_domain_clear(struct bc_domain *domain)
+{
+    while (domain->spare) {
+        struct bc_value *value = domain->spare;
+        domain->spare = value->next_spare;
+        g_aligned_free(value);
+    }
+}
+
+struct bc_value *bc_value_uniform(struct bc_domain *domain, uint32_t bits, uint64_t number)
+{
+    struct bc_value *value = bc_value_new(domain, bits);
+    const size_t lanes = domain->lanes;
+    for (size_t lane = 0; lane < lanes; lane++)
+        value->lane[lane] = number & bc_ones(bits);
+    return value;
+}
+
+struct bc_value *bc_value_unknown(struct bc_domain *domain, uint32_t bits, struct bc_lane each,
+                                  bool shared, uint32_t reason)
+{
+    struct bc_value *value = bc_value_new(domain, bits);
+    value->reason = reason;
+    for (uint32_t lane = 0; lane < domain->lanes; lane++) {
+        bc_set_lane(value, lane, each);
+        value->spread.group[lane] = (uint8_t)(shared ? 1 : lane + 1);
+    }
+    return value;
+}
+
+struct bc_value *bc_draft_new(struct bc_domain *domain, uint32_t bits)
+{
+    struct bc_value *draft = bc_value_new(domain, bits);
+    memset(draft->stride, 0, sizeof draft->stride);
+    draft->reason = 0;
+    return draft;
+}
+
+void bc_set_lane(struct bc_value *draft, uint64_t lane, struct bc_lane to)
+{
+    const uint64_t ones = bc_ones(draft->bits);
+    draft->lane[lane] = to.base & ones;
+    if (!to.span || to.align >= draft->bits) {
+        draft->unknown &= ~bc_bit(lane);
+        return;
+    }
+    draft->unknown |= bc_bit(lane);
+    draft->spread.align[lane] = (uint8_t)to.align;
+    draft->spread.span[lane] = (to.span | bc_ones(to.align)) >= ones ? BC_UNBOUNDED : to.span;
+}
+
+void bc_regroup(struct bc_value *draft, const struct bc_key *keys)
+{
+    uint8_t leader[BC_MAX_LANES];
+    uint32_t groups = 0;
+    BC_EACH_BIT (lane, draft->unknown) {
+        uint32_t group = 0;
+        while (group < groups && memcmp(&keys[leader[group]], &keys[lane], sizeof *keys) != 0)
+            group++;
+        if (group == groups)
+            leader[groups++] = (uint8_t)lane;
+        draft->spread.group[lane] = (uint8_t)(group + 1);
+    }
+}
+
+static void truncate_draft(const struct bc_domain *domain, struct bc_value *draft, uint32_t bits)
+{
+    draft->bits = bits;
+    for (size_t lane = 0; lane < domain->lanes; lane++)
+        draft->lane[lane] &= bc_ones(bits);
+    BC_EACH_BIT (lane, draft->unknown)
+        bc_set_lane(draft, lane, bc_lane_of(draft, lane));
+    BC_EACH_BIT (dim, domain->box.wide)
+        draft->stride[dim] = bc_signed((uint64_t)draft->stride[dim], bits);
+}
+
+struct bc_value *bc_draft(struct bc_domain *domain, const struct bc_value *value, uint32_t bits)
+{
+    struct bc_value *draft = bc_draft_new(domain, value->bits);
+    memcpy(draft->lane, value->lane, domain->lanes * sizeof *draft->lane);
+    /* A dimension opened after the value was made belongs to another loop than its stride. */
+    BC_EACH_BIT (dim, value->dims & domain->box.wide)
+        if (domain->box.opened[dim] <= value->epoch)
+            draft->stride[dim] = value->stride[dim];
+    draft->unknown = value->unknown & domain->active;
+    if (draft->unknown) {
+        draft->spread = value->spread;
+        draft->reason = value->reason;
+    }
+    if (bits < value->bits)
+        truncate_draft(domain, draft, bits);
+    else
+        bc_extend(domain, draft, bits, false);
+    return draft;
+}
+
+struct bc_value *bc_finish(const struct bc_domain *domain, struct bc_value *draft)
+{
+    draft->dims = 0;
+    draft->epoch = domain->box.epoch;
+    for (uint32_t dim = 0; dim < BC_DIMS; dim++) {
+        const bool applies = bc_has(domain->box.wide, dim);
+        draft->stride[dim] = applies ? bc_signed((uint64_t)draft->stride[dim], draft->bits) : 0;
+        draft->dims |= (uint32_t)(draft->stride[dim] != 0) << dim;
+    }
+    return draft;
+}
+
+bool bc_has_strides(const struct bc_domain *domain, const struct bc_value *draft)
+{
+    BC_EACH_BIT (dim, domain->box.wide)
+        if (draft->stride[dim])
+            return true;
+    return false;
+}
+
+static bool wraps(struct bc_lane lane, uint32_t bits, bool is_signed)
+{
+    return bc_number(lane.base, bits, is_signed) + lane.span > bc_type_maximum(bits, is_signed) ||
+           lane.span == BC_UNBOUNDED;
+}
+
+void bc_keep_in_type(struct bc_domain *domain, const struct bc_value *draft, bool is_signed)
+{
+    if (!bc_has_strides(domain, draft))
+        return;
+    /* With the sign bit flipped, signed numbers compare as unsigned ones. */
+    const uint64_t flip = is_signed ? bc_bit(draft->bits - 1) : 0;
+    uint64_t low = UINT64_MAX;
+    uint64_t high = 0;
+    BC_EACH_BIT (lane, domain->active) {
+        const struct bc_lane each = bc_lane_of(draft, lane);
+        if (each.span && wraps(each, draft->bits, is_signed))
+            continue;
+        low = MIN(low, each.base ^ flip);
+        high = MAX(high, (each.base ^ flip) + each.span);
+    }
+    if (low <= high)
+        bc_box_confine(&domain->box, draft->stride,
+                       (struct bc_room){low, bc_ones(draft->bits) - high});
+}
+
+/* A narrow value that may wrap can be anything of its type with the same low bits. */
+static void forget_high_bits(struct bc_domain *domain, struct bc_value *draft, bool is_signed)
+{
+    struct bc_key keys[BC_MAX_LANES];
+    bc_absorb_strides(domain, draft);
+    BC_EACH_BIT (lane, draft->unknown) {
+        const struct bc_lane each = bc_lane_of(draft, lane);
+        const bool wrapping = wraps(each, draft->bits, is_signed);
+        keys[lane] =
+            (struct bc_key){{each.group, wrapping, wrapping ? each.base >> each.align : 0}};
+        if (!wrapping)
+            continue;
+        const uint64_t minimum = (uint64_t)bc_type_minimum(draft->bits, is_signed);
+        draft->lane[lane] = (minimum + (each.base & bc_ones(each.align))) & bc_ones(draft->bits);
+        draft->spread.span[lane] = bc_ones(draft->bits) - bc_ones(each.align);
+    }
+    bc_regroup(draft, keys);
+}
+
+void bc_extend(struct bc_domain *domain, struct bc_value *draft, uint32_t bits, bool is_signed)
+{
+    const uint32_t from = draft->bits;
+    if (bits == from)
+        return;
+    uint64_t wrapping = 0;
+    BC_EACH_BIT (lane, draft->unknown)
+        wrapping |= (uint64_t)wraps(bc_lane_of(draft, lane), from, is_signed) << lane;
+    if (wrapping && from < 32) {
+        forget_high_bits(domain, draft, is_signed);
+        wrapping = 0;
+    }
+    bc_keep_in_type(domain, draft, is_signed);
+    /* Lanes that share an unknown index are taken to keep their distances from each other. */
+    const uint64_t anchor = draft->lane[bc_lowest(wrapping) & 63];
+    BC_EACH_BIT (lane, wrapping) {
+        draft->lane[lane] = anchor + (uint64_t)bc_signed(draft->lane[lane] - anchor, from);
+        draft->lane[lane] &= bc_ones(bits);
+        draft->spread.span[lane] = BC_UNBOUNDED;
+        domain->assumed_no_wrap |= draft->lane[lane] != anchor;
+    }
+    if (is_signed)
+        BC_EACH_BIT (lane, bc_ones(domain->lanes) & ~wrapping)
+            draft->lane[lane] = (uint64_t)bc_signed(draft->lane[lane], from) & bc_ones(bits);
+    draft->bits = bits;
+}
+
+void bc_absorb_strides(struct bc_domain *domain, struct bc_value *draft)
+{
+    if (!bc_has_strides(domain, draft))
+        return;
+    const struct bc_room reach = bc_box_reach(&domain->box, draft->stride);
+    const uint64_t span = bc_add(reach.down, reach.up);
+    uint64_t any = 0;
+    BC_EACH_BIT (dim, domain->box.wide)
+        any |= (uint64_t)draft->stride[dim];
+    struct bc_key keys[BC_MAX_LANES];
+    BC_EACH_BIT (lane, domain->active) {
+        struct bc_lane each = bc_lane_of(draft, lane);
+        keys[lane] = (struct bc_key){{each.group}};
+        each.span = bc_add(each.span, span);
+        each.base -= each.span == BC_UNBOUNDED ? 0 : reach.down;
+        each.align = MIN(each.align, bc_lowest(any));
+        bc_set_lane(draft, lane, each);
+    }
+    bc_regroup(draft, keys);
+    memset(draft->stride, 0, sizeof draft->stride);
+}
+
+bool bc_same_spread(const struct bc_domain *domain, const struct bc_value *a,
+                    const struct bc_value *b)
+{
+    if ((a->unknown ^ b->unknown) & domain->active)
+        return false;
+    uint8_t to_b[BC_MAX_LANES + 1] = {0};
+    uint8_t to_a[BC_MAX_LANES + 1] = {0};
+    BC_EACH_BIT (lane, a->unknown & domain->active) {
+        const struct bc_lane x = bc_lane_of(a, lane);
+        const struct bc_lane y = bc_lane_of(b, lane);
+        if (!to_b[x.group] && !to_a[y.group]) {
+            to_b[x.group] = (uint8_t)y.group;
+            to_a[y.group] = (uint8_t)x.group;
+        }
+        if (x.span != y.span || x.align != y.align || to_b[x.group] != y.group)
+            return false;
+    }
+    return true;
+}
+
+bool bc_is_uniform(const struct bc_domain *domain, const struct bc_value *value)
+{
+    const struct bc_lane first = bc_lane_of(value, bc_lowest(domain->active) & 63);
+    BC_EACH_BIT (lane, domain->active)
+        if (value->lane[lane] != first.base || bc_lane_of(value, lane).group != first.group)
+            return false;
+    return true;
+}
+
+uint32_t bc_either_reason(const struct bc_value *a, const struct bc_value *b)
+{
+    if (a->unknown && b->unknown)
+        return MAX(a->reason, b->reason);
+    return a->unknown ? a->reason : b->reason;
+}

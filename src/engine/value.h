@@ -1,0 +1,139 @@
+/* The value of a register in every lane and at every point of the box:
+ *
+ *     (lane[i] + the sum of stride[d] * x[d] + lane i's unknown addend) modulo 2^bits
+ *
+ * Values in registers never change, so paths share them. */
+#ifndef BC_ENGINE_VALUE_H
+#define BC_ENGINE_VALUE_H
+
+#include "engine/box.h"
+#include "ir/ir.h"
+
+#define BC_UNBOUNDED UINT64_MAX
+
+struct bc_value {
+    uint32_t references;
+    uint32_t bits;
+    uint32_t dims;    /* a bit per stride that was not 0 when the value was made */
+    uint32_t reason;  /* why lanes are unknown */
+    uint64_t unknown; /* the lanes with an addend; only their entries in `spread` are set */
+    uint64_t epoch;
+    struct bc_value *next_spare;
+    _Alignas(32) uint64_t lane[BC_MAX_LANES];
+    int64_t stride[BC_DIMS];
+    struct bc_spread spread;
+};
+
+/* What operations on values need. */
+struct bc_domain {
+    struct bc_box box;
+    uint32_t lanes;
+    uint64_t active; /* the lanes that the operation at hand is for */
+    struct bc_value *spare;
+    bool assumed_no_wrap;
+};
+
+/* One lane, leaving the strides aside. A known one has span 0, align 64 and group 0. */
+struct bc_lane {
+    uint64_t base, span;
+    uint32_t align, group;
+};
+
+/* Unknown lanes with equal keys have equal addends. */
+struct bc_key {
+    uint64_t part[3];
+};
+
+struct bc_value *bc_value_allocate(void);
+void bc_domain_clear(struct bc_domain *domain);
+
+/* A known value with no strides, whose lanes are still to be set. */
+static inline struct bc_value *bc_value_new(struct bc_domain *domain, uint32_t bits)
+{
+    struct bc_value *value = domain->spare ? domain->spare : bc_value_allocate();
+    domain->spare = value->next_spare;
+    value->references = 1;
+    value->bits = bits;
+    value->dims = 0;
+    value->unknown = 0;
+    return value;
+}
+
+static inline struct bc_value *bc_retain(struct bc_value *value)
+{
+    if (value)
+        value->references++;
+    return value;
+}
+
+static inline void bc_release(struct bc_domain *domain, struct bc_value *value)
+{
+    if (value && --value->references == 0) {
+        value->next_spare = domain->spare;
+        domain->spare = value;
+    }
+}
+
+static inline bool bc_is_known(const struct bc_domain *domain, const struct bc_value *value)
+{
+    return !(value->unknown & domain->active);
+}
+
+static inline bool bc_is_plain(const struct bc_domain *domain, const struct bc_value *value)
+{
+    return !(value->dims & domain->box.wide) && bc_is_known(domain, value);
+}
+
+static inline bc_wide bc_number(uint64_t x, uint32_t bits, bool is_signed)
+{
+    return is_signed ? (bc_wide)bc_signed(x, bits) : (bc_wide)(x & bc_ones(bits));
+}
+
+static inline bc_wide bc_type_minimum(uint32_t bits, bool is_signed)
+{
+    return is_signed ? -(bc_wide)bc_bit(bits - 1) : 0;
+}
+
+static inline bc_wide bc_type_maximum(uint32_t bits, bool is_signed)
+{
+    return bc_ones(bits - is_signed);
+}
+
+static inline struct bc_lane bc_lane_of(const struct bc_value *value, uint64_t lane)
+{
+    if (!bc_has(value->unknown, lane))
+        return (struct bc_lane){value->lane[lane], 0, 64, 0};
+    return (struct bc_lane){value->lane[lane], value->spread.span[lane], value->spread.align[lane],
+                            value->spread.group[lane]};
+}
+
+struct bc_value *bc_value_uniform(struct bc_domain *domain, uint32_t bits, uint64_t number);
+/* The same unknown addend in every lane if `shared`, else a separate one in each. */
+struct bc_value *bc_value_unknown(struct bc_domain *domain, uint32_t bits, struct bc_lane each,
+                                  bool shared, uint32_t reason);
+
+/* A draft is a new value that is still being worked on: all of its strides are set. */
+struct bc_value *bc_draft_new(struct bc_domain *domain, uint32_t bits);
+/* A draft of `value` cut or zero-extended to `bits`, with only the strides that still apply. */
+struct bc_value *bc_draft(struct bc_domain *domain, const struct bc_value *value, uint32_t bits);
+/* Makes a draft fit for a register, and returns it. */
+struct bc_value *bc_finish(const struct bc_domain *domain, struct bc_value *draft);
+bool bc_has_strides(const struct bc_domain *domain, const struct bc_value *draft);
+/* Shrinks the box until no bounded lane of the draft wraps around. */
+void bc_keep_in_type(struct bc_domain *domain, const struct bc_value *draft, bool is_signed);
+void bc_extend(struct bc_domain *domain, struct bc_value *draft, uint32_t bits, bool is_signed);
+/* Turns a draft's strides into unknown addends, so that the box need not shrink. */
+void bc_absorb_strides(struct bc_domain *domain, struct bc_value *draft);
+
+/* Sets a draft's lane, all but its group. */
+void bc_set_lane(struct bc_value *draft, uint64_t lane, struct bc_lane to);
+/* Numbers the groups of the unknown lanes from their keys, in order of appearance. */
+void bc_regroup(struct bc_value *draft, const struct bc_key *keys);
+/* Do the active lanes have the same unknown addends, whatever their groups are called? */
+bool bc_same_spread(const struct bc_domain *domain, const struct bc_value *a,
+                    const struct bc_value *b);
+/* Is the value the same in all active lanes? */
+bool bc_is_uniform(const struct bc_domain *domain, const struct bc_value *value);
+uint32_t bc_either_reason(const struct bc_value *a, const struct bc_value *b);
+
+#endif

@@ -1,0 +1,178 @@
+/* A worker's life, and the run of one box. */
+#include "engine/crew.h"
+
+enum { WORTHWHILE = 8, PATIENCE = 3, LARGEST_CHUNK = 12, ENUMERATED_CHUNK = 6 };
+
+void bc_outcome_init(struct bc_outcome *outcome, const struct bc_program *program)
+{
+    *outcome =
+        (struct bc_outcome){.branches = g_new0(struct bc_branch_count, program->branches->len),
+                            .faults = g_new0(uint8_t, program->places->len + 1)};
+}
+
+void bc_outcome_clear(struct bc_outcome *outcome)
+{
+    g_clear_pointer(&outcome->branches, g_free);
+    g_clear_pointer(&outcome->faults, g_free);
+}
+
+static struct bc_outcome *new_outcome(const struct bc_program *program)
+{
+    struct bc_outcome *outcome = g_new(struct bc_outcome, 1);
+    bc_outcome_init(outcome, program);
+    return outcome;
+}
+
+/* Adds counts to others, if `tally` is not NULL, and frees them. */
+static void hand_over(const struct bc_program *program, struct bc_tally *from_tally,
+                      struct bc_outcome *from, struct bc_tally *tally, struct bc_outcome *outcome)
+{
+    for (uint32_t site = 0; tally && site < tally->sites->len; site++)
+        bc_tally_merge_site(tally, site, from_tally, site);
+    for (guint i = 0; tally && i < program->branches->len; i++) {
+        struct bc_branch_count *count = &outcome->branches[i];
+        const struct bc_branch_count *more = &from->branches[i];
+        count->executions = bc_add(count->executions, more->executions);
+        count->divergent = bc_add(count->divergent, more->divergent);
+        count->paths = bc_add(count->paths, more->paths);
+        count->lanes = bc_add(count->lanes, more->lanes);
+        count->entered = bc_add(count->entered, more->entered);
+        count->unsure |= more->unsure;
+        count->may_diverge |= more->may_diverge;
+    }
+    for (guint i = 0; tally && i < program->places->len; i++)
+        outcome->faults[i] |= from->faults[i];
+    if (tally) {
+        outcome->issued = bc_add(outcome->issued, from->issued);
+        outcome->lanes_issued = bc_add(outcome->lanes_issued, from->lanes_issued);
+        outcome->issued_unsure |= from->issued_unsure;
+    }
+    bc_tally_free(from_tally);
+    bc_outcome_clear(from);
+    g_free(from);
+}
+
+void bc_worker_init(struct bc_worker *worker, const struct bc_plan *plan,
+                    const struct bc_launch *launch, const struct bc_tally *tally)
+{
+    *worker = (struct bc_worker){
+        .domain = {.lanes = tally->target.lanes,
+                   .box.cut_off = g_array_new(FALSE, FALSE, sizeof(struct bc_blocks))},
+        .plan = plan,
+        .launch = launch,
+        .scratch = g_new0(struct bc_value *, plan->registers),
+        .constants = g_new0(struct bc_value *, plan->program->constants->len + 1),
+        .joins = g_ptr_array_new(),
+        .tally = bc_tally_fork(tally),
+        .outcome = new_outcome(plan->program),
+    };
+    worker->undefined = bc_value_unknown(
+        &worker->domain, 64, (struct bc_lane){.span = BC_UNBOUNDED}, false, BC_REASON_UNSET);
+    bc_log_init(worker);
+}
+
+void bc_worker_finish(struct bc_worker *worker, struct bc_tally *tally, struct bc_outcome *outcome)
+{
+    const struct bc_plan *plan = worker->plan;
+    hand_over(plan->program, worker->tally, worker->outcome, tally, outcome);
+    outcome->assumed_no_wrap |= worker->domain.assumed_no_wrap;
+    for (uint32_t reg = 0; reg < plan->registers; reg++)
+        bc_release(&worker->domain, worker->scratch[reg]);
+    for (guint i = 0; i <= plan->program->constants->len; i++)
+        bc_release(&worker->domain, worker->constants[i]);
+    bc_release(&worker->domain, worker->undefined);
+    bc_forget_specials(worker);
+    bc_domain_clear(&worker->domain);
+    for (struct bc_path *path; (path = bc_pop_path(&worker->spare_paths));)
+        g_free(path);
+    g_free(worker->scratch);
+    g_free(worker->constants);
+    g_ptr_array_unref(worker->joins);
+    g_array_unref(worker->log);
+    g_array_unref(worker->domain.box.cut_off);
+}
+
+uint64_t bc_blocks_volume(const struct bc_blocks *blocks)
+{
+    return bc_multiply((uint64_t)blocks->extent[0] * blocks->extent[1], blocks->extent[2]);
+}
+
+static void run_once(struct bc_worker *worker, const struct bc_blocks *blocks)
+{
+    const uint32_t *size = worker->launch->block;
+    const uint32_t before = blocks->warp * worker->domain.lanes;
+    bc_box_start(&worker->domain.box, blocks);
+    worker->log_spilled = false;
+    bc_run_warp(worker, bc_ones(MIN(size[0] * size[1] * size[2] - before, worker->domain.lanes)));
+    bc_log_flush(worker, !worker->log_spilled);
+    if (worker->log_spilled)
+        return;
+    const uint64_t volume = bc_blocks_volume(&worker->domain.box.blocks);
+    struct bc_outcome *outcome = worker->outcome;
+    outcome->issued = bc_add(outcome->issued, bc_multiply(worker->totals.issued, volume));
+    outcome->lanes_issued =
+        bc_add(outcome->lanes_issued, bc_multiply(worker->totals.lanes_issued, volume));
+}
+
+/* Runs a box whose log did not fit. Its counts are kept apart until it has proved not to shrink. */
+static void run_settled(struct bc_worker *worker)
+{
+    struct bc_tally *tally = worker->tally;
+    struct bc_outcome *outcome = worker->outcome;
+    worker->settled = true;
+    for (bool shrank = true; shrank && !worker->state;) {
+        const struct bc_blocks blocks = worker->domain.box.blocks;
+        worker->tally = bc_tally_fork(tally);
+        worker->outcome = new_outcome(worker->plan->program);
+        run_once(worker, &blocks);
+        shrank = bc_blocks_volume(&blocks) != bc_blocks_volume(&worker->domain.box.blocks);
+        hand_over(worker->plan->program, worker->tally, worker->outcome, shrank ? NULL : tally,
+                  outcome);
+    }
+    worker->settled = false;
+    worker->tally = tally;
+    worker->outcome = outcome;
+}
+
+uint64_t bc_worker_fold(struct bc_worker *worker, const struct bc_blocks *blocks)
+{
+    run_once(worker, blocks);
+    if (worker->log_spilled)
+        run_settled(worker);
+    const uint64_t volume = bc_blocks_volume(&worker->domain.box.blocks);
+    GArray *cut_off = worker->domain.box.cut_off;
+    for (guint i = 0; i < cut_off->len; i++) {
+        struct bc_blocks *rest = &g_array_index(cut_off, struct bc_blocks, i);
+        rest->misses = (uint8_t)(volume >= WORTHWHILE ? 0 : MIN(blocks->misses + 1, LARGEST_CHUNK));
+        rest->plain_first = rest->misses > PATIENCE;
+    }
+    return volume;
+}
+
+struct bc_blocks bc_worker_carve(struct bc_worker *worker, const struct bc_blocks *blocks)
+{
+    struct bc_box *box = &worker->domain.box;
+    const uint64_t chunk = bc_bit(worker->folds ? blocks->misses : ENUMERATED_CHUNK);
+    bc_box_start(box, blocks);
+    box->blocks.plain_first = !worker->folds;
+    for (uint32_t axis = BC_AXES; axis-- > 0;) {
+        const uint64_t inner = (axis > 0 ? box->extent[0] : 1) * (axis > 1 ? box->extent[1] : 1);
+        bc_box_shrink(box, axis, MAX(chunk / inner, 1));
+    }
+    return box->blocks;
+}
+
+void bc_worker_enumerate(struct bc_worker *worker, const struct bc_blocks *blocks)
+{
+    struct bc_blocks one = {.step = {1, 1, 1}, .extent = {1, 1, 1}, .warp = blocks->warp};
+    for (uint32_t z = 0; z < blocks->extent[2]; z++) {
+        for (uint32_t y = 0; y < blocks->extent[1]; y++) {
+            for (uint32_t x = 0; x < blocks->extent[0] && !worker->state; x++) {
+                one.origin[0] = blocks->origin[0] + x * blocks->step[0];
+                one.origin[1] = blocks->origin[1] + y * blocks->step[1];
+                one.origin[2] = blocks->origin[2] + z * blocks->step[2];
+                run_once(worker, &one);
+            }
+        }
+    }
+}

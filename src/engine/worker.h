@@ -1,0 +1,189 @@
+/* One thread's state while it runs a warp over a box. */
+#ifndef BC_ENGINE_WORKER_H
+#define BC_ENGINE_WORKER_H
+
+#include "engine/engine.h"
+#include "engine/operate.h"
+#include "engine/plan.h"
+
+enum { BC_MAX_JOINS = 96 };
+
+/* How sure it is that a path's lanes are here. */
+struct bc_certainty {
+    uint64_t maybe; /* lanes that may be absent while others are present */
+    bool unsure;    /* the path may not run at all, or stand for several runs */
+    uint32_t reason;
+};
+
+struct bc_join {
+    uint32_t id;
+    uint32_t holders; /* paths, the waiting ones included */
+    uint64_t serial;
+    uint64_t members;
+    struct bc_certainty at_opening;
+    uint64_t left, left_alone; /* lanes that left; those that left without the rest */
+    bool scattered;            /* an unknown condition may have parted the lanes */
+    uint32_t reason;
+    struct bc_path *waiting;
+};
+
+/* Lanes that execute together. */
+struct bc_path {
+    struct bc_path *next;
+    uint32_t block;
+    uint64_t mask;
+    struct bc_certainty certainty;
+    uint32_t depth;
+    struct bc_join *join[BC_MAX_JOINS];
+    struct bc_value *reg[]; /* the plan's carried registers; NULL if never set */
+};
+
+/* The paths of one trip of a loop, or of the whole program. */
+struct bc_scope {
+    uint32_t header; /* BC_NO_BLOCK for the program */
+    uint64_t first_serial;
+    struct bc_path *ready; /* in block order */
+    struct bc_path *again, *outside;
+};
+
+/* Sums that every point of the box adds to alike. */
+struct bc_totals {
+    uint64_t time, issued, lanes_issued;
+};
+
+struct bc_worker {
+    struct bc_domain domain;
+    const struct bc_plan *plan;
+    const struct bc_launch *launch;
+    bool folds;
+    struct bc_value **scratch, **constants;
+    struct bc_value *special[BC_SPECIAL_COUNT];
+    uint32_t special_warp;
+    struct bc_value *undefined;
+
+    struct bc_path *spare_paths;
+    struct bc_path *syncing; /* paths that wait at a BC_OP_SYNC */
+    GPtrArray *joins;        /* those open */
+    struct bc_scope *scope;
+    uint32_t paths;
+    uint64_t alive;  /* lanes that have not surely exited */
+    uint64_t serial; /* of the last join */
+    uint64_t exits, unsure_exits;
+
+    GArray *log; /* requests and branches whose weight is not settled yet */
+    guint log_start[BC_DIMS];
+    struct bc_totals totals, totals_at[BC_DIMS];
+    struct bc_tally *tally;
+    struct bc_outcome *outcome;
+    bool log_spilled; /* too long to keep: the box is run again once its size is known */
+    bool settled;     /* that second run, which counts as it goes */
+
+    uint64_t steps, next_check;
+    bool (*check)(struct bc_worker *worker); /* every so many steps; false stops the run */
+    void *context;
+    enum { BC_RUNNING, BC_ENDLESS, BC_TOO_DEEP, BC_STOPPED } state;
+    uint32_t stopped_in; /* the loop's header */
+};
+
+/* What a guard says of a path's lanes. */
+struct bc_verdict {
+    uint64_t yes, unknown;
+    bool together; /* the unknown lanes are all the lanes, and they agree */
+    uint32_t reason;
+};
+
+/* step.c */
+struct bc_value *bc_operand(struct bc_worker *worker, const struct bc_path *path, bc_ref ref);
+void bc_assign(struct bc_worker *worker, struct bc_path *path, bc_ref ref, struct bc_value *value);
+struct bc_verdict bc_judge(struct bc_worker *worker, const struct bc_path *path, bc_ref guard,
+                           bool inverted);
+/* Executes an instruction up to BC_OP_ACCESS. */
+void bc_step(struct bc_worker *worker, struct bc_path *path, const struct bc_instruction *in);
+
+/* source.c: the operations from BC_OP_SPECIAL to BC_OP_READ. */
+struct bc_value *bc_produce(struct bc_worker *worker, const struct bc_path *path,
+                            const struct bc_instruction *in, bool lanes_sure);
+/* Any value, shared by the lanes that agree on the operands. */
+struct bc_value *bc_unknown_of(struct bc_domain *domain, struct bc_value *const operand[3],
+                               uint32_t bits, uint32_t reason);
+void bc_forget_specials(struct bc_worker *worker);
+
+/* access.c */
+void bc_access(struct bc_worker *worker, const struct bc_path *path,
+               const struct bc_instruction *in, struct bc_certainty certainty);
+
+/* log.c */
+struct bc_event {
+    uint32_t index;                     /* of the site, or of the branch if there is no address */
+    struct bc_value *address, *partner; /* finished drafts, which the log takes over */
+    uint64_t mask, zero_filled;
+    struct bc_certainty certainty;
+    uint8_t paths, entered; /* of a branch; no paths if they are not known */
+};
+void bc_log_init(struct bc_worker *worker);
+void bc_log(struct bc_worker *worker, const struct bc_event *event);
+void bc_log_open_dim(struct bc_worker *worker, uint32_t dim);
+void bc_log_close_dim(struct bc_worker *worker, uint32_t dim);
+/* Counts the logged events over the box, or with `counts` false drops them. */
+void bc_log_flush(struct bc_worker *worker, bool counts);
+
+/* path.c */
+struct bc_path *bc_path_new(struct bc_worker *worker);
+/* A copy that holds the same joins. */
+struct bc_path *bc_path_fork(struct bc_worker *worker, const struct bc_path *path);
+/* Frees a path; its joins no longer wait for it. */
+void bc_path_drop(struct bc_worker *worker, struct bc_path *path);
+/* Merges `other`, which is at the same block, into `path`, and drops it. */
+void bc_path_merge(struct bc_worker *worker, struct bc_path *path, struct bc_path *other,
+                   bool together);
+/* The same for paths of which either may be the one that runs. */
+void bc_path_merge_unsure(struct bc_worker *worker, struct bc_path *path, struct bc_path *other);
+bool bc_same_joins(const struct bc_path *a, const struct bc_path *b);
+
+/* join.c */
+#define BC_IMPLICIT_JOIN 0x80000000U /* plus the block at which it waits */
+void bc_join_open(struct bc_worker *worker, struct bc_path *path, uint32_t id);
+/* The position of a join among the path's, or its depth if it holds none such. */
+uint32_t bc_join_find(const struct bc_path *path, uint32_t id);
+/* Records that `lanes` may not reach the join. */
+void bc_join_note_leaving(struct bc_join *join, const struct bc_path *path, uint64_t lanes);
+/* Takes the path out of one of its joins, which may set the join's other paths going. */
+void bc_join_remove(struct bc_worker *worker, struct bc_path *path, uint32_t position);
+void bc_join_wait(struct bc_worker *worker, struct bc_path *path, uint32_t position);
+void bc_sync_wait(struct bc_worker *worker, struct bc_path *path);
+/* When nothing else can run: sets some waiting paths going. Returns false if there are none. */
+bool bc_wake_waiting(struct bc_worker *worker);
+
+/* flow.c */
+/* Hands a path that is about to enter its block to the current scope. */
+void bc_route(struct bc_worker *worker, struct bc_path *path);
+/* Runs `path` from its block, and all that comes of it, until the scope has nothing ready. */
+void bc_run_scope(struct bc_worker *worker, struct bc_scope *scope, struct bc_path *path);
+void bc_run_warp(struct bc_worker *worker, uint64_t lanes);
+
+/* loop.c: runs a path at a loop's header until its lanes have left the loop. */
+void bc_run_loop(struct bc_worker *worker, struct bc_path *path);
+
+static inline void bc_push_path(struct bc_path **list, struct bc_path *path)
+{
+    path->next = *list;
+    *list = path;
+}
+
+static inline struct bc_path *bc_pop_path(struct bc_path **list)
+{
+    struct bc_path *path = *list;
+    if (path)
+        *list = path->next;
+    return path;
+}
+
+static inline void bc_doubt(struct bc_certainty *certainty, uint64_t maybe, uint32_t reason)
+{
+    if (!certainty->unsure)
+        certainty->reason = reason;
+    certainty->unsure = true;
+    certainty->maybe |= maybe;
+}
+
+#endif

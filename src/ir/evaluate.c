@@ -1,0 +1,71 @@
+/* The meaning of each operation, on one lane. */
+#include "ir/ir.h"
+
+static bc_wide as_number(const struct bc_instruction *instruction, uint64_t x)
+{
+    if (instruction->flags & BC_SIGNED)
+        return bc_signed(x, instruction->bits);
+    return x & bc_ones(instruction->bits);
+}
+
+static bool overflows(const struct bc_instruction *instruction, bc_wide a, bc_wide b)
+{
+    bc_wide exact = 0;
+    if (instruction->op == BC_OP_ADD)
+        exact = a + b;
+    else if (instruction->op == BC_OP_SUBTRACT)
+        exact = a - b;
+    else if (instruction->op == BC_OP_MULTIPLY)
+        exact = a * b;
+    else if (instruction->op == BC_OP_DIVIDE)
+        exact = a / b;
+    return exact != bc_signed((uint64_t)exact, instruction->bits);
+}
+
+static const char *fault(const struct bc_instruction *instruction, bc_wide a, bc_wide b)
+{
+    const enum bc_op op = instruction->op;
+    if ((op == BC_OP_DIVIDE || op == BC_OP_REMAINDER) && b == 0)
+        return "division-by-zero";
+    if (!(instruction->flags & BC_CHECKED))
+        return NULL;
+    if ((op == BC_OP_SHIFT_LEFT || op == BC_OP_SHIFT_RIGHT) && (b < 0 || b >= instruction->bits))
+        return "undefined-shift";
+    return instruction->flags & BC_SIGNED && overflows(instruction, a, b) ? "overflow" : NULL;
+}
+
+static uint64_t compute(const struct bc_instruction *instruction, uint64_t a, uint64_t b,
+                        uint64_t c)
+{
+    const bc_wide x = as_number(instruction, a);
+    const bc_wide y = as_number(instruction, b);
+    const uint64_t shift = MIN(b & bc_ones(instruction->bits), 64);
+    switch (instruction->op) {
+    case BC_OP_SIGN_EXTEND: return (uint64_t)bc_signed(a, instruction->index);
+    case BC_OP_PAIR: return (a & UINT32_MAX) | b << 32;
+    case BC_OP_ADD: return a + b;
+    case BC_OP_SUBTRACT: return a - b;
+    case BC_OP_MULTIPLY: return a * b;
+    case BC_OP_DIVIDE: return y ? (uint64_t)(x / y) : 0;
+    case BC_OP_REMAINDER: return y ? (uint64_t)(x % y) : 0;
+    case BC_OP_AND: return a & b;
+    case BC_OP_OR: return a | b;
+    case BC_OP_XOR: return a ^ b;
+    case BC_OP_SHIFT_LEFT: return shift < 64 ? a << shift : 0;
+    case BC_OP_SHIFT_RIGHT: return (uint64_t)(x >> shift);
+    case BC_OP_MINIMUM: return x < y ? a : b;
+    case BC_OP_MAXIMUM: return x < y ? b : a;
+    case BC_OP_EQUAL: return x == y;
+    case BC_OP_LESS: return x < y;
+    case BC_OP_SELECT: return a & 1 ? b : c;
+    case BC_OP_APPLY: return instruction->lane_function(a, b, c, instruction->index);
+    default: return a;
+    }
+}
+
+const char *bc_evaluate(const struct bc_instruction *instruction, uint64_t a, uint64_t b,
+                        uint64_t c, uint64_t *result)
+{
+    *result = compute(instruction, a, b, c) & bc_ones(instruction->bits);
+    return fault(instruction, as_number(instruction, a), as_number(instruction, b));
+}
