@@ -1,0 +1,39 @@
+ACLOCAL_AMFLAGS = -I m4
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/include -I$(srcdir)/src $(DEPS_CFLAGS:-I%=-isystem %)
+AM_CFLAGS = -std=c11 -Wall -Wextra -fno-semantic-interposition
+
+include_HEADERS = include/bankcheck.h
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = bankcheck.pc
+
+# The command and the tests link the core directly; the shared library exports only the header.
+noinst_LTLIBRARIES = libcore.la
+libcore_la_SOURCES =
+libcore_la_LIBADD = $(DEPS_LIBS)
+
+lib_LTLIBRARIES = libbankcheck.la
+libbankcheck_la_SOURCES =
+libbankcheck_la_LIBADD = libcore.la
+libbankcheck_la_LDFLAGS = -version-info 0:0:0 -export-symbols-regex '^bankcheck_'
+
+bin_PROGRAMS = bankcheck
+bankcheck_SOURCES = src/cli/arguments.c src/cli/cli.h src/cli/main.c src/cli/output.c
+bankcheck_LDADD = libcore.la
+
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+TESTS = $(check_PROGRAMS)
+EXTRA_DIST = LICENSE README.md bootstrap docs examples
+CLEANFILES =
+dist_man_MANS =
+BENCHES =
+
+include src/local.mk
+include src/spec/local.mk
+include src/trace/local.mk
+include src/sass/local.mk
+include tests/local.mk
+
+bench: all $(EXTRA_PROGRAMS)
+	@for script in $(BENCHES); do $(AM_TESTS_ENVIRONMENT) bash $(srcdir)/$$script || exit; done
+.PHONY: bench

@@ -1,0 +1,155 @@
+/* Why a request costs more than it must, in a sentence. */
+#include <inttypes.h>
+
+#include "engine/box.h"
+#include "report/result.h"
+
+/* The distance between neighbouring lanes if it is the same throughout, else 0. */
+static int64_t common_stride(const struct bc_request *request, uint64_t lanes)
+{
+    const uint32_t first = bc_lowest(lanes) & 63;
+    const uint32_t second = bc_lowest(lanes & (lanes - 1));
+    if (second != first + 1)
+        return 0;
+    const uint64_t stride = request->address[second] - request->address[first];
+    BC_EACH_BIT (lane, lanes)
+        if (request->address[lane] != request->address[first] + (lane - first) * stride)
+            return 0;
+    return (int64_t)stride;
+}
+
+static void append_lanes(GString *out, uint64_t lanes)
+{
+    enum { LISTED = 6 };
+    uint32_t shown = 0;
+    BC_EACH_BIT (lane, lanes)
+        if (shown++ < LISTED)
+            g_string_append_printf(out, "%s%" PRIu64, shown > 1 ? ", " : "lanes ", lane);
+    if (shown > LISTED)
+        g_string_append_printf(out, " and %u more", shown - LISTED);
+}
+
+static uint64_t bank_of(const struct bc_meter *meter, uint64_t address)
+{
+    return address / meter->bank_bytes % meter->banks;
+}
+
+struct crowd {
+    uint64_t phase, lanes, bank;
+    uint32_t passes;
+};
+
+static struct crowd busiest_bank(const struct bc_meter *meter, const struct bc_request *request)
+{
+    uint64_t phases[BC_MAX_LANES];
+    const uint32_t count = bc_phases_of(meter, request, phases);
+    struct crowd busiest = {0};
+    for (uint32_t i = 0; i < count; i++) {
+        for (uint64_t rest = phases[i]; rest;) {
+            struct crowd crowd = {phases[i], 0, bank_of(meter, request->address[bc_lowest(rest)]),
+                                  0};
+            BC_EACH_BIT (lane, rest)
+                crowd.lanes |= (uint64_t)(bank_of(meter, request->address[lane]) == crowd.bank)
+                               << lane;
+            crowd.passes = bc_bank_degree(meter, request->address, crowd.lanes);
+            if (crowd.passes > busiest.passes)
+                busiest = crowd;
+            rest &= ~crowd.lanes;
+        }
+    }
+    return busiest;
+}
+
+static void explain_banks(GString *out, const struct bc_meter *meter,
+                          const struct bc_request *request)
+{
+    const struct crowd crowd = busiest_bank(meter, request);
+    const uint64_t stride = bc_magnitude(common_stride(request, crowd.phase));
+    if (crowd.passes < 2) {
+        g_string_append(out,
+                        meter->one_word
+                            ? "lanes share several words, and only one word is broadcast per pass"
+                            : "the copy is split by the global lines that it reads");
+    } else if (stride && crowd.lanes == crowd.phase) {
+        g_string_append_printf(out,
+                               "lanes are %" PRIu64 " bytes apart, so all %u%s hit bank %" PRIu64,
+                               stride, bc_popcount(crowd.lanes),
+                               crowd.phase == request->mask ? "" : " of a phase", crowd.bank);
+    } else if (stride) {
+        g_string_append_printf(out,
+                               "lanes are %" PRIu64 " bytes apart, so %u at a time share a bank",
+                               stride, crowd.passes);
+    } else {
+        append_lanes(out, crowd.lanes);
+        g_string_append_printf(out,
+                               meter->counts_lanes ? " take %u turns at bank %" PRIu64
+                                                   : " want %u different words of bank %" PRIu64,
+                               crowd.passes, crowd.bank);
+    }
+}
+
+/* The lanes from the first on that are adjacent in memory. */
+static uint32_t first_run(const struct bc_meter *meter, const struct bc_request *request)
+{
+    const uint32_t first = bc_lowest(request->mask) & 63;
+    uint32_t run = 1;
+    while (first + run < meter->lanes && bc_has(request->mask, first + run) &&
+           request->address[first + run] ==
+               request->address[first] + (uint64_t)run * meter->kind.bytes)
+        run++;
+    return run;
+}
+
+static void explain_units(GString *out, const struct bc_meter *meter,
+                          const struct bc_request *request, const struct bc_cost *cost)
+{
+    const uint64_t stride = bc_magnitude(common_stride(request, request->mask));
+    const uint64_t first = request->address[bc_lowest(request->mask) & 63];
+    const uint32_t run = first_run(meter, request);
+    const uint64_t boundary = meter->protocol <= BC_SEGMENTS ? MIN(16 * meter->kind.bytes, 128)
+                                                             : bc_bit(meter->unit_shift);
+    if (bc_is_atomic(meter->kind.op) &&
+        cost->figure[BC_BYTES_USED] < bc_popcount(request->mask) * meter->kind.bytes)
+        g_string_append(out, "atomics on one address take turns");
+    else if (meter->kind.space == BC_LOCAL)
+        g_string_append(out, "lanes use different elements of their own arrays");
+    else if (stride == meter->kind.bytes && first % boundary)
+        g_string_append_printf(out,
+                               "the run starts %" PRIu64 " bytes past a %" PRIu64 "-byte boundary",
+                               first % boundary, boundary);
+    else if (stride > meter->kind.bytes)
+        g_string_append_printf(out, "lanes are %" PRIu64 " bytes apart and use %u each", stride,
+                               meter->kind.bytes);
+    else if (meter->kind.op == BC_COPY_CG)
+        g_string_append(out,
+                        "lanes that share a sector write to shared memory out of step with it");
+    else if (run > 1 && run < bc_popcount(request->mask))
+        g_string_append_printf(out, "lanes form separate runs of %u bytes",
+                               run * meter->kind.bytes);
+    else
+        g_string_append(out, meter->protocol == BC_STRICT
+                                 ? "lanes are not on consecutive 4-, 8- or 16-byte words in order"
+                                 : "the addresses are scattered");
+    g_string_append_printf(out, ", so it takes %u %ss where %u would do", cost->figure[BC_COST],
+                           meter->unit, cost->figure[BC_IDEAL]);
+}
+
+char *bc_cause_of(const struct bc_meter *meter, const struct bc_request *request)
+{
+    GString *out = g_string_new(NULL);
+    struct bc_cost cost;
+    bc_measure(meter, request, &cost);
+    if (cost.misaligned)
+        g_string_append_printf(out, "an address is not a multiple of %u", meter->alignment);
+    else if (bc_first_group(request, request->mask) != request->mask)
+        g_string_append_printf(out, "the addresses are not fully known: it takes up to %u %ss",
+                               cost.figure[BC_COST], meter->unit);
+    else if (meter->banks)
+        explain_banks(out, meter, request);
+    else if (meter->unit_shift)
+        explain_units(out, meter, request, &cost);
+    else
+        g_string_append_printf(out, "lanes read %u different addresses, and a pass serves one",
+                               cost.ways);
+    return g_string_free(out, FALSE);
+}

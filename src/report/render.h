@@ -1,0 +1,13 @@
+/* The output formats. Each reads only the JSON, so a loaded report renders like a fresh one. */
+#ifndef BC_REPORT_RENDER_H
+#define BC_REPORT_RENDER_H
+
+#include "report/result.h"
+
+typedef void bc_render_fn(GString *out, const struct bankcheck_report *report,
+                          const struct bankcheck_options *options);
+
+/* Indented down to the members of a result's lists, which take a line each. */
+void bc_append_json(GString *out, const json_t *value);
+
+#endif

@@ -1,0 +1,15 @@
+TEST_EXTENSIONS = .sh
+SH_LOG_COMPILER = bash
+AM_TESTS_ENVIRONMENT = export BANKCHECK='$(abs_builddir)/bankcheck' SOURCE_DIR='$(abs_srcdir)' \
+	BUILD_DIR='$(abs_builddir)' PYTHON='$(PYTHON)';
+
+# A Check program is one file that links this.
+check_LTLIBRARIES = tests/libsupport.la
+tests_libsupport_la_SOURCES = tests/support.c tests/support.h
+tests_libsupport_la_LIBADD = libcore.la $(CHECK_LIBS)
+LDADD = tests/libsupport.la
+AM_CPPFLAGS += -I$(srcdir)/tests $(CHECK_CFLAGS)
+EXTRA_DIST += tests/lib.sh tests/validate.py tests/data
+
+dist_pkgdata_DATA = src/report/report.schema.json
+check_PROGRAMS += tests/engine_test
