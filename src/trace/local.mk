@@ -1,1 +1,1 @@
-libcore_la_SOURCES += src/trace/reader.c
+libcore_la_SOURCES += src/trace/opcode.c src/trace/opcode.h src/trace/reader.c
