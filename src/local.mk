@@ -54,6 +54,7 @@ libcore_la_SOURCES += \
 	src/model/banks.c \
 	src/model/bounds.c \
 	src/model/copy.c \
+	src/model/keys.h \
 	src/model/meter.c \
 	src/model/model.h \
 	src/model/occupancy.c \

@@ -9,7 +9,10 @@ tests_libsupport_la_SOURCES = tests/support.c tests/support.h
 tests_libsupport_la_LIBADD = libcore.la $(CHECK_LIBS)
 LDADD = tests/libsupport.la
 AM_CPPFLAGS += -I$(srcdir)/tests $(CHECK_CFLAGS)
-EXTRA_DIST += tests/lib.sh tests/validate.py tests/data
+EXTRA_DIST += tests/lib.sh tests/validate.py tests/data tests/measure
 
 dist_pkgdata_DATA = src/report/report.schema.json
-check_PROGRAMS += tests/engine_test
+check_PROGRAMS += tests/engine_test tests/measured_test tests/model_test
+
+EXTRA_PROGRAMS += bench/model_bench
+bench_model_bench_LDADD = libcore.la

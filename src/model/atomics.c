@@ -34,10 +34,16 @@ void bc_measure_global_atomic(const struct bc_meter *meter, const struct bc_requ
 {
     bc_measure_units(meter, request, cost);
     const uint32_t lanes = bc_popcount(request->mask);
-    if (cost->figure[BC_BYTES_USED] == lanes * meter->kind.bytes)
-        return;
-    cost->figure[BC_COST] = lanes;
-    cost->figure[BC_BYTES_MOVED] = lanes << meter->unit_shift;
-    bc_leave_open(cost, fewest_fetches(meter, request->address, request->mask),
-                  "atomics collide, and the hardware's order decides which share a sector");
+    const uint32_t sectors = cost->figure[BC_COST];
+    const bool collide = cost->figure[BC_BYTES_USED] < lanes * meter->kind.bytes;
+    uint32_t fewest = collide ? 0 : sectors;
+    for (uint32_t i = 0; collide && i < meter->phase_count; i++)
+        fewest += fewest_fetches(meter, request->address, request->mask & meter->phase[i]);
+    /* Measured: only lanes that come back to a sector among many lines can fetch it more often. */
+    const bool orderly = fewest == lanes || cost->figure[BC_LINES] <= 2 ||
+                         bc_runs(request->address, request->mask, meter->unit_shift) <= sectors;
+    cost->figure[BC_COST] = orderly ? fewest : lanes;
+    cost->figure[BC_BYTES_MOVED] = cost->figure[BC_COST] << meter->unit_shift;
+    bc_leave_open(cost, fewest,
+                  "the hardware decides which of these scattered atomics share a sector");
 }

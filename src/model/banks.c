@@ -1,73 +1,98 @@
 /* Shared memory: lanes are served in phases, and a phase takes as long as its busiest bank. */
+#include "model/keys.h"
 #include "model/rules.h"
 
-/* Addresses 4 GiB apart are no real shared memory, but a trace may hold them: number their rows. */
-static void renumber(struct bc_keys *keys, const uint64_t *address, uint64_t lanes)
+typedef int8_t bytes __attribute__((vector_size(32)));
+
+/* Addresses 256 KiB apart are no real shared memory, but a trace may hold them: number their rows.
+ */
+static void renumber(struct bc_keys *keys, const uint64_t *address, uint64_t lanes,
+                     uint32_t ignored)
 {
-    enum { ROW_SHIFT = 16 };
-    uint32_t next = 0;
+    enum { ROW_SHIFT = 12 };
+    uint64_t near[BC_MAX_LANES] = {0};
     BC_EACH_BIT (lane, lanes) {
-        uint32_t row = 0;
+        uint64_t row = 0;
         while (!bc_has(lanes, row) || (address[row] ^ address[lane]) >> ROW_SHIFT)
             row++;
-        keys->key[next++] = (uint32_t)(address[lane] & bc_ones(ROW_SHIFT)) | row << ROW_SHIFT;
+        near[lane] = (address[lane] & bc_ones(ROW_SHIFT)) | row << ROW_SHIFT;
     }
-    while (next < keys->padded)
-        keys->key[next++] = keys->key[0];
+    bc_gather(keys, near, lanes, 32, ignored, BC_MAX_LANES);
 }
 
-BC_INLINE bool all_banks_differ(const struct bc_meter *meter, const struct bc_keys *keys)
+/* The longest queue, given each lane's bank; one that is served with another has UINT8_MAX. */
+BC_INLINE uint32_t longest_queue(const bc_words *bank, uint32_t slots, size_t size)
 {
-    uint32_t seen = 0;
-    for (size_t i = 0; i < (keys->padded & ~(uint32_t)(BC_VECTOR - 1)); i++)
-        seen |= 1U << (keys->key[i] >> meter->slot_shift & (meter->slots - 1) & 31);
-    return bc_popcount(seen) == keys->count;
-}
-
-BC_INLINE uint32_t busiest_bank(const struct bc_meter *meter, struct bc_keys *keys)
-{
-    const size_t padded = keys->padded & ~(uint32_t)(BC_VECTOR - 1);
-    const uint32_t shift = meter->slot_shift;
-    const uint32_t last = meter->slots - 1;
-    uint32_t nearest[BC_MAX_LANES];
-    if (meter->counts_lanes) {
-        for (size_t i = 0; i < padded; i++)
-            nearest[i] = i < keys->count ? UINT32_MAX : 0;
-    } else {
-        if (meter->ignored_bit)
-            for (size_t i = 0; i < padded; i++)
-                keys->key[i] &= ~meter->ignored_bit;
-        bc_nearest(keys, nearest);
+    if (size == BC_VECTOR && slots <= BC_VECTOR) {
+        /* Eight queues of up to eight fit in a word. */
+        bc_words queues = ((bank[0] >> 7) ^ 1) << (bank[0] << 2 & 31);
+        BC_FOLD(queues, +);
+        bc_words lengths = (bc_words){1, 1, 1, 1, 1, 1, 1, 1}
+                           << (queues >> (bc_words){0, 4, 8, 12, 16, 20, 24, 28} & 15);
+        BC_FOLD(lengths, |);
+        return bc_length(lengths[0]) - 1;
     }
-    /* Each lane counts the new words in its own bank; repeats sit in a bank that none has. */
-    uint8_t bank[BC_MAX_LANES];
-    uint8_t counted[BC_MAX_LANES];
-    for (size_t i = 0; i < padded; i++)
-        counted[i] = (uint8_t)(nearest[i] >> shift ? keys->key[i] >> shift & last : UINT8_MAX);
-    uint8_t most = 0;
-    for (uint32_t base = 0; base <= last; base += 32) {
-        uint8_t load[32] = {0};
-        for (size_t j = 0; j < 32; j++)
-            bank[j] = (uint8_t)(base + j);
-        for (size_t at = 0; at < padded; at += BC_VECTOR)
-#pragma GCC unroll 8
-            for (size_t i = 0; i < BC_VECTOR; i++)
+    /* With a bank in each of a word's bytes, a word's broadcast compares it with 32 banks. */
+    uint32_t repeated[BC_MAX_LANES];
+    BC_EACH_VECTOR (v, size)
+        *(bc_words *)&repeated[v * BC_VECTOR] = bank[v] * 0x01010101;
+    bytes banks = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
+                   16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
+    int8_t least = 0;
+    for (uint32_t first = 0; first < slots; first += 32, banks += 32) {
+        bytes negated = {0};
+        BC_IN_MEMORY(repeated);
+        BC_UNROLLED
+        for (size_t i = 0; i < size; i++)
+            negated += banks == (bytes)((bc_words){0} + repeated[i]);
 #pragma GCC unroll 1
-                for (size_t j = 0; j < 32; j++)
-                    load[j] = (uint8_t)(load[j] + (bank[j] == counted[at + i]));
-        for (size_t j = 0; j < 32; j++)
-            most = MAX(most, load[j]);
+        for (size_t j = 0; j < sizeof negated; j++)
+            least = MIN(least, negated[j]);
     }
-    return most;
+    return (uint32_t)-least;
+}
+
+BC_INLINE uint32_t sized_degree(const struct bc_meter *meter, const uint64_t *address,
+                                uint64_t lanes, size_t size)
+{
+    struct bc_keys keys;
+    if (!bc_gather(&keys, address, lanes, 18, meter->ignored_bit, size))
+        renumber(&keys, address, lanes, meter->ignored_bit);
+    bc_words slot[BC_MOST_VECTORS];
+    bc_words bank[BC_MOST_VECTORS];
+    bc_words seen = {0};
+    BC_EACH_VECTOR (v, size) {
+        slot[v] = keys.vector[v] >> meter->slot_shift;
+        bank[v] = slot[v] & (meter->slots - 1);
+        seen |= (bc_words){1, 1, 1, 1, 1, 1, 1, 1} << (bank[v] & 31);
+    }
+    BC_FOLD(seen, |);
+    if (bc_popcount(seen[0]) == keys.count)
+        return 1;
+    if (meter->counts_lanes) {
+        BC_EACH_VECTOR (v, size)
+            bank[v] |= (bc_words)((bc_words){0, 1, 2, 3, 4, 5, 6, 7} + (uint32_t)v * BC_VECTOR >=
+                                  keys.count) >>
+                       24;
+    } else if (size == BC_VECTOR) {
+        bc_words nearest[BC_MOST_VECTORS];
+        bc_nearest(&keys, nearest, size);
+        bank[0] |= (bc_words)(nearest[0] >> meter->slot_shift == 0) >> 24;
+    } else {
+        bc_words repeats[BC_MOST_VECTORS / 2];
+        bc_repeats(slot, repeats, size);
+        /* A branch, so that the queues need not wait for this test when it finds nothing. */
+        if (bc_any_repeats(repeats, size))
+            BC_EACH_VECTOR (v, size)
+                bank[v] |= repeats[v / 2] >> 16 * (v % 2) & UINT8_MAX;
+    }
+    return longest_queue(bank, meter->slots, size);
 }
 
 BC_VECTORISED static uint32_t degree(const struct bc_meter *meter, const uint64_t *address,
                                      uint64_t lanes)
 {
-    struct bc_keys keys;
-    if (!bc_gather(&keys, address, lanes))
-        renumber(&keys, address, lanes);
-    return all_banks_differ(meter, &keys) ? 1 : busiest_bank(meter, &keys);
+    return BC_BY_SIZE(bc_popcount(lanes), sized_degree, meter, address, lanes);
 }
 
 uint32_t bc_bank_degree(const struct bc_meter *meter, const uint64_t *address, uint64_t lanes)
@@ -100,7 +125,8 @@ void bc_measure_banks(const struct bc_meter *meter, const struct bc_request *req
                       struct bc_cost *cost)
 {
     uint64_t phases[BC_MAX_LANES];
-    const uint32_t count = bc_phases_of(meter, request, phases);
+    phases[0] = request->mask & meter->phase[0];
+    const uint32_t count = meter->phase_count == 1 ? 1 : bc_phases_of(meter, request, phases);
     uint32_t passes = 0;
     uint32_t ideal = 0;
     for (uint32_t i = 0; i < count; i++) {

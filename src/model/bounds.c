@@ -11,11 +11,12 @@ static void measure_shifted(const struct bc_meter *meter, const struct bc_reques
     const struct bc_spread *spread = request->spread;
     const uint64_t span = spread && spread->group[first] ? spread->span[first] : 0;
     const uint64_t step = span ? bc_bit(MIN(spread->align[first], 32)) : 1;
+    /* Switching lanes off can split a copy's pairs of lanes, and so add passes. */
+    const bool may_split = request->maybe && meter->kind.op == BC_COPY_CG && meter->banks;
+    const uint64_t *partner = may_split ? NULL : request->partner;
     uint64_t address[BC_MAX_LANES] = {0};
-    const struct bc_request shifted = {.mask = lanes,
-                                       .address = address,
-                                       .partner = request->partner,
-                                       .zero_filled = request->zero_filled};
+    const struct bc_request shifted = {
+        .mask = lanes, .address = address, .partner = partner, .zero_filled = request->zero_filled};
     bool started = false;
     for (uint64_t addend = 0; addend <= span && addend < meter->period; addend += step) {
         /* A valid program has no misaligned address, so such addends are ruled out. */

@@ -163,7 +163,7 @@ BC_VECTORISED static uint64_t any_bits(const uint64_t *address, uint64_t mask, u
 {
     uint64_t bits = 0;
     if (mask == bc_ones(lanes)) {
-        for (size_t lane = 0; lane < (lanes & ~(uint32_t)(BC_VECTOR - 1)); lane++)
+        for (size_t lane = 0; lane < (lanes & ~7U); lane++)
             bits |= address[lane];
         return bits;
     }

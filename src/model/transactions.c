@@ -59,8 +59,7 @@ uint32_t bc_transactions_of(const struct bc_meter *meter, const uint64_t *addres
 void bc_measure_transactions(const struct bc_meter *meter, const struct bc_request *request,
                              struct bc_cost *cost)
 {
-    bc_measure_units(&(const struct bc_meter){.kind = meter->kind, .line_shift = meter->line_shift},
-                     request, cost);
+    bc_measure_units(meter, request, cost);
     cost->figure[BC_COST] = cost->figure[BC_IDEAL] = cost->figure[BC_BYTES_MOVED] = 0;
     const uint32_t needed = (bc_popcount(meter->phase[0]) * meter->kind.bytes + 127) / 128;
     for (uint32_t i = 0; i < meter->phase_count; i++) {

@@ -1,69 +1,109 @@
 /* Global, local and constant memory where the cost is the distinct pieces that lanes touch. */
+#include "model/keys.h"
 #include "model/rules.h"
 
-enum { ADDRESSES, UNITS, LINES, GRAINS };
+/* Distinct addresses, units and lines, and active lanes: counted a byte each in one word. */
+enum grain { ADDRESSES, UNITS, LINES, LANES };
+struct shifts {
+    uint32_t unit, line;
+};
 
-static void count_far_apart(const uint64_t *address, uint64_t lanes, const uint32_t shift[GRAINS],
-                            uint32_t count[GRAINS])
+static uint32_t count_of(uint32_t counts, enum grain grain) { return counts >> 8 * grain & 0xff; }
+
+static uint32_t count_far_apart(const uint64_t *address, uint64_t lanes, struct shifts shifts)
 {
+    uint32_t counts = 0;
     BC_EACH_BIT (lane, lanes) {
         uint64_t nearest = UINT64_MAX;
         BC_EACH_BIT (earlier, lanes & bc_ones(lane))
             nearest = MIN(nearest, address[lane] ^ address[earlier]);
-        for (size_t grain = 0; grain < GRAINS; grain++)
-            count[grain] += nearest >> shift[grain] != 0;
+        counts += (nearest ? 1U : 0) + (nearest >> shifts.unit ? 1U << 8 * UNITS : 0) +
+                  (nearest >> shifts.line ? 1U << 8 * LINES : 0);
     }
+    return counts;
 }
 
-BC_VECTORISED static void count_pieces(const uint64_t *address, uint64_t lanes,
-                                       const uint32_t shift[GRAINS], uint32_t count[GRAINS])
+/* A quick test for scattered lanes, by a hash of their lines; it may miss that they all differ. */
+BC_INLINE bool all_lines_differ(struct bc_keys *keys, uint32_t shift, size_t size)
+{
+    bc_words hash[BC_MOST_VECTORS];
+    bc_words repeats[BC_MOST_VECTORS / 2];
+    if (!((keys->key[0] ^ keys->key[1]) >> shift))
+        return false;
+    BC_EACH_VECTOR (v, size) {
+        const bc_words line = keys->vector[v] >> shift;
+        hash[v] = line ^ line >> 16;
+    }
+    bc_repeats(hash, repeats, size);
+    return !bc_any_repeats(repeats, size);
+}
+
+BC_INLINE uint32_t sized_counts(const uint64_t *address, uint64_t lanes, struct shifts shifts,
+                                size_t size)
 {
     struct bc_keys keys;
-    uint32_t nearest[BC_MAX_LANES];
-    count[ADDRESSES] = count[UNITS] = count[LINES] = 0;
-    if (!lanes)
-        return;
-    if (!bc_gather(&keys, address, lanes)) {
-        count_far_apart(address, lanes, shift, count);
-        return;
+    bc_words nearest[BC_MOST_VECTORS];
+    if (!bc_gather(&keys, address, lanes, 32, 0, size))
+        return count_far_apart(address, lanes, shifts);
+    if (size > BC_VECTOR && keys.count == size &&
+        all_lines_differ(&keys, MAX(shifts.unit, shifts.line), size))
+        return keys.count * 0x010101;
+    bc_nearest(&keys, nearest, size);
+    bc_words repeats[LANES] = {0};
+    BC_EACH_VECTOR (v, size) {
+        repeats[ADDRESSES] -= (bc_words)(nearest[v] == 0);
+        repeats[UNITS] -= (bc_words)(nearest[v] >> shifts.unit == 0);
+        repeats[LINES] -= (bc_words)(nearest[v] >> shifts.line == 0);
     }
-    bc_nearest(&keys, nearest);
-    /* The three counts share a word, so that one sum gives them all. */
-    uint32_t packed = 0;
-    for (size_t i = 0; i < (keys.padded & ~(uint32_t)(BC_VECTOR - 1)); i++)
-        packed += (nearest[i] >> shift[ADDRESSES] ? 1U : 0) +
-                  (nearest[i] >> shift[UNITS] ? 1U << 8 : 0) +
-                  (nearest[i] >> shift[LINES] ? 1U << 16 : 0);
-    for (size_t grain = 0; grain < GRAINS; grain++)
-        count[grain] = packed >> 8 * grain & 0xff;
+    bc_words packed =
+        repeats[ADDRESSES] | repeats[UNITS] << 8 * UNITS | repeats[LINES] << 8 * LINES;
+    BC_FOLD(packed, +);
+    return (uint32_t)size * 0x010101 - packed[0];
+}
+
+BC_VECTORISED static uint32_t count_pieces(const uint64_t *address, uint64_t lanes,
+                                           struct shifts shifts)
+{
+    const uint32_t count = bc_popcount(lanes);
+    return count ? BC_BY_SIZE(count, sized_counts, address, lanes, shifts) | count << 8 * LANES : 0;
 }
 
 uint32_t bc_distinct(const uint64_t *address, uint64_t lanes, uint32_t shift)
 {
-    uint32_t count[GRAINS];
-    count_pieces(address, lanes, (const uint32_t[GRAINS]){shift, shift, shift}, count);
-    return count[ADDRESSES];
+    return count_of(count_pieces(address, lanes, (struct shifts){shift, shift}), UNITS);
+}
+
+uint32_t bc_runs(const uint64_t *address, uint64_t lanes, uint32_t shift)
+{
+    uint32_t runs = lanes != 0;
+    uint64_t previous = lanes ? address[bc_lowest(lanes)] : 0;
+    BC_EACH_BIT (lane, lanes) {
+        runs += (address[lane] ^ previous) >> shift != 0;
+        previous = address[lane];
+    }
+    return runs;
 }
 
 void bc_measure_units(const struct bc_meter *meter, const struct bc_request *request,
                       struct bc_cost *cost)
 {
-    const uint32_t shift[GRAINS] = {0, meter->unit_shift, meter->line_shift};
-    uint32_t count[GRAINS];
-    count_pieces(request->address, request->mask, shift, count);
-    uint32_t units = count[UNITS];
-    if (meter->phase_count > 1) {
+    const uint32_t shift = meter->unit_shift;
+    const uint32_t counts =
+        count_pieces(request->address, request->mask, (struct shifts){shift, meter->line_shift});
+    uint32_t units = count_of(counts, UNITS);
+    /* Only a unit that several lanes share can be fetched in more than one phase. */
+    if (meter->phase_count > 1 && units < count_of(counts, LANES)) {
         units = 0;
         for (uint32_t i = 0; i < meter->phase_count; i++)
-            units += bc_distinct(request->address, request->mask & meter->phase[i], shift[UNITS]);
+            units += bc_distinct(request->address, request->mask & meter->phase[i], shift);
     }
-    const uint32_t asked = bc_popcount(request->mask) * meter->kind.bytes;
-    const uint32_t needed = (asked + (1U << shift[UNITS]) - 1) >> shift[UNITS];
+    const uint32_t needed =
+        (count_of(counts, LANES) * meter->kind.bytes + (1U << shift) - 1) >> shift;
     cost->least = cost->figure[BC_COST] = units;
     cost->figure[BC_IDEAL] = MIN(units, needed);
-    cost->figure[BC_BYTES_USED] = count[ADDRESSES] * meter->kind.bytes;
-    cost->figure[BC_BYTES_MOVED] = units << shift[UNITS];
-    cost->figure[BC_LINES] = count[LINES];
+    cost->figure[BC_BYTES_USED] = count_of(counts, ADDRESSES) * meter->kind.bytes;
+    cost->figure[BC_BYTES_MOVED] = units << shift;
+    cost->figure[BC_LINES] = count_of(counts, LINES);
 }
 
 /* Consecutive words of local memory belong to consecutive lanes. */
