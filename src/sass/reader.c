@@ -1,11 +1,264 @@
-/* The binary reader's entry in the table. It recognises no input yet. */
-#include "job/reader.h"
+/* The binary reader: which modules and kernels are wanted, and in what order the work is done. */
+#include <string.h>
 
-static bool recognises(const struct bc_input *input G_GNUC_UNUSED,
-                       const struct bankcheck_options *options G_GNUC_UNUSED)
+#include "sass/analyse.h"
+#include "sass/binary.h"
+#include "sass/triton.h"
+
+/* Under --launches, a cubin up to this size is disassembled whole, for the entries to come. */
+enum { SMALL_CUBIN = 1 << 22 };
+
+/* A module with work to do. */
+struct task {
+    struct bc_module *module;
+    GArray *archs;      /* the targets that it is the best code for; empty for its own */
+    GPtrArray *entries; /* the wanted kernels */
+    bool all;
+    GThread *thread; /* that disassembles it, or NULL */
+    bool succeeded;
+    struct bankcheck_error error;
+};
+
+static void free_task(gpointer data)
 {
-    return false;
+    struct task *task = data;
+    if (!task)
+        return;
+    g_array_unref(task->archs);
+    g_ptr_array_unref(task->entries);
+    g_free(task);
 }
 
-const struct bc_reader bc_binary_reader = {.kinds = (const char *const[]){NULL},
-                                           .recognises = recognises};
+static struct bc_module *module_at(const struct bc_binary *binary, guint index)
+{
+    return &g_array_index(binary->modules, struct bc_module, index);
+}
+
+/* Code runs on later chips of its major version. */
+static bool runs_on(uint32_t sm, uint32_t target) { return sm / 10 == target / 10 && sm <= target; }
+
+/* The least is best: code that runs on the target, then the nearest. */
+static uint32_t misfit(uint32_t sm, uint32_t target)
+{
+    if (sm < BC_OLDEST_SM)
+        return UINT32_MAX;
+    return runs_on(sm, target) ? target - sm
+                               : 10 + (sm < target ? 2 * (target - sm) : 2 * (sm - target) + 1);
+}
+
+/* A target gets the best code of each unit. Code that does not run on it is taken, as a what-if,
+ * only if the binary has none that does. */
+static void assign_target(const struct bc_binary *binary, GPtrArray *tasks,
+                          const struct bc_arch *arch)
+{
+    uint32_t overall = UINT32_MAX;
+    for (guint i = 0; i < tasks->len; i++)
+        overall = MIN(overall, misfit(module_at(binary, i)->packed.sm, arch->sm));
+    for (guint first = 0, end = 0; first < tasks->len; first = end) {
+        uint32_t best = UINT32_MAX;
+        for (end = first; end < tasks->len && module_at(binary, end)->packed.unit ==
+                                                  module_at(binary, first)->packed.unit;
+             end++)
+            best = MIN(best, misfit(module_at(binary, end)->packed.sm, arch->sm));
+        for (guint i = first; i < end; i++) {
+            const uint32_t sm = module_at(binary, i)->packed.sm;
+            if (misfit(sm, arch->sm) == best && (runs_on(sm, arch->sm) || best == overall))
+                g_array_append_vals(((struct task *)tasks->pdata[i])->archs, arch, 1);
+        }
+    }
+}
+
+/* Returns how many kernels the module has. */
+static size_t choose_kernels(struct bc_job *job, struct task *task)
+{
+    GArray *entries = task->module->object->entries;
+    size_t kernels = 0;
+    for (guint i = 0; i < entries->len; i++) {
+        struct bc_entry *entry = &g_array_index(entries, struct bc_entry, i);
+        g_autofree char *name = job->options->kernels->len ? bc_demangle(entry->name) : NULL;
+        kernels += entry->is_kernel;
+        if (entry->is_kernel && bc_job_wants(job, name ? name : entry->name, entry->name))
+            g_ptr_array_add(task->entries, entry);
+    }
+    return kernels;
+}
+
+static bool explain_emptiness(const struct bc_binary *binary, const char *name,
+                              struct bankcheck_error *error)
+{
+    uint32_t newest = 0;
+    for (guint i = 0; i < binary->modules->len; i++)
+        newest = MAX(newest, module_at(binary, i)->packed.sm);
+    if (newest && newest < BC_OLDEST_SM)
+        return bc_fail_at(error, BANKCHECK_INPUT, (struct bc_place){.file = name},
+                          "the code is for sm_%u, and only that for sm_%d and later can be read",
+                          newest, BC_OLDEST_SM);
+    return bc_fail_at(error, BANKCHECK_INPUT, (struct bc_place){.file = name},
+                      newest ? "the input holds no kernel"
+                             : "the input names no architecture, as a listing from nvdisasm or "
+                               "cuobjdump -sass does");
+}
+
+/* A task for each module that has wanted kernels. */
+static GPtrArray *plan(struct bc_job *job, const struct bc_binary *binary, const char *name,
+                       struct bankcheck_error *error)
+{
+    const struct bankcheck_options *options = job->options;
+    g_autoptr(GPtrArray) tasks = g_ptr_array_new_with_free_func(free_task);
+    g_autoptr(GPtrArray) wanted = g_ptr_array_new_with_free_func(free_task);
+    for (guint i = 0; i < binary->modules->len; i++) {
+        struct task *task = g_new0(struct task, 1);
+        task->module = module_at(binary, i);
+        task->archs = g_array_new(FALSE, FALSE, sizeof(struct bc_arch));
+        task->entries = g_ptr_array_new();
+        task->all = options->launches && task->module->packed.plain_size <= SMALL_CUBIN;
+        g_ptr_array_add(tasks, task);
+    }
+    for (guint i = 0; i < options->archs->len; i++)
+        assign_target(binary, tasks, &g_array_index(options->archs, struct bc_arch, i));
+    size_t kernels = 0;
+    for (guint i = 0; i < tasks->len; i++) {
+        struct task *task = tasks->pdata[i];
+        if (task->module->packed.sm < BC_OLDEST_SM || (options->archs->len && !task->archs->len))
+            continue;
+        if (!bc_module_load(task->module, error))
+            return NULL;
+        kernels += choose_kernels(job, task);
+        if (task->entries->len) {
+            g_ptr_array_add(wanted, task);
+            tasks->pdata[i] = NULL;
+        }
+    }
+    return kernels || explain_emptiness(binary, name, error) ? g_steal_pointer(&wanted) : NULL;
+}
+
+/* Fills *kernel from the module and what lies beside it. Returns its variant, or NULL. */
+static char *describe(struct bc_compiled *kernel, const struct bc_binary *binary,
+                      const struct bc_module *module, const struct bc_entry *entry)
+{
+    bc_compiled_init(kernel, module->object, entry);
+    if (binary->source)
+        bc_names_from_source(kernel, binary->source);
+    return module->path ? bc_triton_describe(kernel, module->path) : NULL;
+}
+
+static bool analyse_task(struct bc_job *job, const struct bc_binary *binary,
+                         const struct task *task, bool is_alone, struct bankcheck_error *error)
+{
+    const struct bankcheck_options *options = job->options;
+    struct bankcheck_options narrowed = *options;
+    narrowed.archs = task->archs;
+    job->options = &narrowed;
+    bool done = true;
+    for (guint i = 0; done && i < task->entries->len; i++) {
+        struct bc_compiled kernel;
+        g_autofree char *variant = describe(&kernel, binary, task->module, task->entries->pdata[i]);
+        const struct bc_object *listing = bc_module_code(task->module, kernel.symbol);
+        const struct bc_subject subject = {task->module->name, &kernel,
+                                           listing ? listing : task->module->object, variant,
+                                           is_alone && task->entries->len == 1};
+        done = bc_analyse_compiled(job, &subject, error);
+        bc_compiled_clear(&kernel);
+    }
+    job->options = options;
+    return done;
+}
+
+static gpointer disassemble(gpointer data)
+{
+    struct task *task = data;
+    task->succeeded = bc_module_disassemble(task->module, task->entries, task->all, &task->error);
+    return NULL;
+}
+
+/* Disassemblers run ahead of the analysis, as many at a time as there are threads. */
+static bool run_tasks(struct bc_job *job, struct bc_binary *binary, const GPtrArray *tasks,
+                      struct bankcheck_error *error)
+{
+    const guint ahead = job->options->engine.threads - 1;
+    bool done = true;
+    for (guint i = 0, started = 1; i < tasks->len; i++) {
+        struct task *task = tasks->pdata[i];
+        for (; done && started < tasks->len && started <= i + ahead; started++) {
+            struct task *later = tasks->pdata[started];
+            if (started > i && later->module->packed.span.size)
+                later->thread = g_thread_try_new("nvdisasm", disassemble, later, NULL);
+        }
+        if (task->thread)
+            g_thread_join(task->thread);
+        else if (done)
+            disassemble(task);
+        if (done && !task->succeeded)
+            *error = task->error;
+        done = done && task->succeeded && analyse_task(job, binary, task, tasks->len == 1, error);
+        bc_module_release(binary, task->module);
+    }
+    return done;
+}
+
+static bool analyse(struct bc_job *job, struct bc_input *input, struct bankcheck_error *error)
+{
+    struct bc_binary *binary = bc_binary_of(job, input, error);
+    g_autoptr(GPtrArray) tasks = binary ? plan(job, binary, input->name, error) : NULL;
+    return tasks && run_tasks(job, binary, tasks, error);
+}
+
+static json_t *parameter_to_json(const struct bc_parameter *parameter, uint32_t index)
+{
+    g_autofree char *plain = parameter->kind == BC_TYPE_POINTER
+                                 ? g_strdup("pointer")
+                                 : g_strdup_printf("%u bytes", parameter->size);
+    return json_pack("{s:i, s:o, s:o, s:i, s:i}", "index", (int)index, "name",
+                     bc_json_text(parameter->name), "type",
+                     bc_json_text(parameter->type ? parameter->type : plain), "offset",
+                     (int)parameter->offset, "bytes", (int)parameter->size);
+}
+
+static json_t *kernel_to_json(const struct bc_compiled *kernel, const char *variant)
+{
+    json_t *parameters = json_array();
+    for (uint32_t i = 0; kernel->has_layout && i < kernel->parameters->len; i++)
+        json_array_append_new(parameters, parameter_to_json(bc_parameter_at(kernel, i), i));
+    json_t *json = json_pack("{s:o, s:o, s:o, s:o}", "kernel", bc_json_text(kernel->name),
+                             "mangled", bc_json_text(kernel->symbol), "arch",
+                             json_sprintf("sm_%u", kernel->object->sm), "parameters", parameters);
+    if (variant)
+        json_object_set_new(json, "variant", bc_json_text(variant));
+    if (kernel->has_layout) {
+        json_object_set_new(json, "registers", json_integer(kernel->registers));
+        json_object_set_new(json, "shared",
+                            json_integer((json_int_t)(kernel->shared + kernel->dynamic_shared)));
+    }
+    if (kernel->block[0])
+        json_object_set_new(json, "block",
+                            json_pack("[i, i, i]", (int)kernel->block[0], (int)kernel->block[1],
+                                      (int)kernel->block[2]));
+    if (kernel->most_threads)
+        json_object_set_new(json, "most_threads", json_integer(kernel->most_threads));
+    return json;
+}
+
+static bool list(struct bc_job *job, struct bc_input *input, json_t *kernels,
+                 struct bankcheck_error *error)
+{
+    const struct bc_binary *binary = bc_binary_of(job, input, error);
+    g_autoptr(GPtrArray) tasks = binary ? plan(job, binary, input->name, error) : NULL;
+    for (guint i = 0; tasks && i < tasks->len; i++) {
+        const struct task *task = tasks->pdata[i];
+        for (guint k = 0; k < task->entries->len; k++) {
+            struct bc_compiled kernel;
+            g_autofree char *variant =
+                describe(&kernel, binary, task->module, task->entries->pdata[k]);
+            json_array_append_new(kernels, kernel_to_json(&kernel, variant));
+            bc_compiled_clear(&kernel);
+        }
+    }
+    return tasks != NULL;
+}
+
+const struct bc_reader bc_binary_reader = {
+    .kinds = (const char *const[]){"binary", "cubin", "sass", "triton", NULL},
+    .recognises = bc_is_binary,
+    .analyse = analyse,
+    .list = list,
+};

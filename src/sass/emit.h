@@ -1,0 +1,174 @@
+/* What the lowerings of opcodes share. Each reads its operands, computes with the helpers here,
+ * and queues its results; if it fails, all of that is undone and the results are unknown. */
+#ifndef BC_SASS_EMIT_H
+#define BC_SASS_EMIT_H
+
+#include "sass/lower.h"
+
+enum { BC_MOST_STACK_WORDS = 1024, BC_MOST_TEMPORARIES = 256, BC_MOST_LEAVES = 16 };
+
+/* The program's registers: the machine's, the words of the stack frame, a 64-bit copy of each pair
+ * of machine registers, and temporaries, which last for one instruction. */
+enum {
+    BC_FIRST_STACK_WORD = BC_MACHINE_REGISTERS,
+    BC_FIRST_PAIR = BC_FIRST_STACK_WORD + BC_MOST_STACK_WORDS,
+    BC_FIRST_TEMPORARY = BC_FIRST_PAIR + BC_P0,
+    BC_FIRST_FREE = BC_FIRST_TEMPORARY + BC_MOST_TEMPORARIES
+};
+
+/* One inlined call, or the kernel itself. */
+struct bc_frame {
+    const struct bc_frame *caller;
+    const struct bc_routine *routine;
+    uint32_t entry, number, depth;
+    uint32_t return_label;
+    GHashTable *labels;     /* instruction's index: its label plus 1 */
+    uint32_t open, stashed; /* convergence barriers, a bit each */
+};
+
+struct bc_write {
+    bc_ref to, value;
+    bool is_pair;
+};
+
+struct bc_lowering {
+    struct bc_lowered out;
+    struct bc_program *program;
+    struct bc_code *code;
+    struct bc_banks *banks;
+    bool has_data;
+    GArray *prologue;    /* struct bc_instruction */
+    GHashTable *indices; /* instruction: its site or branch plus 1, which its copies share */
+    GHashTable *listed;  /* the instructions in `not_analysed` */
+    uint32_t frames, imaged_banks;
+
+    /* Found before lowering. */
+    bool uses_clusters, takes_local_address;
+    const struct bc_sass *opens_frame; /* NULL if the stack's contents are not followed */
+    uint32_t indexed_accesses;
+    uint32_t stack_words;
+
+    /* Since the last label. */
+    bc_ref constant[BC_MACHINE_REGISTERS];
+    bool paired[BC_P0];
+    struct bc_instruction leaves[BC_MOST_LEAVES]; /* that wait for the next branch */
+    uint32_t leave_count;
+
+    /* The instruction at hand. */
+    struct bc_frame *frame;
+    const struct bc_sass *in;
+    uint32_t variant;
+    bc_ref guard;
+    uint8_t unless;
+    uint32_t temporaries;
+    GArray *writes; /* struct bc_write */
+    bool failed;
+};
+
+typedef void bc_lowerer(struct bc_lowering *l);
+
+struct bc_opcode_row {
+    const char *names; /* separated by spaces; the uniform twin, with a U in front, comes free */
+    bc_lowerer *lower;
+    const char *modifiers; /* those that `lower` understands; NULL for any */
+    uint32_t variant;
+};
+
+/* Each ends with an empty row. */
+extern const struct bc_opcode_row bc_integer_opcodes[], bc_bit_opcodes[], bc_predicate_opcodes[],
+    bc_real_opcodes[], bc_warp_opcodes[], bc_constant_opcodes[], bc_flow_opcodes[],
+    bc_opaque_opcodes[];
+
+/* emit.c: values. Operands are never wider than the operation. */
+static inline bc_ref bc_literal(struct bc_lowering *l, uint64_t x)
+{
+    return bc_constant(l->program, x);
+}
+bool bc_is_literal(const struct bc_lowering *l, bc_ref ref, uint64_t value);
+/* Both put the instruction's guard on what they emit. */
+void bc_effect(struct bc_lowering *l, struct bc_instruction in);
+bc_ref bc_compute(struct bc_lowering *l, struct bc_instruction in);
+/* Narrows the guard to the lanes in which a predicate operand holds too. */
+void bc_narrow_guard(struct bc_lowering *l, const struct bc_operand *predicate);
+bc_ref bc_binary(struct bc_lowering *l, enum bc_op op, uint32_t bits, bc_ref a, bc_ref b);
+bc_ref bc_ordered(struct bc_lowering *l, enum bc_op op, uint32_t bits, bool is_signed, bc_ref a,
+                  bc_ref b);
+bc_ref bc_select(struct bc_lowering *l, uint32_t bits, bc_ref condition, bc_ref yes, bc_ref no);
+bc_ref bc_invert(struct bc_lowering *l, uint32_t bits, bc_ref a);
+bc_ref bc_pair(struct bc_lowering *l, bc_ref low, bc_ref high);
+bc_ref bc_low(struct bc_lowering *l, bc_ref pair);
+bc_ref bc_high(struct bc_lowering *l, bc_ref pair);
+/* The low `from` bits of a, widened to `bits`. */
+bc_ref bc_widen(struct bc_lowering *l, uint32_t bits, bc_ref a, uint32_t from, bool is_signed);
+bc_ref bc_field(struct bc_lowering *l, bc_ref word, uint32_t at, uint32_t width, bool is_signed);
+bc_ref bc_apply(struct bc_lowering *l, uint32_t bits, bc_lane_function *function, uint32_t index,
+                const bc_ref operands[3]);
+bc_ref bc_special(struct bc_lowering *l, enum bc_special special);
+bc_ref bc_unknown(struct bc_lowering *l, uint32_t bits, uint8_t flags, uint32_t reason);
+/* The reason "OPCODE at 0x0010 `what`". */
+uint32_t bc_blame(struct bc_lowering *l, const char *what);
+/* Gives up on the instruction, and returns a value to go on with. */
+bc_ref bc_give_up(struct bc_lowering *l);
+
+/* operand.c: an instruction's operands. */
+struct bc_form {
+    const struct bc_operand *to;      /* a register */
+    const struct bc_operand *flag[2]; /* predicates that it also sets, or NULL */
+    const struct bc_operand *from;
+    uint32_t count;
+};
+/* Fails unless the instruction writes a register and has that many sources. */
+bool bc_take_form(struct bc_lowering *l, struct bc_form *form, uint32_t least, uint32_t most);
+bool bc_expect_operands(struct bc_lowering *l, uint32_t least, uint32_t most);
+bc_ref bc_read_register(struct bc_lowering *l, uint32_t reg, uint32_t bits);
+/* 32 or 64 bits as they are stored, whatever the operand's signs say. */
+bc_ref bc_read_bits(struct bc_lowering *l, const struct bc_operand *operand, uint32_t bits);
+/* The same with - and ~ applied. */
+bc_ref bc_read_integer(struct bc_lowering *l, const struct bc_operand *operand, uint32_t bits);
+/* Takes a suffix such as .B1 or .H1 off the operand, and returns the bit that it selects. */
+uint32_t bc_take_part(struct bc_operand *operand);
+bc_ref bc_read_predicate(struct bc_lowering *l, const struct bc_operand *operand);
+void bc_write_register(struct bc_lowering *l, uint32_t reg, bc_ref value);
+/* Writes a predicate, a word or a pair. Does nothing with a NULL operand. */
+void bc_write(struct bc_lowering *l, const struct bc_operand *operand, uint32_t bits, bc_ref value);
+/* Makes `count` registers unknown, as far as their file goes. */
+void bc_clobber(struct bc_lowering *l, uint32_t first, uint32_t count, uint32_t reason);
+void bc_commit(struct bc_lowering *l);
+static inline bool bc_is_wanted(const struct bc_operand *operand)
+{
+    return operand && !bc_is_fixed(operand->reg);
+}
+
+/* lower.c */
+void bc_lower_instruction(struct bc_lowering *l, const struct bc_sass *in);
+void bc_place_label(struct bc_lowering *l, uint32_t label);
+void bc_list_unanalysed(struct bc_lowering *l, const char *reason);
+typedef bool bc_sass_test(const struct bc_sass *other, const struct bc_sass *in);
+/* The nearest instruction within `reach` after `in` (before it, if negative) that passes the test,
+ * or NULL. */
+const struct bc_sass *bc_look_around(const struct bc_routine *routine, const struct bc_sass *in,
+                                     int reach, bc_sass_test *test);
+
+/* One for each of the other files. */
+bc_ref bc_read_constant(struct bc_lowering *l, const struct bc_operand *operand, uint32_t skip,
+                        uint32_t bytes);
+void bc_lower_request(struct bc_lowering *l);
+bc_ref bc_far_address(struct bc_lowering *l, const struct bc_operand *operand);
+uint32_t bc_site_of(struct bc_lowering *l, const struct bc_kind *kinds, uint32_t count,
+                    const char *inexact);
+void bc_survey_stack(struct bc_lowering *l, const struct bc_routine *kernel);
+void bc_open_frame(struct bc_lowering *l);
+bc_ref bc_stack_load(struct bc_lowering *l, bc_ref address, uint32_t bytes, bc_ref otherwise);
+void bc_stack_store(struct bc_lowering *l, bc_ref address, uint32_t bytes,
+                    const struct bc_operand *from);
+bc_ref bc_ballot(struct bc_lowering *l, bc_ref predicate);
+bool bc_uses_clusters(const struct bc_routine *kernel);
+bool bc_is_own_rank(struct bc_lowering *l, const struct bc_operand *operand);
+bc_ref bc_truth_table(struct bc_lowering *l, uint32_t bits, uint32_t table, const bc_ref inputs[3]);
+void bc_write_comparison(struct bc_lowering *l, bc_ref holds, const struct bc_operand *with);
+void bc_lower_frame(struct bc_lowering *l, struct bc_frame *frame);
+void bc_doubt_from_here(struct bc_lowering *l, const char *why);
+void bc_lower_lane_wise(struct bc_lowering *l);
+void bc_lower_unmodelled(struct bc_lowering *l, bool is_listed);
+
+#endif

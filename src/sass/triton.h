@@ -1,0 +1,13 @@
+/* Triton's cache: a folder per compiled variant, with metadata beside the cubin. */
+#ifndef BC_SASS_TRITON_H
+#define BC_SASS_TRITON_H
+
+#include "sass/kernel.h"
+
+/* The paths of the cubins in a folder and those beneath it, sorted. */
+GPtrArray *bc_cubins_in(const char *folder);
+/* Adds what Triton left beside the cubin at `path`. Returns the variant's description, or NULL if
+ * nothing is there. */
+char *bc_triton_describe(struct bc_compiled *kernel, const char *path);
+
+#endif
