@@ -6,6 +6,8 @@ libcore_la_SOURCES += \
 	src/base/file.h \
 	src/base/text.c \
 	src/base/text.h \
+	src/base/udiff.c \
+	src/base/udiff.h \
 	src/engine/access.c \
 	src/engine/box.c \
 	src/engine/box.h \
@@ -32,6 +34,16 @@ libcore_la_SOURCES += \
 	src/engine/value.h \
 	src/engine/worker.c \
 	src/engine/worker.h \
+	src/fix/describe.c \
+	src/fix/describe.h \
+	src/fix/fix.c \
+	src/fix/fix.h \
+	src/fix/global.c \
+	src/fix/search.c \
+	src/fix/search.h \
+	src/fix/solve.c \
+	src/fix/workload.c \
+	src/fix/workload.h \
 	src/ir/evaluate.c \
 	src/ir/ir.c \
 	src/ir/ir.h \
@@ -44,6 +56,7 @@ libcore_la_SOURCES += \
 	src/job/options.c \
 	src/job/options.h \
 	src/job/parameters.c \
+	src/job/patch.c \
 	src/job/reader.h \
 	src/job/results.c \
 	src/model/arch.c \
@@ -60,28 +73,46 @@ libcore_la_SOURCES += \
 	src/model/occupancy.c \
 	src/model/occupancy.h \
 	src/model/one_word.c \
+	src/model/remap.c \
+	src/model/remap.h \
 	src/model/request.c \
 	src/model/request.h \
 	src/model/rules.h \
 	src/model/transactions.c \
 	src/model/units.c \
 	src/report/cause.c \
+	src/report/csv.c \
 	src/report/diagnostics.c \
 	src/report/diff.c \
 	src/report/execution.c \
+	src/report/explain.c \
 	src/report/findings.c \
 	src/report/findings.h \
+	src/report/html.c \
 	src/report/json.c \
 	src/report/kernel.c \
 	src/report/kernel.h \
 	src/report/match.c \
 	src/report/match.h \
 	src/report/merge.c \
+	src/report/picture.c \
+	src/report/picture.h \
 	src/report/render.h \
 	src/report/report.c \
 	src/report/result.c \
 	src/report/result.h \
+	src/report/sarif.c \
 	src/report/site.c \
+	src/report/svg.c \
+	src/report/svg.h \
+	src/report/table.c \
+	src/report/table.h \
+	src/report/text.c \
+	src/report/view.c \
+	src/report/view.h \
+	src/report/view_compare.c \
+	src/report/view_costs.c \
+	src/report/view_details.c \
 	src/tally/patterns.c \
 	src/tally/patterns.h \
 	src/tally/tally.c \

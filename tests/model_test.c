@@ -198,8 +198,9 @@ static void check_bounds(GRand *random, const struct trial *trial)
                       trial->target.arch.name, bc_space_name(trial->kind.space),
                       bc_access_name(trial->kind.op), trial->kind.bytes, cost.least, bounds.least,
                       bounds.figure[BC_COST], cost.ways, bounds.ways);
-        ck_assert(bc_has(bounds.unknown, BC_IDEAL) ||
-                  bounds.figure[BC_IDEAL] == cost.figure[BC_IDEAL]);
+        for (enum bc_figure figure = 0; figure < BC_FIGURE_COUNT; figure++)
+            ck_assert(bc_has(bounds.unknown, figure) ||
+                      bounds.figure[figure] == cost.figure[figure]);
     }
 }
 

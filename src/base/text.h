@@ -9,6 +9,16 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
 
+/* Run the next statement with `item` at each element of a JSON array, or of an object's member. */
+#define BC_EACH_ELEMENT(item, array)                                                               \
+    for (struct bc_cursor item##_at = {(array), 0}; item##_at.list; item##_at.list = NULL)         \
+        for (const json_t *(item); ((item) = json_array_get(item##_at.list, item##_at.index++));)
+#define BC_EACH_ITEM(item, object, key) BC_EACH_ELEMENT (item, json_object_get(object, key))
+struct bc_cursor {
+    const json_t *list;
+    size_t index;
+};
+
 /* Appends valid UTF-8 with control and direction characters spelt out as escapes. */
 void bc_append_printable(GString *out, const char *text);
 /* Terminal columns of valid UTF-8. */

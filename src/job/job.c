@@ -1,5 +1,7 @@
 #include "job/job.h"
 
+#include <sys/stat.h>
+
 #include "report/result.h"
 
 enum { MOST_SWEEP_ROUNDS = 1 << 16 };
@@ -123,16 +125,52 @@ static bool check_some_ran(const struct bankcheck_report *report, struct bankche
                                 bc_json_string(first, "refused"));
 }
 
+static void digest(GChecksum *checksum, const json_t *value)
+{
+    g_autofree char *text = json_dumps(value, JSON_COMPACT);
+    g_checksum_update(checksum, (const guchar *)(text ? text : ""), -1);
+}
+
+/* What the shards of one job have in common, so that merge can tell others apart. */
+static json_t *fingerprint(const struct bankcheck_options *options, const struct bc_input *inputs,
+                           size_t count)
+{
+    static const char *const immaterial[] = {"shard",   "jobs",     "color",  "width",
+                                             "fail-on", "baseline", "budget", NULL};
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    BC_EACH_ELEMENT (setting, options->settings)
+        if (!g_strv_contains(immaterial, json_string_value(json_array_get(setting, 0))))
+            digest(checksum, setting);
+    for (guint i = 0; i < options->archs->len; i++) {
+        g_autoptr(json_t) row = bc_arch_to_json(&g_array_index(options->archs, struct bc_arch, i));
+        digest(checksum, row);
+    }
+    for (const struct bc_input *input = inputs; input < inputs + count; input++) {
+        struct stat status = {0};
+        const int64_t size =
+            input->path && !input->is_folder && !stat(input->path, &status) ? status.st_size : 0;
+        g_checksum_update(checksum, (const guchar *)&size, sizeof size);
+        g_checksum_update(checksum, g_bytes_get_data(input->head, NULL),
+                          (gssize)g_bytes_get_size(input->head));
+    }
+    return json_stringn(g_checksum_get_string(checksum), 16);
+}
+
 static struct bankcheck_report *analyse(const struct bankcheck_options *options,
                                         struct bc_input *inputs, size_t count,
                                         struct bankcheck_error *error)
 {
-    struct bankcheck_report *report = bc_report_new();
     const struct bc_engine_options *engine = &options->engine;
+    if (engine->shards && (options->fix || options->patch)) {
+        bc_fail(error, BANKCHECK_USAGE, "fix needs every request, so it cannot run on a --shard");
+        return NULL;
+    }
+    struct bankcheck_report *report = bc_report_new();
     if (engine->shards)
-        json_object_set_new(
-            report->json, "shard",
-            json_pack("{s:i, s:i}", "index", (int)engine->shard + 1, "count", (int)engine->shards));
+        json_object_set_new(report->json, "shard",
+                            json_pack("{s:i, s:i, s:o}", "index", (int)engine->shard + 1, "count",
+                                      (int)engine->shards, "job",
+                                      fingerprint(options, inputs, count)));
     if ((options->launches ? bc_job_analyse_launches : bc_job_analyse)(options, inputs, count,
                                                                        report, error) &&
         check_some_ran(report, error))

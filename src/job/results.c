@@ -1,7 +1,7 @@
 /* One kernel on each chosen target. */
 #include <string.h>
 
-#include "job/reader.h"
+#include "job/job.h"
 #include "report/result.h"
 
 static void clear_result(gpointer data)
@@ -70,34 +70,6 @@ static void refuse_missing_instructions(struct bc_result *result)
     }
 }
 
-static bool same_faults(const json_t *a, const json_t *b)
-{
-    const json_t *sites[] = {json_object_get(a, "sites"), json_object_get(b, "sites")};
-    bool same = json_array_size(sites[0]) == json_array_size(sites[1]);
-    for (size_t i = 0; same && i < json_array_size(sites[0]); i++)
-        same = !strcmp(bc_json_string(json_array_get(sites[0], i), "verdict"),
-                       bc_json_string(json_array_get(sites[1], i), "verdict"));
-    return same;
-}
-
-/* The results of one architecture stand together, one per warp size. */
-static void note_lane_dependence(const json_t *results)
-{
-    for (size_t first = 0, end = 0; first < json_array_size(results); first = end) {
-        const json_t *leader = json_array_get(results, first);
-        bool differs = false;
-        for (end = first + 1; json_equal(json_object_get(json_array_get(results, end), "arch"),
-                                         json_object_get(leader, "arch"));
-             end++)
-            differs |= !same_faults(leader, json_array_get(results, end));
-        for (size_t i = first; differs && i < end; i++)
-            bc_diagnose(json_object_get(json_array_get(results, i), "diagnostics"), BC_NOTE,
-                        "depends-on-lanes", (struct bc_place){0},
-                        "the verdict on %s depends on the lane count that the compiler picks",
-                        bc_json_string(leader, "arch"));
-    }
-}
-
 bool bc_job_report(struct bc_job *job, const struct bc_kernel *kernel, GArray *results,
                    struct bankcheck_error *error)
 {
@@ -126,7 +98,12 @@ bool bc_job_report(struct bc_job *job, const struct bc_kernel *kernel, GArray *r
         json_array_append_new(list, json);
     }
     if (!job->options->engine.shards)
-        note_lane_dependence(list);
+        bc_note_lane_dependence(list);
+    if (job->options->fix || job->options->patch) {
+        g_autoptr(GArray) fixes = bc_fix_kernel(&shown, results, list, job->options);
+        if (job->options->patch && !bc_job_patch(job, list, fixes, error))
+            return false;
+    }
     json_array_extend(json_object_get(job->report->json, "results"), list);
     json_object_update(job->report->sources, kernel->sources);
     return true;

@@ -212,7 +212,12 @@ static void bound_masks(const struct bc_meter *meter, const struct bc_request *r
         fewest.least = 0;
     cost->least = MIN(cost->least, fewest.least);
     cost->least_ways = MIN(cost->least_ways, fewest.least_ways);
-    cost->unknown = UINT32_MAX;
+    /* A figure that only grows with the lanes is settled if both ends agree. */
+    cost->unknown |=
+        sure && meter->measure != bc_measure_transactions ? fewest.unknown : UINT32_MAX;
+    for (enum bc_figure figure = 0; figure < BC_FIGURE_COUNT; figure++)
+        cost->unknown |= (uint32_t)(fewest.figure[figure] != cost->figure[figure]) << figure;
+    cost->unknown |= (uint32_t)(cost->least != cost->figure[BC_COST]) << BC_COST;
     cost->misaligned &= fewest.misaligned;
 }
 

@@ -4,8 +4,7 @@
 #include "engine/box.h"
 #include "report/result.h"
 
-/* The distance between neighbouring lanes if it is the same throughout, else 0. */
-static int64_t common_stride(const struct bc_request *request, uint64_t lanes)
+int64_t bc_common_stride(const struct bc_request *request, uint64_t lanes)
 {
     const uint32_t first = bc_lowest(lanes) & 63;
     const uint32_t second = bc_lowest(lanes & (lanes - 1));
@@ -64,7 +63,7 @@ static void explain_banks(GString *out, const struct bc_meter *meter,
                           const struct bc_request *request)
 {
     const struct crowd crowd = busiest_bank(meter, request);
-    const uint64_t stride = bc_magnitude(common_stride(request, crowd.phase));
+    const uint64_t stride = bc_magnitude(bc_common_stride(request, crowd.phase));
     if (crowd.passes < 2) {
         g_string_append(out,
                         meter->one_word
@@ -88,8 +87,7 @@ static void explain_banks(GString *out, const struct bc_meter *meter,
     }
 }
 
-/* The lanes from the first on that are adjacent in memory. */
-static uint32_t first_run(const struct bc_meter *meter, const struct bc_request *request)
+uint32_t bc_first_run(const struct bc_meter *meter, const struct bc_request *request)
 {
     const uint32_t first = bc_lowest(request->mask) & 63;
     uint32_t run = 1;
@@ -103,9 +101,9 @@ static uint32_t first_run(const struct bc_meter *meter, const struct bc_request 
 static void explain_units(GString *out, const struct bc_meter *meter,
                           const struct bc_request *request, const struct bc_cost *cost)
 {
-    const uint64_t stride = bc_magnitude(common_stride(request, request->mask));
+    const uint64_t stride = bc_magnitude(bc_common_stride(request, request->mask));
     const uint64_t first = request->address[bc_lowest(request->mask) & 63];
-    const uint32_t run = first_run(meter, request);
+    const uint32_t run = bc_first_run(meter, request);
     const uint64_t boundary = meter->protocol <= BC_SEGMENTS ? MIN(16 * meter->kind.bytes, 128)
                                                              : bc_bit(meter->unit_shift);
     if (bc_is_atomic(meter->kind.op) &&

@@ -1,11 +1,14 @@
 /* What is wrong with a kernel, apart from its cost. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "report/result.h"
 
-static void diagnose_site(json_t *diagnostics, const struct bc_site *site,
-                          const struct bc_count *count)
+static void diagnose_site(json_t *diagnostics, const struct bc_result *result, uint32_t index,
+                          const struct bankcheck_options *options)
 {
+    const struct bc_site *site = bc_tally_site(result->tally, index);
+    const struct bc_count *count = bc_tally_count(result->tally, index);
     const struct bc_array *array = &site->array;
     const char *name = site->name ? site->name : "the access";
     const size_t before = json_array_size(diagnostics);
@@ -14,11 +17,15 @@ static void diagnose_site(json_t *diagnostics, const struct bc_site *site,
                     "%s is not aligned to %u bytes", name, count->meter->alignment);
     const bc_wide low = (bc_wide)count->lowest - (int64_t)array->base;
     const bc_wide end = (bc_wide)count->highest - (int64_t)array->base + site->kind.bytes;
-    if (count->lowest <= count->highest && (low < 0 || end > array->bytes))
-        bc_diagnose(diagnostics, BC_WARNING, "out-of-bounds", site->place,
-                    "%s reaches byte %" PRId64 " of %s, which has %" PRIu64, name,
-                    (int64_t)(low < 0 ? low : end - 1), array->name ? array->name : "its memory",
-                    array->bytes);
+    if (count->lowest <= count->highest && (low < 0 || end > array->bytes)) {
+        const int64_t byte = (int64_t)(low < 0 ? low : end - 1);
+        json_t *diagnostic =
+            bc_diagnose(diagnostics, BC_WARNING, "out-of-bounds", site->place,
+                        "%s reaches byte %" PRId64 " of %s, which has %" PRIu64, name, byte,
+                        array->name ? array->name : "its memory", array->bytes);
+        json_object_set_new(diagnostic, "byte", json_integer(byte));
+        bc_set_order(diagnostic, index, result, options);
+    }
     for (size_t i = before; i < json_array_size(diagnostics); i++) {
         if (site->has_pc)
             bc_set_pc(json_array_get(diagnostics, i), site->pc);
@@ -90,7 +97,7 @@ static void drop_repeats(json_t *diagnostics)
 }
 
 void bc_add_diagnostics(json_t *diagnostics, const struct bc_kernel *kernel,
-                        const struct bc_result *result)
+                        const struct bc_result *result, const struct bankcheck_options *options)
 {
     const struct bc_tally *tally = result->tally;
     for (size_t i = 0; i < json_array_size(kernel->diagnostics); i++) {
@@ -105,6 +112,34 @@ void bc_add_diagnostics(json_t *diagnostics, const struct bc_kernel *kernel,
     diagnose_arithmetic(diagnostics, result);
     for (uint32_t site = 0; site < tally->sites->len; site++)
         if (bc_tally_count(tally, site)->worst)
-            diagnose_site(diagnostics, bc_tally_site(tally, site), bc_tally_count(tally, site));
+            diagnose_site(diagnostics, result, site, options);
     drop_repeats(diagnostics);
+}
+
+static bool same_faults(const json_t *a, const json_t *b)
+{
+    const json_t *sites[] = {json_object_get(a, "sites"), json_object_get(b, "sites")};
+    bool same = json_array_size(sites[0]) == json_array_size(sites[1]);
+    for (size_t i = 0; same && i < json_array_size(sites[0]); i++)
+        same = !strcmp(bc_json_string(json_array_get(sites[0], i), "verdict"),
+                       bc_json_string(json_array_get(sites[1], i), "verdict"));
+    return same;
+}
+
+/* The results of one architecture stand together, one per warp size. */
+void bc_note_lane_dependence(const json_t *results)
+{
+    for (size_t first = 0, end = 0; first < json_array_size(results); first = end) {
+        const json_t *leader = json_array_get(results, first);
+        bool differs = false;
+        for (end = first + 1; json_equal(json_object_get(json_array_get(results, end), "arch"),
+                                         json_object_get(leader, "arch"));
+             end++)
+            differs |= !same_faults(leader, json_array_get(results, end));
+        for (size_t i = first; differs && i < end; i++)
+            bc_diagnose(json_object_get(json_array_get(results, i), "diagnostics"), BC_NOTE,
+                        "depends-on-lanes", (struct bc_place){0},
+                        "the verdict on %s depends on the lane count that the compiler picks",
+                        bc_json_string(leader, "arch"));
+    }
 }

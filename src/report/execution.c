@@ -49,16 +49,20 @@ static void add_occupancy(json_t *execution, const struct bc_kernel *kernel,
 }
 
 void bc_add_execution(json_t *json, const struct bc_kernel *kernel, const struct bc_result *result,
-                      uint32_t allowed)
+                      const struct bankcheck_options *options)
 {
     const struct bc_target *target = &result->tally->target;
     const struct bc_outcome *outcome = &result->outcome;
     json_t *branches = json_array();
-    for (guint i = 1; outcome->branches && i < result->program->branches->len; i++)
-        if (outcome->branches[i].executions)
-            json_array_append_new(branches, branch_to_json(&g_array_index(result->program->branches,
-                                                                          struct bc_branch, i),
-                                                           &outcome->branches[i], allowed));
+    for (guint i = 1; outcome->branches && i < result->program->branches->len; i++) {
+        if (!outcome->branches[i].executions)
+            continue;
+        json_t *branch =
+            branch_to_json(&g_array_index(result->program->branches, struct bc_branch, i),
+                           &outcome->branches[i], options->allowed);
+        bc_set_order(branch, i, result, options);
+        json_array_append_new(branches, branch);
+    }
     json_object_set_new(json, "branches", branches);
 
     const uint32_t *block = kernel->launch.block;

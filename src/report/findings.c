@@ -69,12 +69,9 @@ static bool judge_branch(const json_t *branch, const struct bc_gate *gate,
 static bool judge_diagnostic(const json_t *diagnostic, const struct bc_gate *gate G_GNUC_UNUSED,
                              struct bc_finding *finding)
 {
-    static const char *const faults[] = {"out-of-bounds", "overflow", "undefined-shift",
-                                         "division-by-zero", NULL};
     finding->check = BC_CHECK_ERRORS;
     finding->proven = true;
-    if (strcmp(bc_json_string(diagnostic, "severity"), "error") != 0 &&
-        !g_strv_contains(faults, bc_json_string(diagnostic, "code")))
+    if (!bc_is_fault(diagnostic))
         return false;
     finding->message = g_strdup(bc_json_string(diagnostic, "message"));
     return true;
@@ -153,7 +150,7 @@ char *bankcheck_gate(const struct bankcheck_report *report, const struct bankche
         return NULL;
     struct bc_gate gate = options->gate;
     if (baseline && !gate.checks)
-        gate.checks = BC_CHECK_CONFLICTS | BC_CHECK_UNCOALESCED | BC_CHECK_ERRORS;
+        gate.checks = BC_DEFAULT_CHECKS;
     g_autoptr(GArray) findings = bc_findings(report->json, baseline ? baseline->json : NULL, &gate);
     g_autoptr(GString) line = g_string_new(NULL);
     GString *out = g_string_new(NULL);

@@ -4,6 +4,9 @@
 
 #include "report/result.h"
 
+/* For a baseline or SARIF without --fail-on. */
+enum { BC_DEFAULT_CHECKS = BC_CHECK_CONFLICTS | BC_CHECK_UNCOALESCED | BC_CHECK_ERRORS };
+
 struct bc_finding {
     enum bc_check check;
     const json_t *result, *item; /* a site, a branch or a diagnostic */

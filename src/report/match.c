@@ -84,6 +84,21 @@ const json_t **bc_match_items(const json_t *items, const json_t *others)
     return match(items, others, passes, G_N_ELEMENTS(passes));
 }
 
+const json_t **bc_match_in_place(const json_t *items, const json_t *others)
+{
+    static const char *const pass[][MOST_KEYS] = {
+        {"file", "line", "column", "pc", "space", "op", "bytes", "name"}};
+    return match(items, others, pass, 1);
+}
+
+bool bc_is_fault(const json_t *diagnostic)
+{
+    static const char *const faults[] = {"out-of-bounds", "overflow", "undefined-shift",
+                                         "division-by-zero", NULL};
+    return !strcmp(bc_json_string(diagnostic, "severity"), "error") ||
+           g_strv_contains(faults, bc_json_string(diagnostic, "code"));
+}
+
 static double number(const json_t *object, const char *key)
 {
     return json_number_value(json_object_get(object, key));

@@ -8,6 +8,11 @@
  * columns and pcs only break ties, so code may move. */
 const json_t **bc_match_results(const json_t *items, const json_t *others);
 const json_t **bc_match_items(const json_t *items, const json_t *others);
+/* The same for the sites of one kernel on two targets, where nothing has moved. */
+const json_t **bc_match_in_place(const json_t *items, const json_t *others);
+
+/* Is the diagnostic about something that is wrong, rather than a remark? */
+bool bc_is_fault(const json_t *diagnostic);
 
 enum bc_change { BC_SAME, BC_BETTER, BC_WORSE, BC_NOW_UNKNOWN };
 enum bc_change bc_compare_sites(const json_t *before, const json_t *after);

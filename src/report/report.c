@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/udiff.h"
 #include "config.h"
 #include "report/render.h"
 
@@ -13,7 +14,7 @@ struct bankcheck_report *bc_report_new(void)
     struct bankcheck_report *report = g_new(struct bankcheck_report, 1);
     report->json = json_pack("{s:i, s:[]}", "bankcheck", BC_REPORT_VERSION, "results");
     report->sources = json_object();
-    report->patch = g_string_new(NULL);
+    report->patches = json_object();
     return report;
 }
 
@@ -23,7 +24,7 @@ void bankcheck_report_free(struct bankcheck_report *report)
         return;
     json_decref(report->json);
     json_decref(report->sources);
-    g_string_free(report->patch, TRUE);
+    json_decref(report->patches);
     g_free(report);
 }
 
@@ -67,6 +68,17 @@ static void render_json(GString *out, const struct bankcheck_report *report,
     bc_append_json(out, report->json);
 }
 
+static void render_patch(GString *out, const struct bankcheck_report *report,
+                         const struct bankcheck_options *options G_GNUC_UNUSED)
+{
+    const char *name = NULL;
+    const json_t *texts = NULL;
+    json_object_foreach (report->patches, name, texts)
+        if (!json_equal(json_object_get(texts, "before"), json_object_get(texts, "after")))
+            bc_append_unified_diff(out, name, bc_json_string(texts, "before"),
+                                   bc_json_string(texts, "after"));
+}
+
 char *bankcheck_render(const struct bankcheck_report *report,
                        const struct bankcheck_options *options, const char *format,
                        struct bankcheck_error *error)
@@ -75,7 +87,9 @@ char *bankcheck_render(const struct bankcheck_report *report,
         const char *name;
         bc_render_fn *render;
     } formats[] = {
-        {"json", render_json},
+        {"json", render_json},      {"text", bc_render_text}, {"csv", bc_render_csv},
+        {"sarif", bc_render_sarif}, {"html", bc_render_html}, {"explain", bc_render_explain},
+        {"patch", render_patch},
     };
     struct bc_speller speller = {.word = format};
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {

@@ -49,13 +49,13 @@ json_t *bc_result_to_json(const struct bc_kernel *kernel, const struct bc_result
     json_t *sites = json_array();
     for (uint32_t site = 0; !result->refused && site < tally->sites->len; site++)
         if (bc_tally_count(tally, site)->worst)
-            json_array_append_new(sites, bc_site_to_json(result, site, options->allowed));
+            json_array_append_new(sites, bc_site_to_json(result, site, options));
     json_object_set_new(json, "sites", sites);
     json_object_set(json, "not_analysed", kernel->not_analysed);
-    bc_add_execution(json, kernel, result, options->allowed);
+    bc_add_execution(json, kernel, result, options);
     json_t *diagnostics = json_array();
     if (!result->refused)
-        bc_add_diagnostics(diagnostics, kernel, result);
+        bc_add_diagnostics(diagnostics, kernel, result, options);
     for (size_t i = 0; i < json_array_size(diagnostics); i++)
         bc_set_allowed(json_array_get(diagnostics, i), options->allowed & BC_CHECK_ERRORS);
     json_object_set_new(json, "diagnostics", diagnostics);
@@ -66,10 +66,10 @@ json_t *bc_result_to_json(const struct bc_kernel *kernel, const struct bc_result
     return NULL;
 }
 
-/* What orders the sites, taken out of the JSON once. */
+/* What orders a list, taken out of the JSON once. */
 struct ranked {
-    json_t *site;
-    const char *file;
+    json_t *item;
+    const char *file, *words[2];
     uint64_t number[3];
     size_t position;
 };
@@ -84,29 +84,33 @@ static int compare_ranked(const void *left, const void *right)
     for (size_t i = 1; !by_file && i < G_N_ELEMENTS(a->number); i++)
         if (a->number[i] != b->number[i])
             return a->number[i] < b->number[i] ? -1 : 1;
-    return by_file ? by_file : a->position < b->position ? -1 : 1;
+    int order = by_file;
+    for (size_t i = 0; !order && i < G_N_ELEMENTS(a->words); i++)
+        order = strcmp(a->words[i], b->words[i]);
+    return order ? order : a->position < b->position ? -1 : 1;
 }
 
-/* By pc, file, line and column; sites that tie keep their order. */
-static void sort_sites(json_t *result)
+/* By pc, file, line, column and the members named `first` and `second`; ties keep their order. */
+static void sort_list(json_t *result, const char *key, const char *first, const char *second)
 {
-    const json_t *sites = json_object_get(result, "sites");
-    const size_t count = json_array_size(sites);
+    const json_t *items = json_object_get(result, key);
+    const size_t count = json_array_size(items);
     g_autofree struct ranked *ranked = g_new(struct ranked, count + 1);
     for (size_t i = 0; i < count; i++) {
-        json_t *site = json_array_get(sites, i);
-        ranked[i] = (struct ranked){site,
-                                    bc_json_string(site, "file"),
-                                    {g_ascii_strtoull(bc_json_string(site, "pc"), NULL, 16),
-                                     (uint64_t)bc_json_integer(site, "line"),
-                                     (uint64_t)bc_json_integer(site, "column")},
+        json_t *item = json_array_get(items, i);
+        ranked[i] = (struct ranked){item,
+                                    bc_json_string(item, "file"),
+                                    {bc_json_string(item, first), bc_json_string(item, second)},
+                                    {g_ascii_strtoull(bc_json_string(item, "pc"), NULL, 16),
+                                     (uint64_t)bc_json_integer(item, "line"),
+                                     (uint64_t)bc_json_integer(item, "column")},
                                     i};
     }
     qsort(ranked, count, sizeof *ranked, compare_ranked);
     json_t *sorted = json_array();
     for (size_t i = 0; i < count; i++)
-        json_array_append(sorted, ranked[i].site);
-    json_object_set_new(result, "sites", sorted);
+        json_array_append(sorted, ranked[i].item);
+    json_object_set_new(result, key, sorted);
 }
 
 static const char *const summed[] = {"requests",   "cost",        "ideal", "excess",
@@ -155,7 +159,9 @@ static bool add_to_total(json_t *total, const json_t *site)
 
 bool bc_result_summarise(json_t *result)
 {
-    sort_sites(result);
+    sort_list(result, "sites", "", "");
+    sort_list(result, "diagnostics", "code", "message");
+    sort_list(result, "not_analysed", "name", "reason");
     const json_t *sites = json_object_get(result, "sites");
     json_t *totals = json_object();
     bool exact = !json_object_get(result, "refused") && !json_object_get(result, "incomplete");

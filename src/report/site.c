@@ -27,6 +27,13 @@ void bc_set_pc(json_t *object, uint64_t pc)
     json_object_set_new(object, "pc", json_sprintf("0x%04" PRIx64, pc));
 }
 
+void bc_set_order(json_t *object, uint32_t index, const struct bc_result *result,
+                  const struct bankcheck_options *options)
+{
+    if (options->engine.shards && result->program)
+        json_object_set_new(object, "order", json_integer(index));
+}
+
 void bc_set_allowed(json_t *object, uint32_t allowed)
 {
     if (!allowed)
@@ -149,6 +156,8 @@ static void add_geometry(json_t *json, const struct bc_site *site, const struct 
     if (meter->banks) {
         json_object_set_new(json, "banks", json_integer(meter->banks));
         json_object_set_new(json, "bank_bytes", json_integer(meter->bank_bytes));
+        if (meter->counts_lanes)
+            json_object_set_new(json, "lanes_take_turns", json_true());
     } else if (meter->unit_shift) {
         json_object_set_new(json, "unit_bytes", bc_json_count(bc_bit(meter->unit_shift), true));
     }
@@ -163,7 +172,8 @@ static void add_geometry(json_t *json, const struct bc_site *site, const struct 
                                   (json_int_t)array->element, "shape", shape));
 }
 
-json_t *bc_site_to_json(const struct bc_result *result, uint32_t index, uint32_t allowed)
+json_t *bc_site_to_json(const struct bc_result *result, uint32_t index,
+                        const struct bankcheck_options *options)
 {
     const struct bc_site *site = bc_tally_site(result->tally, index);
     const struct bc_count *count = bc_tally_count(result->tally, index);
@@ -197,7 +207,7 @@ json_t *bc_site_to_json(const struct bc_result *result, uint32_t index, uint32_t
     }
     json_object_set_new(json, "per_request",
                         json_pack("{s:i, s:i}", "min", (int)count->least, "max", (int)count->most));
-    if (count->worst->has_spread && count->least != count->most) {
+    if (count->worst->has_spread && (count->least != count->most || options->engine.shards)) {
         const struct bc_request worst = bc_sample_request(count->worst);
         json_object_set_new(json, "mean_if_random",
                             json_real(round(100 * bc_random_mean(meter, &worst)) / 100));
@@ -205,7 +215,8 @@ json_t *bc_site_to_json(const struct bc_result *result, uint32_t index, uint32_t
     add_geometry(json, site, meter);
     if (site->note)
         json_object_set_new(json, "note", bc_json_text(site->note));
-    bc_set_allowed(json, site->allowed | allowed);
+    bc_set_allowed(json, site->allowed | options->allowed);
+    bc_set_order(json, index, result, options);
     json_object_set_new(json, "worst", worst_to_json(result, count));
     return json;
 }

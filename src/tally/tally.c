@@ -71,7 +71,7 @@ uint32_t bc_tally_add_site(struct bc_tally *tally, const struct bc_site *site)
     return tally->sites->len - 1;
 }
 
-static bool is_earlier(const struct bc_moment *a, const struct bc_moment *b)
+bool bc_moment_is_earlier(const struct bc_moment *a, const struct bc_moment *b)
 {
     for (int axis = 2; axis >= 0; axis--)
         if (a->block[axis] != b->block[axis])
@@ -82,8 +82,8 @@ static bool is_earlier(const struct bc_moment *a, const struct bc_moment *b)
 static void keep_worst(struct bc_count *count, const struct bc_request *request, uint32_t cost,
                        const struct bc_moment *moment)
 {
-    if (count->worst &&
-        (cost < count->most || (cost == count->most && !is_earlier(moment, &count->worst_at))))
+    if (count->worst && (cost < count->most ||
+                         (cost == count->most && !bc_moment_is_earlier(moment, &count->worst_at))))
         return;
     if (!count->worst)
         count->worst = g_new0(struct bc_sample, 1);
@@ -169,7 +169,7 @@ void bc_tally_add(struct bc_tally *tally, uint32_t site, const struct bc_request
     count->ways = MAX(count->ways, cost.ways);
     count->least_ways = MAX(count->least_ways, cost.least_ways);
     count->excess = MAX(count->excess, above(cost.figure[BC_COST], cost.figure[BC_IDEAL]));
-    if (!(request->maybe & lanes) && !cost.misaligned)
+    if (!cost.misaligned)
         count->proven_excess = MAX(count->proven_excess, above(cost.least, cost.figure[BC_IDEAL]));
     count->inferred |= cost.inferred;
     if (cost.unknown || occasion->unsure) {

@@ -35,7 +35,9 @@ struct bc_site {
     bool has_pc;
     uint32_t allowed;    /* enum bc_check */
     const char *inexact; /* why no cost is exact here whatever the addresses, or NULL */
-    const char *note;    /* shown with the site: "likely to merge with ..." */
+    uint32_t
+        merged_bytes; /* the vector that a compiler may merge it into, which `fix` keeps whole */
+    const char *note; /* shown with the site: "likely to merge with ..." */
 };
 
 /* When a request was made. Among equally bad ones the earliest is reported. */
@@ -70,7 +72,7 @@ struct bc_count {
     uint32_t unknown;                 /* a bit per figure */
     uint32_t least, most, ways, least_ways;
     uint32_t excess;        /* the most in one request, by its upper bound */
-    uint32_t proven_excess; /* and by its lower bound, with the mask certain */
+    uint32_t proven_excess; /* and by its lower bound */
     bool unsure, inferred, misaligned;
     const char *reason;
     int64_t lowest, highest; /* sure addresses, where the array's size is known */
@@ -113,6 +115,7 @@ void bc_tally_reach(struct bc_tally *tally, uint32_t site, const struct bc_reque
 /* Adds a site of another tally for the same target. The order of merging changes nothing. */
 void bc_tally_merge_site(struct bc_tally *tally, uint32_t site, const struct bc_tally *other,
                          uint32_t other_site);
+bool bc_moment_is_earlier(const struct bc_moment *a, const struct bc_moment *b);
 struct bc_request bc_sample_request(const struct bc_sample *sample);
 struct bc_request bc_pattern_request(const struct bc_pattern *pattern);
 

@@ -1,0 +1,175 @@
+#include "fix/workload.h"
+
+#include <string.h>
+
+enum { WIDEST_ACCESS = 16, BANK_ROW = 128 };
+
+bool bc_site_is_chosen(const struct bc_site *site, const struct bankcheck_options *options)
+{
+    return bc_options_want_line(options,
+                                site->place.line || !site->has_pc ? site->place.line : site->pc);
+}
+
+static int compare_replays(gconstpointer left, gconstpointer right)
+{
+    const struct bc_replay *a = left;
+    const struct bc_replay *b = right;
+    if (a->target != b->target)
+        return a->target < b->target ? -1 : 1;
+    const int by_address =
+        memcmp(a->pattern->address, b->pattern->address, a->pattern->lanes * sizeof(uint64_t));
+    if (by_address || a->pattern->mask != b->pattern->mask)
+        return by_address ? by_address : a->pattern->mask < b->pattern->mask ? -1 : 1;
+    return memcmp(&a->meter->kind, &b->meter->kind, sizeof a->meter->kind);
+}
+
+/* Sorts the replays, which hash tables gave in any order, and joins those that are the same. */
+static void join_replays(GArray *replays)
+{
+    struct bc_replay *replay = (struct bc_replay *)(void *)replays->data;
+    guint kept = 0;
+    g_array_sort(replays, compare_replays);
+    for (guint i = 0; i < replays->len; i++) {
+        if (kept && !replay[i].pattern->has_partner &&
+            !compare_replays(&replay[kept - 1], &replay[i]))
+            replay[kept - 1].weight = bc_add(replay[kept - 1].weight, replay[i].weight);
+        else
+            replay[kept++] = replay[i];
+    }
+    g_array_set_size(replays, kept);
+}
+
+static void add_site(struct bc_workload *workload, const struct bc_tally *tally, uint32_t index,
+                     uint32_t target)
+{
+    const struct bc_site *site = bc_tally_site(tally, index);
+    const struct bc_count *count = bc_tally_count(tally, index);
+    struct bc_meter *global = NULL;
+    if (site->kind.op == BC_COPY_CG) {
+        g_ptr_array_add(workload->meters, global = g_new(struct bc_meter, 1));
+        bc_meter_init(global, &tally->target,
+                      (struct bc_kind){BC_GLOBAL, BC_COPY_CG, site->kind.bytes});
+    }
+    if (site->array.name)
+        workload->array = site->array;
+    workload->granule = MAX(workload->granule, site->merged_bytes);
+    workload->granule =
+        MAX(workload->granule, site->kind.bytes == 12 ? WIDEST_ACCESS : site->kind.bytes);
+    workload->counted &= !count->unsure && !count->unknown && !site->inexact;
+    if (count->patterns_partial)
+        workload->obstacle = count->reason ? count->reason : "it has too many different requests";
+    if (count->misaligned)
+        workload->obstacle = "an access is misaligned";
+    GHashTableIter iterator;
+    gpointer key = NULL;
+    g_hash_table_iter_init(&iterator, count->patterns);
+    while (g_hash_table_iter_next(&iterator, &key, NULL)) {
+        const struct bc_pattern *pattern = key;
+        const struct bc_replay replay = {
+            pattern, count->meter, pattern->has_partner ? global : NULL, pattern->weight, target};
+        g_array_append_val(workload->replays, replay);
+    }
+}
+
+/* Where the input does not give the array's size or place, its requests do. */
+static void find_extent(struct bc_workload *workload)
+{
+    struct bc_array *array = &workload->array;
+    uint64_t low = UINT64_MAX;
+    uint64_t end = 0;
+    for (guint i = 0; i < workload->replays->len; i++) {
+        const struct bc_replay *replay = &g_array_index(workload->replays, struct bc_replay, i);
+        BC_EACH_BIT (lane, replay->pattern->mask) {
+            low = MIN(low, replay->pattern->address[lane]);
+            end = MAX(end, bc_add(replay->pattern->address[lane], replay->meter->kind.bytes));
+        }
+    }
+    if (!array->name)
+        array->base = low & ~(BANK_ROW - UINT64_C(1));
+    array->element = MAX(array->element, 1);
+    if (!array->bytes)
+        array->bytes = bc_round_up(end - array->base, array->element);
+    if (low < array->base || end - array->base > array->bytes ||
+        array->bytes > bc_bit(BC_OFFSET_BITS))
+        workload->obstacle = "an access lies outside the array";
+}
+
+void bc_workload_init(struct bc_workload *workload, const GArray *results, const char *name,
+                      const struct bankcheck_options *options)
+{
+    *workload = (struct bc_workload){.granule = 1,
+                                     .targets = results->len,
+                                     .replays = g_array_new(FALSE, FALSE, sizeof(struct bc_replay)),
+                                     .meters = g_ptr_array_new_with_free_func(g_free),
+                                     .counted = true};
+    for (uint32_t target = 0; target < results->len; target++) {
+        const struct bc_result *result = &g_array_index(results, struct bc_result, target);
+        for (uint32_t i = 0; !result->refused && i < result->tally->sites->len; i++) {
+            const struct bc_site *site = bc_tally_site(result->tally, i);
+            if (bc_tally_count(result->tally, i)->patterns && !g_strcmp0(site->array.name, name) &&
+                (name || bc_site_is_chosen(site, options)))
+                add_site(workload, result->tally, i, target);
+        }
+    }
+    join_replays(workload->replays);
+    if (workload->replays->len)
+        find_extent(workload);
+}
+
+void bc_workload_clear(struct bc_workload *workload)
+{
+    g_array_unref(workload->replays);
+    g_ptr_array_unref(workload->meters);
+}
+
+struct bc_workload bc_workload_sample(const struct bc_workload *workload, size_t most)
+{
+    struct bc_workload sample = *workload;
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    sample.meters = g_ptr_array_ref(workload->meters);
+    sample.replays = g_array_new(FALSE, FALSE, sizeof(struct bc_replay));
+    for (guint i = 0, count = workload->replays->len; i < count; i++)
+        if (g_rand_int(random) % (count - i) < most - sample.replays->len)
+            g_array_append_val(sample.replays,
+                               g_array_index(workload->replays, struct bc_replay, i));
+    return sample;
+}
+
+static void replay_one(const struct bc_workload *workload, const struct bc_replay *replay,
+                       const struct bc_remap *remap, struct bc_score *score)
+{
+    const uint64_t base = workload->array.base;
+    uint64_t moved[BC_MAX_LANES] = {0};
+    struct bc_request request = bc_pattern_request(replay->pattern);
+    BC_EACH_BIT (lane, request.mask)
+        moved[lane] = base + bc_remap_offset(remap, request.address[lane] - base);
+    request.address = moved;
+    struct bc_cost cost;
+    bc_measure(replay->meter, &request, &cost);
+    /* What a copy's global lines may add is beyond any shared layout. */
+    const uint32_t passes = bc_is_copy(replay->meter->kind.op) ? cost.least : cost.figure[BC_COST];
+    score->cost = bc_add(score->cost, bc_multiply(passes, replay->weight));
+    score->excess = bc_add(
+        score->excess, bc_multiply(passes - MIN(passes, cost.figure[BC_IDEAL]), replay->weight));
+    if (!replay->global)
+        return;
+    request.address = request.partner;
+    request.partner = moved;
+    bc_measure(replay->global, &request, &cost);
+    score->copy_sectors =
+        bc_add(score->copy_sectors, bc_multiply(cost.figure[BC_COST], replay->weight));
+}
+
+uint64_t bc_workload_score(const struct bc_workload *workload, const struct bc_remap *remap,
+                           uint64_t limit, struct bc_score *scores)
+{
+    uint64_t total = 0;
+    memset(scores, 0, workload->targets * sizeof *scores);
+    for (guint i = 0; i < workload->replays->len && total <= limit; i++) {
+        const struct bc_replay *replay = &g_array_index(workload->replays, struct bc_replay, i);
+        const uint64_t before = scores[replay->target].cost;
+        replay_one(workload, replay, remap, &scores[replay->target]);
+        total = bc_add(total, scores[replay->target].cost - before);
+    }
+    return total;
+}
