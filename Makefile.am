@@ -23,10 +23,23 @@ bankcheck_LDADD = libcore.la
 check_PROGRAMS =
 EXTRA_PROGRAMS =
 TESTS = $(check_PROGRAMS)
-EXTRA_DIST = LICENSE README.md bootstrap docs examples
-CLEANFILES =
-dist_man_MANS =
+EXTRA_DIST = LICENSE bootstrap docs examples
+CLEANFILES = $(EXTRA_PROGRAMS)
+dist_man_MANS = man/bankcheck.1 man/bankcheck-report.5
 BENCHES =
+
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = src/cli/completion/bankcheck
+dist_pkgdata_DATA = src/report/report.schema.json
+dist_doc_DATA = README.md
+
+install-data-local:
+	cd $(srcdir) && find docs examples -type f | while read -r file; do \
+	    $(MKDIR_P) "$(DESTDIR)$(docdir)/$${file%/*}" && \
+	    $(INSTALL_DATA) "$$file" "$(DESTDIR)$(docdir)/$$file" || exit; \
+	done
+uninstall-local:
+	rm -rf "$(DESTDIR)$(docdir)/docs" "$(DESTDIR)$(docdir)/examples"
 
 include src/local.mk
 include src/spec/local.mk

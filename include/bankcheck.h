@@ -73,6 +73,8 @@ struct bankcheck_report *bankcheck_report_load(const char *path, struct bankchec
 /* One report from the reports of all shards. */
 struct bankcheck_report *bankcheck_merge(const struct bankcheck_report *const *shards, size_t count,
                                          struct bankcheck_error *error);
+/* The files that the inputs led to, such as included ones, in turn; NULL after the last. */
+const char *bankcheck_report_file(const struct bankcheck_report *report, size_t index);
 void bankcheck_report_free(struct bankcheck_report *report);
 
 /* The report as "json", "text", "csv", "sarif", "html", "explain" or "patch". */

@@ -11,7 +11,7 @@ LDADD = tests/libsupport.la
 AM_CPPFLAGS += -I$(srcdir)/tests $(CHECK_CFLAGS)
 EXTRA_DIST += tests/lib.sh tests/validate.py tests/data tests/measure
 
-dist_pkgdata_DATA = src/report/report.schema.json
+
 check_PROGRAMS += tests/engine_test tests/measured_test tests/model_test
 
 EXTRA_PROGRAMS += bench/model_bench

@@ -32,7 +32,10 @@ static enum cli_status emit_report(struct cli *cli, struct bankcheck_report *rep
 {
     if (!report)
         return CLI_ERROR;
-    g_autofree char *failures = bankcheck_gate(report, cli->options, &cli->error);
+    for (size_t i = 0; bankcheck_report_file(report, i); i++)
+        g_ptr_array_add(cli->read, g_strdup(bankcheck_report_file(report, i)));
+    g_autofree char *failures =
+        cli_check_output(cli) ? bankcheck_gate(report, cli->options, &cli->error) : NULL;
     const enum cli_status status =
         failures ? emit(cli, bankcheck_render(report, cli->options, format, &cli->error))
                  : CLI_ERROR;

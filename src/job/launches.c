@@ -3,6 +3,7 @@
 
 #include "base/file.h"
 #include "job/job.h"
+#include "report/result.h"
 
 struct launches {
     const struct bankcheck_options *options;
@@ -101,6 +102,7 @@ static struct bc_input *input_named(struct launches *launches, const char *name,
         g_free(path);
         return input;
     }
+    g_ptr_array_add(launches->report->files, g_strdup(path));
     input = g_new0(struct bc_input, 1);
     g_hash_table_insert(launches->opened, path, input);
     return bc_input_open(input, path, error) ? input : NULL;

@@ -349,7 +349,7 @@ struct bankcheck_options *bankcheck_options_new(void)
         .compile_flags = g_ptr_array_new_with_free_func(g_free),
         .lines = g_array_new(FALSE, FALSE, sizeof(uint64_t)),
         .gate = {.ways = 1, .ratio = 1.5},
-        .width = 100,
+        .width = 110,
         .engine = {.threads = g_get_num_processors(), .budget = DEFAULT_BUDGET},
     };
     return g_memdup2(&options, sizeof options);

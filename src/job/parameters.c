@@ -3,8 +3,15 @@
 
 #include "base/file.h"
 #include "job/reader.h"
+#include "report/result.h"
 
 enum { LARGEST_DATA = 1 << 30 };
+
+void bc_job_note_file(struct bc_job *job, const char *path)
+{
+    if (job->report)
+        g_ptr_array_add(job->report->files, g_strdup(path));
+}
 
 static bool matches(const char *pattern, const char *name)
 {
@@ -89,6 +96,7 @@ bool bc_job_data(struct bc_job *job, const char *name, int index, uint32_t eleme
     *bytes = NULL;
     if (!path)
         return true;
+    bc_job_note_file(job, path);
     g_autoptr(GBytes) file = bc_read_file(path, LARGEST_DATA, error);
     if (!file)
         return false;

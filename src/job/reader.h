@@ -63,6 +63,8 @@ struct bc_reader {
 
 extern const struct bc_reader bc_binary_reader, bc_trace_reader, bc_description_reader;
 
+/* Records a file that an input led to, so that -o does not overwrite it. */
+void bc_job_note_file(struct bc_job *job, const char *path);
 /* Does --kernel choose it, by either name? `other_name` may be NULL. */
 bool bc_job_wants(struct bc_job *job, const char *name, const char *other_name);
 /* The text given for a parameter by --sweep or --arg, or NULL. `name` may be NULL, and `index`

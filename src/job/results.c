@@ -105,6 +105,9 @@ bool bc_job_report(struct bc_job *job, const struct bc_kernel *kernel, GArray *r
             return false;
     }
     json_array_extend(json_object_get(job->report->json, "results"), list);
+    json_object_foreach (kernel->sources, name, text)
+        if (!json_object_get(job->report->sources, name))
+            bc_job_note_file(job, name);
     json_object_update(job->report->sources, kernel->sources);
     return true;
 }

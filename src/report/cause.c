@@ -102,6 +102,8 @@ static void explain_units(GString *out, const struct bc_meter *meter,
                           const struct bc_request *request, const struct bc_cost *cost)
 {
     const uint64_t stride = bc_magnitude(bc_common_stride(request, request->mask));
+    const uint64_t leading = bc_magnitude(
+        bc_common_stride(request, request->mask & bc_ones(bc_lowest(request->mask) + 4)));
     const uint64_t first = request->address[bc_lowest(request->mask) & 63];
     const uint32_t run = bc_first_run(meter, request);
     const uint64_t boundary = meter->protocol <= BC_SEGMENTS ? MIN(16 * meter->kind.bytes, 128)
@@ -115,9 +117,9 @@ static void explain_units(GString *out, const struct bc_meter *meter,
         g_string_append_printf(out,
                                "the run starts %" PRIu64 " bytes past a %" PRIu64 "-byte boundary",
                                first % boundary, boundary);
-    else if (stride > meter->kind.bytes)
-        g_string_append_printf(out, "lanes are %" PRIu64 " bytes apart and use %u each", stride,
-                               meter->kind.bytes);
+    else if (leading > meter->kind.bytes)
+        g_string_append_printf(out, "%slanes are %" PRIu64 " bytes apart and use %u each",
+                               stride ? "" : "neighbouring ", leading, meter->kind.bytes);
     else if (meter->kind.op == BC_COPY_CG)
         g_string_append(out,
                         "lanes that share a sector write to shared memory out of step with it");

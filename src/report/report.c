@@ -15,6 +15,7 @@ struct bankcheck_report *bc_report_new(void)
     report->json = json_pack("{s:i, s:[]}", "bankcheck", BC_REPORT_VERSION, "results");
     report->sources = json_object();
     report->patches = json_object();
+    report->files = g_ptr_array_new_with_free_func(g_free);
     return report;
 }
 
@@ -25,7 +26,13 @@ void bankcheck_report_free(struct bankcheck_report *report)
     json_decref(report->json);
     json_decref(report->sources);
     json_decref(report->patches);
+    g_ptr_array_unref(report->files);
     g_free(report);
+}
+
+const char *bankcheck_report_file(const struct bankcheck_report *report, size_t index)
+{
+    return index < report->files->len ? report->files->pdata[index] : NULL;
 }
 
 static bool is_report(const json_t *json)

@@ -9,9 +9,10 @@
 enum { BC_REPORT_VERSION = 1 };
 
 struct bankcheck_report {
-    json_t *json;    /* {"bankcheck", "results"}, and in a shard's "shard": {"index", "count"} */
-    json_t *sources; /* file name: text; no part of the JSON */
-    json_t *patches; /* file name: {"before", "after"} */
+    json_t *json;     /* {"bankcheck", "results"}, and in a shard's "shard": {"index", "count"} */
+    json_t *sources;  /* file name: text; no part of the JSON */
+    GPtrArray *files; /* those read, beyond the ones that the caller named */
+    json_t *patches;  /* file name: {"before", "after"} */
 };
 
 struct bankcheck_report *bc_report_new(void);

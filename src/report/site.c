@@ -1,6 +1,7 @@
 /* One site as JSON. */
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 #include "report/result.h"
 
@@ -172,6 +173,16 @@ static void add_geometry(json_t *json, const struct bc_site *site, const struct 
                                   (json_int_t)array->element, "shape", shape));
 }
 
+static json_t *reason_to_json(const struct bc_site *site, const struct bc_count *count)
+{
+    if (!site->inexact || !count->reason || !strcmp(site->inexact, count->reason))
+        return bc_json_text(site->inexact   ? site->inexact
+                            : count->reason ? count->reason
+                                            : "the addresses are not known");
+    g_autofree char *both = g_strconcat(count->reason, "; ", site->inexact, NULL);
+    return bc_json_text(both);
+}
+
 json_t *bc_site_to_json(const struct bc_result *result, uint32_t index,
                         const struct bankcheck_options *options)
 {
@@ -187,10 +198,7 @@ json_t *bc_site_to_json(const struct bc_result *result, uint32_t index,
                         json_string(bc_basis_name(count->inferred ? BC_INFERRED : meter->rule)));
     json_object_set_new(json, "exact", json_boolean(exact));
     if (!exact)
-        json_object_set_new(json, "reason",
-                            bc_json_text(site->inexact   ? site->inexact
-                                         : count->reason ? count->reason
-                                                         : "the addresses are not known"));
+        json_object_set_new(json, "reason", reason_to_json(site, count));
     json_object_set_new(json, "verdict",
                         json_string(count->proven_excess ? "proven"
                                     : count->excess      ? "possible"
@@ -207,11 +215,11 @@ json_t *bc_site_to_json(const struct bc_result *result, uint32_t index,
     }
     json_object_set_new(json, "per_request",
                         json_pack("{s:i, s:i}", "min", (int)count->least, "max", (int)count->most));
-    if (count->worst->has_spread && (count->least != count->most || options->engine.shards)) {
-        const struct bc_request worst = bc_sample_request(count->worst);
+    const struct bc_request worst = bc_sample_request(count->worst);
+    if (bc_first_group(&worst, worst.mask) != worst.mask &&
+        (count->least != count->most || options->engine.shards))
         json_object_set_new(json, "mean_if_random",
                             json_real(round(100 * bc_random_mean(meter, &worst)) / 100));
-    }
     add_geometry(json, site, meter);
     if (site->note)
         json_object_set_new(json, "note", bc_json_text(site->note));

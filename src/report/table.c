@@ -158,7 +158,9 @@ void bc_table_append_text(GString *out, const struct bc_table *table,
         g_string_append_c(out, '\n');
         if (!remark_at(table, row))
             continue;
-        g_string_append_printf(out, "%*s", (int)(MIN(width[0], 8) + GAP + GAP + GAP), "");
+        g_string_append_printf(
+            out, "%*s", (int)((table->alignments->str[0] == 'r' ? width[0] : 0) + GAP + GAP + GAP),
+            "");
         bc_append_styled(out, options, BC_FAINT, remark_at(table, row));
         g_string_append_c(out, '\n');
     }

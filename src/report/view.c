@@ -13,7 +13,15 @@ enum bc_style bc_style_of(const json_t *item)
                                                                : BC_BAD;
 }
 
-/* Proven before possible, then by excess, or by the worst request where there is no count. */
+bool bc_depends_on_mask(const json_t *site)
+{
+    return bc_style_of(site) == BC_DOUBTFUL && !json_object_get(site, "mean_if_random") &&
+           !json_is_integer(json_object_get(site, "requests")) &&
+           strncmp(bc_json_string(site, "op"), "copy", 4) != 0;
+}
+
+/* Proven first, then what only a guard can prevent, then the rest of what is possible. Within
+ * these by excess, or by the worst request where there is no count. */
 static double badness(const json_t *site)
 {
     const json_t *worst = json_object_get(site, "worst");
@@ -21,21 +29,30 @@ static double badness(const json_t *site)
     const double per_request = 1 - (double)bc_json_integer(worst, "ideal") / MAX(cost, 1);
     if (bc_is_clean(site))
         return 0;
-    return bc_style_of(site) == BC_BAD ? 2 + (double)bc_json_integer(site, "excess") + per_request
-                                       : 0.5 + per_request;
+    return bc_style_of(site) == BC_BAD ? 3 + (double)bc_json_integer(site, "excess") + per_request
+                                       : bc_depends_on_mask(site) + per_request + 1e-3;
 }
 
 struct ranked {
     const json_t *item;
     double rank;
     size_t position;
+    double own; /* orders the sites of one line */
+    size_t index;
 };
 
 static int compare_ranked(const void *left, const void *right)
 {
     const struct ranked *a = left;
     const struct ranked *b = right;
-    return a->rank > b->rank ? -1 : a->rank < b->rank ? 1 : a->position < b->position ? -1 : 1;
+    const double order[] = {b->rank - a->rank, (double)a->position - (double)b->position,
+                            b->own - a->own};
+    for (size_t i = 0; i < G_N_ELEMENTS(order); i++)
+        if (order[i] < 0 || order[i] > 0)
+            return order[i] < 0 ? -1 : 1;
+    const int by_opcode =
+        strcmp(bc_json_string(a->item, "opcode"), bc_json_string(b->item, "opcode"));
+    return by_opcode ? by_opcode : a->index < b->index ? -1 : 1;
 }
 
 const json_t **bc_sites_by_excess(const json_t *result)
@@ -55,11 +72,11 @@ const json_t **bc_sites_by_excess(const json_t *result)
             g_hash_table_replace(lines, line, GSIZE_TO_POINTER(leader[i] + 1));
         }
         double *rank = &ranked[leader[i]].rank;
-        *rank = badness(site) >= 2 ? *rank + badness(site) : MAX(*rank, badness(site));
+        *rank = bc_style_of(site) == BC_BAD ? *rank + badness(site) : MAX(*rank, badness(site));
     }
     for (size_t i = count; i-- > 0;)
-        ranked[i] = (struct ranked){json_array_get(sites, i), ranked[leader[i]].rank,
-                                    leader[i] * count + i};
+        ranked[i] = (struct ranked){json_array_get(sites, i), ranked[leader[i]].rank, leader[i],
+                                    badness(json_array_get(sites, i)), i};
     qsort(ranked, count, sizeof *ranked, compare_ranked);
     const json_t **sorted = g_new0(const json_t *, count + 1);
     for (size_t i = 0; i < count; i++)
@@ -92,7 +109,7 @@ json_t *bc_group_results(const json_t *report)
     g_autofree struct ranked *ranked = g_new0(struct ranked, json_object_size(by_key) + 1);
     size_t count = 0;
     for (void *at = json_object_iter(by_key); at; at = json_object_iter_next(by_key, at), count++) {
-        ranked[count] = (struct ranked){json_object_iter_value(at), 0, count};
+        ranked[count] = (struct ranked){.item = json_object_iter_value(at), .position = count};
         BC_EACH_ITEM (site, json_array_get(ranked[count].item, 0), "sites")
             ranked[count].rank = MAX(ranked[count].rank, badness(site));
     }

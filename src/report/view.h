@@ -18,6 +18,8 @@ json_t *bc_group_results(const json_t *report);
 const json_t **bc_sites_by_excess(const json_t *result);
 bool bc_is_clean(const json_t *item);
 enum bc_style bc_style_of(const json_t *item);
+/* Is it known to have excess, unless an unknown guard switches lanes off? */
+bool bc_depends_on_mask(const json_t *site);
 /* "sm_90", or "xe-lp/16" if the group has several lane counts. To be freed. */
 char *bc_target_label(const json_t *group, const json_t *result);
 /* "32-way", "4 sectors", "1-32 sectors". To be freed. */

@@ -4,8 +4,8 @@
 
 #include "report/view.h"
 
-/* A longer table keeps to the sites that are not clean, and on a terminal to the worst of those. */
-enum { MOST_CLEAN_SITES = 16, MOST_ROWS = 40 };
+/* On a terminal a table ends after so many rows, and sooner if only clean sites are left. */
+enum { MOST_ROWS = 40, MOST_ROWS_IF_CLEAN = 16 };
 
 static void append_shape(GString *out, const json_t *result, const char *key)
 {
@@ -38,7 +38,7 @@ static char *launch_text(const json_t *group)
     json_object_foreach (json_object_get(result, "params"), name, value) {
         g_autofree char *dumped = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
         if (!json_is_null(value) && !json_object_get(json_object_get(result, "sweep"), name))
-            g_string_append_printf(text, ", %s = %s", name,
+            g_string_append_printf(text, ", %s%s = %s", g_ascii_isdigit(*name) ? "arg " : "", name,
                                    json_is_string(value) ? json_string_value(value) : dumped);
     }
     return g_string_free(text, FALSE);
@@ -82,8 +82,11 @@ static void show_headline(const struct bc_page *page, const json_t *result)
 {
     const size_t sites = json_array_size(json_object_get(result, "sites"));
     size_t by_style[BC_STRONG] = {0};
-    BC_EACH_ITEM (site, result, "sites")
+    size_t guarded = 0;
+    BC_EACH_ITEM (site, result, "sites") {
         by_style[bc_style_of(site)]++;
+        guarded += bc_depends_on_mask(site);
+    }
     g_autoptr(GString) text = g_string_new(NULL);
     if (by_style[BC_BAD])
         g_string_printf(text, "%zu of %zu sites %s excess", by_style[BC_BAD], sites,
@@ -95,8 +98,10 @@ static void show_headline(const struct bc_page *page, const json_t *result)
                         sites == 1 ? "" : "s");
     append_excess(text, result, true);
     append_excess(text, result, false);
-    if (by_style[BC_DOUBTFUL])
-        g_string_append_printf(text, "; %zu may have some", by_style[BC_DOUBTFUL]);
+    if (guarded)
+        g_string_append_printf(text, "; %zu would have some with all lanes active", guarded);
+    if (by_style[BC_DOUBTFUL] > guarded)
+        g_string_append_printf(text, "; %zu may have some", by_style[BC_DOUBTFUL] - guarded);
     if (json_array_size(json_object_get(result, "not_analysed")))
         g_string_append_printf(text, "; %zu not analysed",
                                json_array_size(json_object_get(result, "not_analysed")));
@@ -122,24 +127,55 @@ static void remark_on(struct bc_table *table, const json_t *site, const char *sa
                         json_number_value(json_object_get(site, "mean_if_random")));
 }
 
-static void add_site_row(struct bc_table *table, const json_t *site, const char *place)
+/* The sum of a count over a run of sites. */
+static void add_count(struct bc_table *table, enum bc_style style, const json_t *const *sites,
+                      size_t run, const char *key)
 {
+    uint64_t sum = 0;
+    bool known = true;
+    for (size_t i = 0; i < run; i++) {
+        sum = bc_add(sum, (uint64_t)bc_json_integer(sites[i], key));
+        known &= json_is_integer(json_object_get(sites[i], key)) ||
+                 (!strcmp(key, "excess") && bc_is_clean(sites[i]));
+    }
+    g_autoptr(json_t) count = bc_json_count(sum, known);
+    bc_table_count(table, style, count);
+}
+
+static void add_site_row(struct bc_table *table, const json_t *const *sites, size_t run,
+                         const char *place)
+{
+    const json_t *site = sites[0];
     g_autofree char *per_request = bc_per_request_text(site);
     const enum bc_style style = bc_style_of(site);
     const char *pc = bc_json_string(site, "pc");
     bc_table_cell(table, BC_PLAIN, "%s", place);
-    bc_table_cell(table, BC_PLAIN, "%s%s%s", pc, *pc ? " " : "",
-                  bc_json_string(site, *pc ? "opcode" : "name"));
+    if (run > 1)
+        bc_table_cell(table, BC_PLAIN, "%zu x %s", run, bc_json_string(site, "opcode"));
+    else
+        bc_table_cell(table, BC_PLAIN, "%s%s%s", pc, *pc ? " " : "",
+                      bc_json_string(site, *pc ? "opcode" : "name"));
     bc_table_cell(table, BC_PLAIN, "%s %s", bc_json_string(site, "space"),
                   bc_json_string(site, "op"));
-    bc_table_count(table, BC_PLAIN, json_object_get(site, "requests"));
-    bc_table_count(table, BC_PLAIN, json_object_get(site, "cost"));
-    bc_table_count(table, BC_PLAIN, json_object_get(site, "ideal"));
-    if (bc_is_clean(site))
-        bc_table_cell(table, BC_PLAIN, "0");
-    else
-        bc_table_count(table, style, json_object_get(site, "excess"));
+    add_count(table, BC_PLAIN, sites, run, "requests");
+    add_count(table, BC_PLAIN, sites, run, "cost");
+    add_count(table, BC_PLAIN, sites, run, "ideal");
+    add_count(table, style == BC_GOOD ? BC_PLAIN : style, sites, run, "excess");
     bc_table_cell(table, style, "%s", per_request);
+}
+
+/* The instructions from the first on that one source line unrolled into. */
+static size_t count_alike(const json_t *const *sites)
+{
+    static const char *const keys[] = {"opcode",  "space", "file",       "line",
+                                       "verdict", "exact", "per_request"};
+    size_t run = 1;
+    for (; sites[run]; run++)
+        for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+            if (!json_equal(json_object_get(sites[0], keys[i]),
+                            json_object_get(sites[run], keys[i])))
+                return run;
+    return run;
 }
 
 static void show_sites(const struct bc_page *page, const json_t *result)
@@ -149,29 +185,29 @@ static void show_sites(const struct bc_page *page, const json_t *result)
     bc_table_titles(&table, ">line|access|kind|>requests|>cost|>ideal|>excess|per request");
     g_autofree const json_t **sites = bc_sites_by_excess(result);
     g_autofree char *previous = NULL;
-    const size_t count = json_array_size(json_object_get(result, "sites"));
     const char *said[3] = {0};
-    size_t shown = 0;
+    size_t hidden = 0;
     size_t clean = 0;
-    for (const json_t **site = sites; *site; site++) {
-        if (!page->is_html &&
-            (shown == MOST_ROWS || (count > MOST_CLEAN_SITES && bc_is_clean(*site)))) {
-            clean += bc_is_clean(*site);
+    for (size_t at = 0, rows = 0, run = 0; sites[at]; at += run) {
+        run = page->is_html ? 1 : count_alike(&sites[at]);
+        if (!page->is_html && rows >= (bc_is_clean(sites[at]) ? MOST_ROWS_IF_CLEAN : MOST_ROWS)) {
+            hidden += run;
+            clean += bc_is_clean(sites[at]) ? run : 0;
             continue;
         }
-        char *place = bc_short_place(result, *site);
+        char *place = bc_short_place(result, sites[at]);
         const bool same_line =
-            !page->is_html && json_object_get(*site, "pc") && !g_strcmp0(place, previous);
-        add_site_row(&table, *site, same_line ? "" : place);
-        remark_on(&table, *site, page->is_html ? (const char *[3]){0} : said);
+            !page->is_html && json_object_get(sites[at], "pc") && !g_strcmp0(place, previous);
+        add_site_row(&table, &sites[at], run, same_line ? "" : place);
+        remark_on(&table, sites[at], page->is_html ? (const char *[3]){0} : said);
         g_free(previous);
         previous = place;
-        shown++;
+        rows++;
     }
     bc_show_table(page, &table);
-    if (shown && shown < count)
-        bc_show_line(page, BC_FAINT, "%zu more sites, %zu of them clean; -f csv lists all",
-                     count - shown, clean);
+    if (hidden)
+        bc_show_line(page, BC_FAINT, "%zu more sites, %zu of them clean; -f csv lists all", hidden,
+                     clean);
 }
 
 void bc_show_costs(const struct bc_page *page, const json_t *group)
