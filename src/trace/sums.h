@@ -1,0 +1,102 @@
+/* What some requests of one kernel add up to, on all its targets. */
+#ifndef BC_TRACE_SUMS_H
+#define BC_TRACE_SUMS_H
+
+#include "report/kernel.h"
+#include "trace/opcode.h"
+
+enum { BC_LONGEST_OPCODE = 79, BC_WARP_SIZES = 7 };
+
+/* What a trace may fail to tell: name, code, whether requests are missing, and message. */
+#define BC_GAPS(X)                                                                                 \
+    X(GAP_TORN, "torn-record", true, "records that other output has torn are left out")            \
+    X(GAP_SPACE, "unknown-space", true,                                                            \
+      "generic accesses are left out: the trace does not say where shared memory is")              \
+    X(GAP_OPCODE, "unknown-instruction", true,                                                     \
+      "records are left out: the trace does not say which instruction they are")                   \
+    X(GAP_HALF, "copy-half-missing", false,                                                        \
+      "the trace has only one side of these cp.async; the tracer's raw files have both")           \
+    X(GAP_ADDRESSES, "addresses-missing", false,                                                   \
+      "the tracer did not record which lane has which address")
+enum bc_gap { BC_GAPS(BC_ENUMERATOR) BC_GAP_COUNT };
+
+/* What tells instructions apart. Unused bytes are 0. */
+struct bc_instruction_id {
+    uint64_t pc;
+    uint32_t line, has_pc;
+    char opcode[BC_LONGEST_OPCODE + 1];
+};
+
+/* Equal requests whose addresses are unknown. Bounding one is slow, so it is done once. */
+struct bc_blind_run {
+    uint32_t site;
+    uint64_t mask;
+    struct bc_occasion occasion;
+};
+
+struct bc_traced_op {
+    struct bc_instruction_id id;
+    struct bc_opcode does;
+    uint32_t site[BC_SPACE_COUNT]; /* plus 1; 0 until it is needed */
+    uint64_t skipped;              /* executions that are not analysed */
+    const char *why_skipped;
+    struct bc_blind_run blind;
+};
+
+/* Not thread-safe: each thread fills its own. */
+struct bc_sums {
+    struct bc_traced_kernel *kernel;
+    uint32_t serial;
+    GPtrArray *tallies;  /* one per target that is not refused */
+    uint32_t warp_sizes; /* theirs, added up */
+    GArray *sites;       /* struct bc_timed_site */
+    GHashTable *site_at, *instructions;
+    GHashTable *memo; /* for the format */
+    GStringChunk *names;
+    uint64_t issued[BC_WARP_SIZES]; /* by the logarithm of the warp size */
+    uint64_t lanes_issued;
+    bool lacks_masks;
+    uint64_t gaps[BC_GAP_COUNT];
+};
+
+struct bc_timed_site {
+    struct bc_site site;
+    uint64_t first; /* the time of its first request */
+    uint32_t index;
+};
+
+/* `results` are the kernel's. */
+struct bc_sums *bc_sums_new(struct bc_traced_kernel *kernel, const GArray *results);
+void bc_sums_free(gpointer sums);
+/* The index of this site, which is added if it is new. Its strings are copied. */
+uint32_t bc_sums_site(struct bc_sums *sums, const struct bc_site *site, uint64_t time);
+struct bc_traced_op *bc_sums_instruction(struct bc_sums *sums, const struct bc_instruction_id *id);
+void bc_sums_merge(struct bc_sums *sums, struct bc_sums *more);
+
+/* A request of one warp, on every target. */
+BC_INLINE void bc_sums_add(struct bc_sums *sums, uint32_t site, const struct bc_request *request,
+                           const struct bc_occasion *occasion)
+{
+    for (guint i = 0; i < sums->tallies->len; i++)
+        bc_tally_add(sums->tallies->pdata[i], site, request, occasion);
+}
+
+/* Up to 64 consecutive threads from `first_thread`, in as many warps as each target makes. */
+void bc_sums_add_threads(struct bc_sums *sums, uint32_t site, const struct bc_request *request,
+                         uint64_t first_thread, struct bc_moment moment);
+/* Counts an instruction of up to 64 threads for the lane efficiency. */
+void bc_sums_issue_threads(struct bc_sums *sums, uint64_t mask);
+/* The same for a warp of 32. One whose predicate is false in every lane does not count. */
+BC_INLINE void bc_sums_issue(struct bc_sums *sums, uint64_t mask)
+{
+    sums->issued[bc_lowest(32)] += mask != 0;
+    sums->lanes_issued += bc_popcount(mask);
+}
+
+/* Says of each lane that it may have any aligned address. */
+void bc_spread_anywhere(struct bc_spread *spread, uint32_t bytes);
+/* A request of an instruction's site, with its addresses unknown. */
+void bc_sums_add_blind(struct bc_sums *sums, struct bc_traced_op *instruction,
+                       const struct bc_blind_run *request);
+
+#endif
