@@ -6,8 +6,7 @@ typedef int8_t bytes __attribute__((vector_size(32)));
 
 /* Addresses 256 KiB apart are no real shared memory, but a trace may hold them: number their rows.
  */
-static void renumber(struct bc_keys *keys, const uint64_t *address, uint64_t lanes,
-                     uint32_t ignored)
+static void renumber(struct bc_keys *keys, const uint64_t *address, uint64_t lanes)
 {
     enum { ROW_SHIFT = 12 };
     uint64_t near[BC_MAX_LANES] = {0};
@@ -17,7 +16,26 @@ static void renumber(struct bc_keys *keys, const uint64_t *address, uint64_t lan
             row++;
         near[lane] = (address[lane] & bc_ones(ROW_SHIFT)) | row << ROW_SHIFT;
     }
-    bc_gather(keys, near, lanes, 32, ignored, BC_MAX_LANES);
+    bc_gather(keys, near, lanes, 32, 0, BC_MAX_LANES);
+}
+
+BC_INLINE uint32_t longest_of_32(struct bc_keys *repeated, int8_t first, size_t size)
+{
+    const bytes banks = (bytes){0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
+                                16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31} +
+                        first;
+    bytes negated[2] = {{0}, {0}};
+    BC_IN_MEMORY(repeated->key);
+    BC_UNROLLED
+    for (size_t i = 0; i < size; i++) {
+        negated[i % 2] += banks == (bytes)((bc_words){0} + repeated->key[i]);
+    }
+    negated[0] += negated[1];
+    int8_t least = 0;
+#pragma GCC unroll 1
+    for (size_t j = 0; j < sizeof(bytes); j++)
+        least = MIN(least, negated[0][j]);
+    return (uint32_t)-least;
 }
 
 /* The longest queue, given each lane's bank; one that is served with another has UINT8_MAX. */
@@ -33,71 +51,64 @@ BC_INLINE uint32_t longest_queue(const bc_words *bank, uint32_t slots, size_t si
         return bc_length(lengths[0]) - 1;
     }
     /* With a bank in each of a word's bytes, a word's broadcast compares it with 32 banks. */
-    uint32_t repeated[BC_MAX_LANES];
+    struct bc_keys repeated;
     BC_EACH_VECTOR (v, size)
-        *(bc_words *)&repeated[v * BC_VECTOR] = bank[v] * 0x01010101;
-    bytes banks = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
-                   16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
-    int8_t least = 0;
-    for (uint32_t first = 0; first < slots; first += 32, banks += 32) {
-        bytes negated = {0};
-        BC_IN_MEMORY(repeated);
-        BC_UNROLLED
-        for (size_t i = 0; i < size; i++)
-            negated += banks == (bytes)((bc_words){0} + repeated[i]);
-#pragma GCC unroll 1
-        for (size_t j = 0; j < sizeof negated; j++)
-            least = MIN(least, negated[j]);
-    }
-    return (uint32_t)-least;
+        repeated.vector[v] = (bc_words)__builtin_shufflevector(
+            (bytes)bank[v], (bytes)bank[v], 0, 0, 0, 0, 4, 4, 4, 4, 8, 8, 8, 8, 12, 12, 12, 12, 16,
+            16, 16, 16, 20, 20, 20, 20, 24, 24, 24, 24, 28, 28, 28, 28);
+    const uint32_t longest = longest_of_32(&repeated, 0, size);
+    if (slots <= 32)
+        return longest;
+    const uint32_t beyond = longest_of_32(&repeated, 32, size);
+    return MAX(longest, beyond);
 }
 
+/* Sets *odd if the addresses are far apart or misaligned. */
 BC_INLINE uint32_t sized_degree(const struct bc_meter *meter, const uint64_t *address,
-                                uint64_t lanes, size_t size)
+                                uint64_t lanes, bool *odd, size_t size)
 {
+    const uint32_t shift = meter->slot_shift;
     struct bc_keys keys;
-    if (!bc_gather(&keys, address, lanes, 18, meter->ignored_bit, size))
-        renumber(&keys, address, lanes, meter->ignored_bit);
-    bc_words slot[BC_MOST_VECTORS];
+    if (!bc_gather(&keys, address, lanes, 18, meter->alignment - 1, size)) {
+        renumber(&keys, address, lanes);
+        *odd = true;
+    }
     bc_words bank[BC_MOST_VECTORS];
     bc_words seen = {0};
     BC_EACH_VECTOR (v, size) {
-        slot[v] = keys.vector[v] >> meter->slot_shift;
-        bank[v] = slot[v] & (meter->slots - 1);
+        bank[v] = keys.vector[v] >> shift & (meter->slots - 1);
         seen |= (bc_words){1, 1, 1, 1, 1, 1, 1, 1} << (bank[v] & 31);
     }
     BC_FOLD(seen, |);
     if (bc_popcount(seen[0]) == keys.count)
         return 1;
+    if (meter->ignored_bit)
+        BC_EACH_VECTOR (v, size)
+            keys.vector[v] &= ~meter->ignored_bit;
     if (meter->counts_lanes) {
         BC_EACH_VECTOR (v, size)
             bank[v] |= (bc_words)((bc_words){0, 1, 2, 3, 4, 5, 6, 7} + (uint32_t)v * BC_VECTOR >=
                                   keys.count) >>
                        24;
-    } else if (size == BC_VECTOR) {
+    } else if (size == BC_VECTOR || keys.count < size || !bc_all_differ(&keys, shift, size)) {
         bc_words nearest[BC_MOST_VECTORS];
         bc_nearest(&keys, nearest, size);
-        bank[0] |= (bc_words)(nearest[0] >> meter->slot_shift == 0) >> 24;
-    } else {
-        bc_words repeats[BC_MOST_VECTORS / 2];
-        bc_repeats(slot, repeats, size);
-        /* A branch, so that the queues need not wait for this test when it finds nothing. */
-        if (bc_any_repeats(repeats, size))
-            BC_EACH_VECTOR (v, size)
-                bank[v] |= repeats[v / 2] >> 16 * (v % 2) & UINT8_MAX;
+        BC_EACH_VECTOR (v, size)
+            bank[v] |= (bc_words)(nearest[v] >> shift == 0) >> 24;
     }
     return longest_queue(bank, meter->slots, size);
 }
 
 BC_VECTORISED static uint32_t degree(const struct bc_meter *meter, const uint64_t *address,
-                                     uint64_t lanes)
+                                     uint64_t lanes, bool *odd)
 {
-    return BC_BY_SIZE(bc_popcount(lanes), sized_degree, meter, address, lanes);
+    return BC_BY_SIZE(bc_popcount(lanes), sized_degree, meter, address, lanes, odd);
 }
 
 uint32_t bc_bank_degree(const struct bc_meter *meter, const uint64_t *address, uint64_t lanes)
 {
-    return lanes ? degree(meter, address, lanes) : 0;
+    bool odd = false;
+    return lanes ? degree(meter, address, lanes, &odd) : 0;
 }
 
 static bool lanes_pair_up(const struct bc_request *request, uint32_t distance)
@@ -125,8 +136,7 @@ void bc_measure_banks(const struct bc_meter *meter, const struct bc_request *req
                       struct bc_cost *cost)
 {
     uint64_t phases[BC_MAX_LANES];
-    phases[0] = request->mask & meter->phase[0];
-    const uint32_t count = meter->phase_count == 1 ? 1 : bc_phases_of(meter, request, phases);
+    const uint32_t count = bc_phases_of(meter, request, phases);
     uint32_t passes = 0;
     uint32_t ideal = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -135,7 +145,8 @@ void bc_measure_banks(const struct bc_meter *meter, const struct bc_request *req
             ideal += meter->empty_pass;
             continue;
         }
-        const uint32_t ways = degree(meter, request->address, phases[i]) + meter->extra_pass;
+        const uint32_t ways =
+            degree(meter, request->address, phases[i], &cost->misaligned) + meter->extra_pass;
         passes += ways;
         ideal += 1 + meter->extra_pass;
         cost->ways = MAX(cost->ways, ways);
@@ -144,4 +155,12 @@ void bc_measure_banks(const struct bc_meter *meter, const struct bc_request *req
     cost->least = cost->figure[BC_COST] = passes * meter->words;
     cost->figure[BC_IDEAL] = ideal * meter->words;
     cost->least_ways = cost->ways;
+}
+
+void bc_measure_one_phase(const struct bc_meter *meter, const struct bc_request *request,
+                          struct bc_cost *cost)
+{
+    cost->figure[BC_IDEAL] = 1;
+    cost->least = cost->figure[BC_COST] = cost->least_ways = cost->ways =
+        degree(meter, request->address, request->mask & meter->used, &cost->misaligned);
 }

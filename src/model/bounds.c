@@ -136,7 +136,7 @@ static struct bc_meter single_phase(const struct bc_meter *meter, uint64_t lanes
 {
     struct bc_meter single = *meter;
     single.merging = BC_NEVER_MERGE;
-    if (meter->kind.space == BC_SHARED) {
+    if (meter->phase_count > 1 && meter->kind.space == BC_SHARED) {
         single.phase_count = 1;
         single.phase[0] = lanes;
     }

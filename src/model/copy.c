@@ -26,6 +26,19 @@ static uint32_t passes_in_order(const struct bc_meter *meter, const struct bc_re
     return passes;
 }
 
+/* Lanes of a copy never share a destination, so each counts. */
+static uint32_t most_in_a_bank(const struct bc_meter *meter, const uint64_t *address,
+                               uint64_t lanes)
+{
+    uint8_t load[BC_MAX_LANES] = {0};
+    uint8_t most = 0;
+    BC_EACH_BIT (lane, lanes) {
+        const uint8_t sharers = ++load[address[lane] >> meter->slot_shift & (meter->slots - 1)];
+        most = MAX(most, sharers);
+    }
+    return most;
+}
+
 /* The lanes from the first on that read its global line. */
 static uint64_t first_line(const uint64_t *global, uint64_t lanes)
 {
@@ -42,12 +55,11 @@ static uint32_t most_cached_passes(const struct bc_meter *meter, const struct bc
                                    uint64_t lanes)
 {
     const uint64_t fetching = lanes & ~request->zero_filled;
-    const uint32_t lines = bc_distinct(request->partner, fetching, LINE_SHIFT);
+    const uint32_t runs = bc_runs(request->partner, fetching, LINE_SHIFT);
+    const uint32_t count = bc_popcount(lanes);
+    if (runs == count || (runs > 2 && runs > bc_distinct(request->partner, fetching, LINE_SHIFT)))
+        return count;
     uint32_t passes = fetching == lanes ? 0 : passes_in_order(meter, request, lanes & ~fetching);
-    if (lines == bc_popcount(fetching))
-        return passes + lines;
-    if (bc_runs(request->partner, fetching, LINE_SHIFT) > lines)
-        return bc_popcount(lanes);
     for (uint64_t rest = fetching; rest;) {
         const uint64_t run = first_line(request->partner, rest);
         passes += passes_in_order(meter, request, run);
@@ -81,7 +93,7 @@ void bc_measure_copy_shared(const struct bc_meter *meter, const struct bc_reques
         const uint64_t lanes = request->mask & meter->phase[i];
         if (!lanes)
             continue;
-        const uint32_t ways = bc_bank_degree(meter, request->address, lanes);
+        const uint32_t ways = most_in_a_bank(meter, request->address, lanes);
         const uint32_t fewest = cached ? passes_in_order(meter, request, lanes) : ways;
         const uint32_t most = !request->partner ? bc_popcount(lanes)
                               : cached          ? most_cached_passes(meter, request, lanes)

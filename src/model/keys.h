@@ -54,13 +54,22 @@ struct bc_keys {
         (least) = both_;                                                                           \
     } while (0)
 
-/* Returns false if the addresses differ above their low `bits`, of at most 32. Only the first key
- * keeps its place. The bits of `ignored` are cleared. */
+BC_INLINE bool bc_any(const bc_words *words)
+{
+    typedef uint64_t longs __attribute__((vector_size(32)));
+    longs any = (longs)*words;
+    any |= __builtin_shufflevector(any, any, 2, 3, 0, 1);
+    return any[0] | any[1];
+}
+
+/* Returns false if the addresses differ above their low `bits`, of at most 32, or if one has a bit
+ * of `odd`. */
 BC_INLINE bool bc_gather(struct bc_keys *keys, const uint64_t *address, uint64_t lanes,
-                         uint32_t bits, uint32_t ignored, size_t size)
+                         uint32_t bits, uint32_t odd, size_t size)
 {
     const uint32_t first = bc_lowest(lanes) & 63;
-    const uint64_t leader = address[first];
+    const uint64_t expected = address[first] & ~bc_ones(bits);
+    const uint64_t checked = ~bc_ones(bits) | odd;
     keys->count = bc_popcount(lanes);
     if (lanes >> first != bc_ones(size)) {
         uint64_t differing = 0;
@@ -70,31 +79,47 @@ BC_INLINE bool bc_gather(struct bc_keys *keys, const uint64_t *address, uint64_t
             for (size_t i = 0; i < BC_VECTOR; i++, lanes &= lanes - 1) {
                 const uint64_t next = address[lanes ? bc_lowest(lanes) : first];
                 low[i] = (uint32_t)next;
-                differing |= next ^ leader;
+                differing |= next ^ expected;
             }
-            keys->vector[v] = low & ~ignored;
+            keys->vector[v] = low;
         }
-        return !(differing >> bits);
+        return !(differing & checked);
     }
-    const bc_words *halves = (const bc_words *)&address[first];
-    bc_words differing = {0};
+    typedef uint64_t longs __attribute__((vector_size(32), aligned(8)));
+    const longs *run = (const longs *)&address[first];
+    longs differing = {0};
     BC_EACH_VECTOR (v, size) {
-        const bc_words a = halves[2 * v];
-        const bc_words b = halves[2 * v + 1];
-        const bc_words low = __builtin_shufflevector(a, b, 0, 2, 8, 10, 4, 6, 12, 14);
-        keys->vector[v] = low & ~ignored;
-        differing |= (low ^ (uint32_t)leader) & ~(uint32_t)bc_ones(bits);
-        differing |=
-            __builtin_shufflevector(a, b, 1, 3, 9, 11, 5, 7, 13, 15) ^ (uint32_t)(leader >> 32);
+        keys->vector[v] = __builtin_shufflevector((bc_words)run[2 * v], (bc_words)run[2 * v + 1], 0,
+                                                  2, 4, 6, 8, 10, 12, 14);
+        differing |= (run[2 * v] ^ expected) | (run[2 * v + 1] ^ expected);
     }
-    BC_FOLD(differing, |);
-    return !differing[0];
+    const bc_words unexpected = (bc_words)(differing & checked);
+    return !bc_any(&unexpected);
+}
+
+/* bc_nearest for keys that never fall, as most real ones do. Returns whether they are such. */
+BC_INLINE bool bc_nearest_if_rising(const struct bc_keys *keys, bc_words nearest[BC_MOST_VECTORS],
+                                    size_t size)
+{
+    bc_words falls = {0};
+    BC_EACH_VECTOR (v, size) {
+        const bc_words own = keys->vector[v];
+        const bc_words before =
+            v ? __builtin_shufflevector(keys->vector[v - 1], own, 7, 8, 9, 10, 11, 12, 13, 14)
+              : __builtin_shufflevector(own, own, 0, 0, 1, 2, 3, 4, 5, 6);
+        falls |= (bc_words)(own < before);
+        nearest[v] = own ^ before;
+    }
+    nearest[0] |= (bc_words){UINT32_MAX};
+    return !bc_any(&falls);
 }
 
 /* For each key, the least XOR with an earlier one. A key is the first in its aligned piece of 2^n
  * bytes if that is at least 2^n, so one pass serves words, sectors and lines. */
 BC_INLINE void bc_nearest(struct bc_keys *keys, bc_words nearest[BC_MOST_VECTORS], size_t size)
 {
+    if (size > BC_VECTOR && bc_nearest_if_rising(keys, nearest, size))
+        return;
     BC_IN_MEMORY(*keys);
     BC_EACH_VECTOR (v, size) {
         const bc_words own = keys->vector[v];
@@ -109,36 +134,33 @@ BC_INLINE void bc_nearest(struct bc_keys *keys, bc_words nearest[BC_MOST_VECTORS
     }
 }
 
-typedef uint16_t bc_halves __attribute__((vector_size(32), aligned(2), may_alias));
-
-/* The same for keys of 16 bits and at least 16 lanes, in half the time. Sets all bits of a key's
- * half-word if it equals an earlier one; vectors 2v and 2v + 1 are the low and high halves of v. */
-BC_INLINE void bc_repeats(const bc_words *key, bc_words repeats[BC_MOST_VECTORS / 2], size_t size)
+/* Do the keys all differ in the 16 bits from `shift` on? Far quicker than bc_nearest, as two keys
+ * share a word and no order is kept. For at least 16 keys. */
+BC_INLINE bool bc_all_differ(const struct bc_keys *keys, uint32_t shift, size_t size)
 {
-    uint32_t doubled[BC_MAX_LANES];
-    BC_EACH_VECTOR (v, size)
-        *(bc_words *)&doubled[v * BC_VECTOR] = (key[v] & UINT16_MAX) | key[v] << 16;
-    BC_IN_MEMORY(doubled);
-    BC_EACH_VECTOR (v, size / 2) {
-        const bc_halves own = (bc_halves)((key[2 * v] & UINT16_MAX) | key[2 * v + 1] << 16);
-        const bc_halves place =
-            (bc_halves){0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15} + (uint16_t)(16 * v);
-        bc_halves equal = {0};
-        BC_UNROLLED
-        for (uint16_t other = 0; other < 16 * v + 15; other++)
-            equal |=
-                (bc_halves)((own == (bc_halves)((bc_words){0} + doubled[other])) & (place > other));
-        repeats[v] = (bc_words)equal;
-    }
-}
-
-BC_INLINE bool bc_any_repeats(const bc_words repeats[BC_MOST_VECTORS / 2], size_t size)
-{
-    bc_words any = {0};
+    typedef uint16_t halves __attribute__((vector_size(32)));
+#define BC_MEETS(other)                                                                            \
+    ((bc_words)((halves)own == (halves)(other)) | (bc_words)((halves)swapped == (halves)(other)))
+    struct bc_keys pairs;
+    bc_words equal = {0};
     BC_EACH_VECTOR (v, size / 2)
-        any |= repeats[v];
-    BC_FOLD(any, |);
-    return any[0];
+        pairs.vector[v] =
+            (keys->vector[2 * v] >> shift & UINT16_MAX) | keys->vector[2 * v + 1] >> shift << 16;
+    BC_IN_MEMORY(pairs.key);
+    BC_EACH_VECTOR (v, size / 2) {
+        const bc_words own = pairs.vector[v];
+        const bc_words swapped = own << 16 | own >> 16;
+        const bc_words across = __builtin_shufflevector(own, own, 4, 5, 6, 7, 0, 1, 2, 3);
+        equal |= (bc_words)(own == swapped) | BC_MEETS(across) |
+                 BC_MEETS(__builtin_shufflevector(own, own, 1, 2, 3, 0, 5, 6, 7, 4)) |
+                 BC_MEETS(__builtin_shufflevector(own, own, 2, 3, 0, 1, 6, 7, 4, 5)) |
+                 BC_MEETS(__builtin_shufflevector(across, across, 1, 2, 3, 0, 5, 6, 7, 4)) |
+                 BC_MEETS(__builtin_shufflevector(across, across, 2, 3, 0, 1, 6, 7, 4, 5));
+        BC_UNROLLED
+        for (size_t other = 0; other < v * BC_VECTOR; other++)
+            equal |= BC_MEETS((bc_words){0} + pairs.key[other]);
+    }
+    return !bc_any(&equal);
 }
 
 #endif

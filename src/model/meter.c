@@ -71,6 +71,8 @@ static void init_shared(struct bc_meter *meter, const struct bc_target *target)
                           (!reads && arch->broadcast == BC_READS_ONLY);
     meter->one_word = arch->broadcast == BC_ONE_WORD && !meter->counts_lanes;
     meter->measure = meter->one_word ? bc_measure_one_word : bc_measure_banks;
+    if (meter->phase_count == 1 && !meter->one_word && meter->words == 1 && !meter->extra_pass)
+        meter->measure = bc_measure_one_phase;
     if (bc_is_copy(kind.op)) {
         meter->measure = bc_measure_copy_shared;
         meter->period = 128;
@@ -156,25 +158,26 @@ const char *bc_meter_init(struct bc_meter *meter, const struct bc_target *target
         init_constant(meter, &target->arch);
     else
         init_global(meter, &target->arch);
+    meter->screens_alignment = meter->measure == bc_measure_banks ||
+                               meter->measure == bc_measure_one_phase ||
+                               meter->measure == bc_measure_units;
     return NULL;
 }
 
-BC_VECTORISED static uint64_t any_bits(const uint64_t *address, uint64_t mask, uint32_t lanes)
+/* Hardware faults on misaligned addresses. Their bounds let each lane straddle two accesses. */
+__attribute__((noinline)) static void check_alignment(const struct bc_meter *meter,
+                                                      const struct bc_request *request,
+                                                      struct bc_cost *cost)
 {
+    const uint64_t idle = meter->kind.space == BC_GLOBAL ? request->zero_filled : 0;
+    const uint64_t mask = request->mask & meter->used & ~idle;
     uint64_t bits = 0;
-    if (mask == bc_ones(lanes)) {
-        for (size_t lane = 0; lane < (lanes & ~7U); lane++)
-            bits |= address[lane];
-        return bits;
-    }
     BC_EACH_BIT (lane, mask)
-        bits |= address[lane];
-    return bits;
-}
+        bits |= request->address[lane];
+    cost->misaligned = (bits & (meter->alignment - 1)) != 0;
+    if (!cost->misaligned)
+        return;
 
-/* Hardware faults on these. The bounds assume only that a lane straddles two aligned accesses. */
-static void measure_misaligned(const struct bc_meter *meter, uint64_t mask, struct bc_cost *cost)
-{
     const uint32_t lanes = bc_popcount(mask);
     const uint32_t pieces = meter->kind.space == BC_SHARED && meter->words == 1
                                 ? 1 + meter->extra_pass
@@ -183,7 +186,7 @@ static void measure_misaligned(const struct bc_meter *meter, uint64_t mask, stru
     cost->ways = lanes;
     cost->least = cost->least_ways = 1;
     cost->unknown = UINT32_MAX;
-    cost->misaligned = true;
+
     cost->reason = "the address is misaligned";
 }
 
@@ -196,9 +199,6 @@ void bc_measure(const struct bc_meter *meter, const struct bc_request *request,
         return;
     }
     meter->measure(meter, request, cost);
-    const uint64_t idle = meter->kind.space == BC_GLOBAL ? request->zero_filled : 0;
-    const uint64_t mask = request->mask & meter->used & ~idle;
-    if (meter->alignment > 1 &&
-        any_bits(request->address, mask, meter->lanes) & (meter->alignment - 1))
-        measure_misaligned(meter, mask, cost);
+    if (cost->misaligned || !meter->screens_alignment)
+        check_alignment(meter, request, cost);
 }

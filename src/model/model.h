@@ -39,9 +39,10 @@ struct bc_meter {
     const char *unit; /* "wavefront", "sector", "line" or "transaction" */
     enum bc_basis rule;
     uint32_t lanes;
-    uint64_t used;      /* the lanes whose addresses count */
-    uint32_t alignment; /* of a valid address */
-    uint32_t period;    /* adding a multiple of this to every address changes nothing */
+    uint64_t used;          /* the lanes whose addresses count */
+    uint32_t alignment;     /* of a valid address */
+    bool screens_alignment; /* `measure` sets `misaligned` unless all addresses are valid */
+    uint32_t period;        /* adding a multiple of this to every address changes nothing */
     uint32_t phase_count;
     uint64_t phase[BC_MAX_LANES]; /* the lanes served together */
 

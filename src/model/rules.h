@@ -6,9 +6,9 @@
 
 #include "model/model.h"
 
-bc_measure_fn bc_measure_banks, bc_measure_one_word, bc_measure_units, bc_measure_transactions,
-    bc_measure_local, bc_measure_constant, bc_measure_global_atomic, bc_measure_copy_shared,
-    bc_measure_copy_global, bc_measure_bounds;
+bc_measure_fn bc_measure_banks, bc_measure_one_phase, bc_measure_units;
+bc_measure_fn bc_measure_one_word, bc_measure_transactions, bc_measure_local, bc_measure_constant,
+    bc_measure_global_atomic, bc_measure_copy_shared, bc_measure_copy_global, bc_measure_bounds;
 
 /* The distinct aligned pieces of 2^shift bytes that `lanes` touch. */
 uint32_t bc_distinct(const uint64_t *address, uint64_t lanes, uint32_t shift);

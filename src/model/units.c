@@ -4,11 +4,12 @@
 
 /* Distinct addresses, units and lines, and active lanes: counted a byte each in one word. */
 enum grain { ADDRESSES, UNITS, LINES, LANES };
+#define ODD 0x80000000U /* with them: the addresses are far apart or misaligned */
 struct shifts {
     uint32_t unit, line;
 };
 
-static uint32_t count_of(uint32_t counts, enum grain grain) { return counts >> 8 * grain & 0xff; }
+static uint32_t count_of(uint32_t counts, enum grain grain) { return counts >> 8 * grain & 0x7f; }
 
 static uint32_t count_far_apart(const uint64_t *address, uint64_t lanes, struct shifts shifts)
 {
@@ -23,30 +24,16 @@ static uint32_t count_far_apart(const uint64_t *address, uint64_t lanes, struct 
     return counts;
 }
 
-/* A quick test for scattered lanes, by a hash of their lines; it may miss that they all differ. */
-BC_INLINE bool all_lines_differ(struct bc_keys *keys, uint32_t shift, size_t size)
-{
-    bc_words hash[BC_MOST_VECTORS];
-    bc_words repeats[BC_MOST_VECTORS / 2];
-    if (!((keys->key[0] ^ keys->key[1]) >> shift))
-        return false;
-    BC_EACH_VECTOR (v, size) {
-        const bc_words line = keys->vector[v] >> shift;
-        hash[v] = line ^ line >> 16;
-    }
-    bc_repeats(hash, repeats, size);
-    return !bc_any_repeats(repeats, size);
-}
-
 BC_INLINE uint32_t sized_counts(const uint64_t *address, uint64_t lanes, struct shifts shifts,
-                                size_t size)
+                                uint32_t odd, size_t size)
 {
+    const uint32_t coarsest = MAX(shifts.unit, shifts.line);
     struct bc_keys keys;
     bc_words nearest[BC_MOST_VECTORS];
-    if (!bc_gather(&keys, address, lanes, 32, 0, size))
-        return count_far_apart(address, lanes, shifts);
-    if (size > BC_VECTOR && keys.count == size &&
-        all_lines_differ(&keys, MAX(shifts.unit, shifts.line), size))
+    if (!bc_gather(&keys, address, lanes, 32, odd, size))
+        return count_far_apart(address, lanes, shifts) | ODD;
+    if (size > BC_VECTOR && (keys.key[0] ^ keys.key[1]) >> coarsest && keys.count == size &&
+        bc_all_differ(&keys, coarsest, size))
         return keys.count * 0x010101;
     bc_nearest(&keys, nearest, size);
     bc_words repeats[LANES] = {0};
@@ -62,15 +49,16 @@ BC_INLINE uint32_t sized_counts(const uint64_t *address, uint64_t lanes, struct 
 }
 
 BC_VECTORISED static uint32_t count_pieces(const uint64_t *address, uint64_t lanes,
-                                           struct shifts shifts)
+                                           struct shifts shifts, uint32_t odd)
 {
     const uint32_t count = bc_popcount(lanes);
-    return count ? BC_BY_SIZE(count, sized_counts, address, lanes, shifts) | count << 8 * LANES : 0;
+    return count ? BC_BY_SIZE(count, sized_counts, address, lanes, shifts, odd) | count << 8 * LANES
+                 : 0;
 }
 
 uint32_t bc_distinct(const uint64_t *address, uint64_t lanes, uint32_t shift)
 {
-    return count_of(count_pieces(address, lanes, (struct shifts){shift, shift}), UNITS);
+    return count_of(count_pieces(address, lanes, (struct shifts){shift, shift}, 0), UNITS);
 }
 
 uint32_t bc_runs(const uint64_t *address, uint64_t lanes, uint32_t shift)
@@ -89,7 +77,9 @@ void bc_measure_units(const struct bc_meter *meter, const struct bc_request *req
 {
     const uint32_t shift = meter->unit_shift;
     const uint32_t counts =
-        count_pieces(request->address, request->mask, (struct shifts){shift, meter->line_shift});
+        count_pieces(request->address, request->mask, (struct shifts){shift, meter->line_shift},
+                     meter->alignment - 1);
+    cost->misaligned = counts & ODD;
     uint32_t units = count_of(counts, UNITS);
     /* Only a unit that several lanes share can be fetched in more than one phase. */
     if (meter->phase_count > 1 && units < count_of(counts, LANES)) {
