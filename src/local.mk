@@ -29,6 +29,7 @@ libcore_la_SOURCES += \
 	src/engine/source.c \
 	src/engine/step.c \
 	src/engine/strides.c \
+	src/engine/trend.c \
 	src/engine/unknown.c \
 	src/engine/value.c \
 	src/engine/value.h \
@@ -95,6 +96,7 @@ libcore_la_SOURCES += \
 	src/report/match.c \
 	src/report/match.h \
 	src/report/merge.c \
+	src/report/merge.h \
 	src/report/picture.c \
 	src/report/picture.h \
 	src/report/render.h \

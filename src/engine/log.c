@@ -60,11 +60,16 @@ static struct bc_occasion occasion_of(const struct bc_worker *worker, const stru
         reason = event->address->reason;
     else if (!event->certainty.unsure && event->partner && event->partner->unknown & event->mask)
         reason = event->partner->reason;
+    const struct bc_trend *trend = &event->address->trend;
+    const GPtrArray *reasons = worker->plan->program->reasons;
+    const bool has_pitch = event->address->unknown & event->mask && trend->slope;
     return (struct bc_occasion){
+        .pitch = {has_pitch ? bc_magnitude(trend->slope) : 0,
+                  has_pitch ? reasons->pdata[trend->reason] : NULL, has_pitch && !trend->uneven},
         .weight = 1,
         .moment = {{blocks->origin[0], blocks->origin[1], blocks->origin[2]}, blocks->warp, time},
         .unsure = event->certainty.unsure,
-        .reason = worker->plan->program->reasons->pdata[reason],
+        .reason = reasons->pdata[reason],
     };
 }
 

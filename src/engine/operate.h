@@ -20,6 +20,8 @@ void bc_operate_strides(struct bc_domain *domain, const struct bc_instruction *i
 /* A binary operation on drafts, which it may change, of which one has unknown lanes. */
 struct bc_value *bc_operate_unknown(struct bc_domain *domain, const struct bc_instruction *in,
                                     struct bc_value *a, struct bc_value *b);
+struct bc_trend bc_trend_of(const struct bc_domain *domain, enum bc_op op, const struct bc_value *a,
+                            const struct bc_value *b);
 /* The lanes whose lowest bit is set. */
 uint64_t bc_true_lanes(const struct bc_domain *domain, const struct bc_value *value);
 

@@ -85,6 +85,7 @@ static void make_undefined(struct bc_worker *worker, const struct bc_instruction
         if (!strcmp(codes[fault], undefined->code))
             worker->outcome->faults[in->index] |= (uint8_t)(1U << fault);
     out->reason = BC_REASON_UNDEFINED;
+    out->trend = (struct bc_trend){0};
     BC_EACH_BIT (lane, undefined->lanes) {
         bc_set_lane(out, lane, (struct bc_lane){.span = BC_UNBOUNDED});
         out->spread.group[lane] = (uint8_t)(lane + 1);

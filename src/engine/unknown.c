@@ -254,6 +254,7 @@ struct bc_value *bc_operate_unknown(struct bc_domain *domain, const struct bc_in
     struct bc_value *out = bc_draft_new(domain, compares ? 1 : in->bits);
     struct bc_key keys[BC_MAX_LANES];
     out->reason = bc_either_reason(a, b);
+    out->trend = bc_trend_of(domain, in->op, a, b);
     carry_strides(domain, in, a, b, out);
     BC_EACH_BIT (lane, domain->active) {
         struct operation op = {.in = in, .a = bc_lane_of(a, lane), .b = bc_lane_of(b, lane)};

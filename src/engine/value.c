@@ -30,6 +30,8 @@ struct bc_value *bc_value_unknown(struct bc_domain *domain, uint32_t bits, struc
 {
     struct bc_value *value = bc_value_new(domain, bits);
     value->reason = reason;
+    value->trend =
+        (struct bc_trend){.reason = reason, .scale = shared && each.span == BC_UNBOUNDED};
     for (uint32_t lane = 0; lane < domain->lanes; lane++) {
         bc_set_lane(value, lane, each);
         value->spread.group[lane] = (uint8_t)(shared ? 1 : lane + 1);
@@ -42,6 +44,7 @@ struct bc_value *bc_draft_new(struct bc_domain *domain, uint32_t bits)
     struct bc_value *draft = bc_value_new(domain, bits);
     memset(draft->stride, 0, sizeof draft->stride);
     draft->reason = 0;
+    draft->trend = (struct bc_trend){0};
     return draft;
 }
 
@@ -95,6 +98,7 @@ struct bc_value *bc_draft(struct bc_domain *domain, const struct bc_value *value
     if (draft->unknown) {
         draft->spread = value->spread;
         draft->reason = value->reason;
+        draft->trend = value->trend;
     }
     if (bits < value->bits)
         truncate_draft(domain, draft, bits);

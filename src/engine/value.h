@@ -11,6 +11,14 @@
 
 #define BC_UNBOUNDED UINT64_MAX
 
+/* How a value follows one unknown parameter. It serves only to word reasons. */
+struct bc_trend {
+    uint32_t reason; /* the parameter's */
+    int64_t scale;   /* the value is this multiple of it; or 0 */
+    int64_t slope;   /* neighbouring lanes are this multiple of it apart; or 0 */
+    bool uneven;     /* that holds only for the first two */
+};
+
 struct bc_value {
     uint32_t references;
     uint32_t bits;
@@ -22,6 +30,7 @@ struct bc_value {
     _Alignas(32) uint64_t lane[BC_MAX_LANES];
     int64_t stride[BC_DIMS];
     struct bc_spread spread;
+    struct bc_trend trend; /* set only if lanes are unknown */
 };
 
 /* What operations on values need. */

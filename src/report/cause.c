@@ -113,6 +113,8 @@ static void explain_units(GString *out, const struct bc_meter *meter,
         g_string_append(out, "atomics on one address take turns");
     else if (meter->kind.space == BC_LOCAL)
         g_string_append(out, "lanes use different elements of their own arrays");
+    else if (run > 1 && request->spread && first % boundary == 0)
+        g_string_append_printf(out, "the run may start off a %" PRIu64 "-byte boundary", boundary);
     else if (stride == meter->kind.bytes && first % boundary)
         g_string_append_printf(out,
                                "the run starts %" PRIu64 " bytes past a %" PRIu64 "-byte boundary",

@@ -173,14 +173,34 @@ static void add_geometry(json_t *json, const struct bc_site *site, const struct 
                                   (json_int_t)array->element, "shape", shape));
 }
 
+/* "lanes are 4 * rows bytes apart: 32 sectors once rows >= 8" */
+static void append_pitch(GString *text, const struct bc_count *count)
+{
+    const struct bc_pitch *pitch = &count->worst_pitch;
+    const struct bc_meter *meter = count->meter;
+    const char *end = pitch->bytes ? strstr(pitch->reason, " is not set") : NULL;
+    if (!end)
+        return;
+    const int length = (int)(end - pitch->reason);
+    if (!strstr(text->str, pitch->reason))
+        g_string_append_printf(text, "; %s", pitch->reason);
+    g_string_append_printf(text, "; %slanes are %" PRIu64 " * %.*s bytes apart",
+                           pitch->throughout ? "" : "neighbouring ", pitch->bytes, length,
+                           pitch->reason);
+    if (pitch->throughout && meter->kind.space == BC_GLOBAL && meter->protocol > BC_SEGMENTS)
+        g_string_append_printf(text, ": %u %ss once %.*s >= %" PRIu64,
+                               bc_popcount(count->worst->mask), meter->unit, length, pitch->reason,
+                               bc_divide_up(bc_bit(meter->unit_shift), pitch->bytes));
+}
+
 static json_t *reason_to_json(const struct bc_site *site, const struct bc_count *count)
 {
-    if (!site->inexact || !count->reason || !strcmp(site->inexact, count->reason))
-        return bc_json_text(site->inexact   ? site->inexact
-                            : count->reason ? count->reason
-                                            : "the addresses are not known");
-    g_autofree char *both = g_strconcat(count->reason, "; ", site->inexact, NULL);
-    return bc_json_text(both);
+    const char *first = count->reason ? count->reason : site->inexact;
+    g_autoptr(GString) text = g_string_new(first ? first : "the addresses are not known");
+    append_pitch(text, count);
+    if (site->inexact && !strstr(text->str, site->inexact))
+        g_string_append_printf(text, "; %s", site->inexact);
+    return bc_json_text(text->str);
 }
 
 json_t *bc_site_to_json(const struct bc_result *result, uint32_t index,

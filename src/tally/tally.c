@@ -80,7 +80,7 @@ bool bc_moment_is_earlier(const struct bc_moment *a, const struct bc_moment *b)
 }
 
 static void keep_worst(struct bc_count *count, const struct bc_request *request, uint32_t cost,
-                       const struct bc_moment *moment)
+                       const struct bc_moment *moment, const struct bc_pitch *pitch)
 {
     if (count->worst && (cost < count->most ||
                          (cost == count->most && !bc_moment_is_earlier(moment, &count->worst_at))))
@@ -91,6 +91,7 @@ static void keep_worst(struct bc_count *count, const struct bc_request *request,
     const size_t size = count->meter->lanes * sizeof *worst->address;
     count->most = cost;
     count->worst_at = *moment;
+    count->worst_pitch = *pitch;
     worst->mask = request->mask & count->meter->used;
     worst->maybe = request->maybe;
     worst->zero_filled = request->zero_filled;
@@ -180,7 +181,7 @@ void bc_tally_add(struct bc_tally *tally, uint32_t site, const struct bc_request
         if (occasion->unsure || request->maybe || request->spread || !cost.reason)
             keep_reason(count, occasion->reason);
     }
-    keep_worst(count, request, cost.figure[BC_COST], &occasion->moment);
+    keep_worst(count, request, cost.figure[BC_COST], &occasion->moment, &occasion->pitch);
     if (bc_tally_site(tally, site)->array.bytes && !occasion->unsure)
         bc_tally_reach(tally, site, request, 0, 0);
     if (tally->keeps_patterns && count->meter->kind.space == BC_SHARED)
@@ -224,7 +225,7 @@ void bc_tally_merge_site(struct bc_tally *tally, uint32_t site, const struct bc_
     count->highest = MAX(count->highest, more->highest);
     keep_reason(count, more->reason);
     const struct bc_request worst = bc_sample_request(more->worst);
-    keep_worst(count, &worst, more->most, &more->worst_at);
+    keep_worst(count, &worst, more->most, &more->worst_at, &more->worst_pitch);
     if (more->patterns)
         merge_patterns(count, more);
 }

@@ -47,12 +47,21 @@ struct bc_moment {
     uint64_t time; /* any number that rises within a warp */
 };
 
+/* Neighbouring lanes are `bytes` times an unknown value apart; 0 if nothing of the kind is known.
+ */
+struct bc_pitch {
+    uint64_t bytes;
+    const char *reason; /* why that value is unknown */
+    bool throughout;    /* all of them, not just the first two */
+};
+
 /* How a request came about. */
 struct bc_occasion {
     uint64_t weight; /* how many requests it stands for */
     struct bc_moment moment;
     bool unsure;        /* it may not happen, or happen more often */
     const char *reason; /* why, if it is unsure or partly known; must outlive the tally */
+    struct bc_pitch pitch;
 };
 
 /* A request with its own storage. */
@@ -77,6 +86,7 @@ struct bc_count {
     const char *reason;
     int64_t lowest, highest; /* sure addresses, where the array's size is known */
     struct bc_moment worst_at;
+    struct bc_pitch worst_pitch;
     struct bc_sample *worst;
     GHashTable *patterns;  /* of struct bc_pattern, if the tally keeps them */
     bool patterns_partial; /* some requests are not among them */
