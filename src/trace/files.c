@@ -31,6 +31,8 @@ static bool add_file(struct bc_traces *traces, const char *name, const char *ope
                                    .size = (uint64_t)status.st_size,
                                    .fd = -1,
                                    .kernels = g_hash_table_new(NULL, NULL)};
+    if (!input)
+        bc_job_note_file(traces->job, name);
     g_mutex_init(&file->lock);
     g_cond_init(&file->changed);
     g_ptr_array_add(traces->files, file);
@@ -158,6 +160,7 @@ static bool add_list_in(struct bc_traces *traces, const char *folder, const char
                         struct bankcheck_error *error)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
+    bc_job_note_file(traces->job, path);
     g_autoptr(GBytes) list = bc_read_file(path, LARGEST_LIST, error);
     return list && add_listed(traces, list, path, folder, error);
 }

@@ -10,6 +10,12 @@ libcore_la_SOURCES += \
 	src/trace/source.c src/trace/source.h src/trace/sums.c src/trace/sums.h \
 	src/trace/table.c src/trace/trace.h src/trace/tracez.c
 
-trace_shell_tests = tests/trace/measured.sh
+trace_shell_tests = tests/trace/accelsim.sh tests/trace/agreement.sh tests/trace/forms.sh \
+	tests/trace/instrumented.sh tests/trace/measured.sh tests/trace/samples.sh tests/trace/shards.sh
 TESTS += $(trace_shell_tests)
 EXTRA_DIST += $(trace_shell_tests)
+EXTRA_DIST += tests/trace/generate.py tests/trace/plain.py tests/fuzz/trace_fuzz.c bench/trace.sh
+
+BENCHES += bench/trace.sh
+EXTRA_PROGRAMS += bench/trace_bench
+bench_trace_bench_LDADD = $(DEPS_LIBS)
