@@ -48,10 +48,13 @@ static void put_access(struct writer *writer, uint32_t piece, bool scattered)
 /* As in a tiled matrix product: one line in five is an access, and a fifth of those have deltas. */
 static void put_instruction(struct writer *writer, uint32_t index, bool only_deltas)
 {
-    static const char *const others[] = {
-        "1 R4 FFMA 3 R12 R21 R4 0",       "1 R8 IMAD.WIDE 2 R8 R9 0", "0 ISETP.GE.AND 1 R8 0",
-        "1 R17 IADD3 3 R17 R255 R255 0",  "1 R1 MOV 0 0",             "0 BRA 0 0",
-        "1 R6 LOP3.LUT 3 R6 R10 R255 0"};
+    static const char *const others[] = {"1 R4 FFMA 3 R12 R21 R4 0",
+                                         "1 R8 IMAD.WIDE 2 R8 R9 0",
+                                         "0 ISETP.GE.AND 1 R8 0",
+                                         "1 R17 IADD3 3 R17 R255 R255 0",
+                                         "1 R1 MOV 0 0",
+                                         "0 BRA 0 0",
+                                         "1 R6 LOP3.LUT 3 R6 R10 R255 0"};
     PUT("%04x %s ", 16 * index, index % 16 == 7 && !only_deltas ? "0000ffff" : "ffffffff");
     if (only_deltas || (index % 5 == 0 && index % 16 != 7))
         put_access(writer, index, only_deltas || index % 25 == 0);
@@ -94,7 +97,8 @@ static void put_nvbit(struct writer *writer)
             "name bench(float*) - grid launch id %" PRIu64 " - grid size 100,1,1 - block size "
             "256,1,1 - nregs 8 - shmem 0 - cuda stream id 0\n",
             writer->count / 10000);
-    PUT("MEMTRACE: CTX 0x000059464a01e570 - grid_launch_id %" PRIu64 " - CTA %u,0,0 - warp %u - %s - ",
+    PUT("MEMTRACE: CTX 0x000059464a01e570 - grid_launch_id %" PRIu64
+        " - CTA %u,0,0 - warp %u - %s - ",
         writer->count / 10000, below(writer, 100), below(writer, 64), shared ? "LDS" : "LDG.E");
     for (size_t lane = 0; lane < LANES; lane++)
         PUT("0x%016" PRIx64 " ", address[lane]);
@@ -112,8 +116,10 @@ static void put_ndjson(struct writer *writer)
     PUT("{\"active_mask\":\"0xffffffff\",\"addrs\":");
     for (size_t lane = 0; lane < LANES; lane++)
         PUT("%c%" PRIu64, lane ? ',' : '[', address[lane]);
-    PUT("],\"cta\":[%u,0,0],\"ctx\":\"0x5a10e0\",\"grid_launch_id\":0,\"opcode_id\":%d,\"pc\":\"0x%x\","
-        "\"timestamp\":%" PRIu64 ",\"trace_index\":%" PRIu64 ",\"type\":\"mem_addr_trace\",\"warp\":%u}\n",
+    PUT("],\"cta\":[%u,0,0],\"ctx\":\"0x5a10e0\",\"grid_launch_id\":0,\"opcode_id\":%d,\"pc\":\"0x%"
+        "x\","
+        "\"timestamp\":%" PRIu64 ",\"trace_index\":%" PRIu64
+        ",\"type\":\"mem_addr_trace\",\"warp\":%u}\n",
         below(writer, 100), shared, 16 * (unsigned)(writer->count % 64),
         1763070348722507966 + writer->count, writer->count, below(writer, 800));
 }

@@ -2,21 +2,21 @@
  *
  *   [prefix] PC MASK ndst dst... OPCODE nsrc src... [gmma] width [mode addresses] [tail]
  *
- * Neither the version nor the format comment fixes the prefix, so a line is read outwards from its
- * first capital letter. The text from there to the width repeats with the PC, and is parsed once.
- */
+ * Neither the version nor the format comment fixes the prefix, so a new line is read outwards from
+ * its first capital letter. From the PC to the width it comes again and again with only its mask
+ * changed, and is then known by one comparison. */
 #include "trace/accelsim.h"
 
 enum { KNOWN_LINES = 1 << 14, MASK_DIGITS = 8, RAW_COLUMNS = 4 };
 enum mode { EACH_ADDRESS, BASE_AND_STRIDE, BASE_AND_DELTAS };
 
 struct known_line {
+    char text[64];                    /* from the PC on */
+    uint64_t fixed;                   /* a bit for each of those bytes that must be the same */
     struct bc_traced_op *instruction; /* NULL if it has nothing to do with memory */
-    uint32_t serial;                  /* of the sums that own the instruction */
-    uint32_t pc;
-    uint32_t size; /* of the text, which is kept only if it fits */
+    uint32_t serial;                  /* of the sums that own the instruction; 0 if unused */
+    uint32_t mask_at, size;           /* to the end of the width */
     bool is_pseudo, has_width;
-    char text[74];
 };
 
 struct reading {
@@ -24,15 +24,14 @@ struct reading {
     struct bc_chunk *chunk;
     const struct bc_accelsim *trace;
     struct bc_sums *sums;
+    uint32_t columns; /* in the prefix of the last new line */
     struct bc_record record;
     struct bc_spread spread;
 };
 
 /* What precedes the first capital letter. */
 struct front {
-    struct bc_span prefix;
-    uint64_t pc, mask;
-    struct bc_span destinations;
+    struct bc_span pc, mask, destinations;
 };
 
 static bool reject(struct reading *reading, const char *where, const char *expected)
@@ -40,20 +39,8 @@ static bool reject(struct reading *reading, const char *where, const char *expec
     struct bc_chunk *chunk = reading->chunk;
     chunk->cut_short = bc_chunk_line_is_open(chunk);
     if (chunk->cut_short)
-        return bc_chunk_reject(chunk, where, "the trace is truncated in mid-line");
+        return bc_chunk_reject(chunk, chunk->line.end, "the trace is truncated in mid-line");
     return bc_chunk_reject(chunk, where, "expected %s", expected);
-}
-
-BC_INLINE const char *first_capital(struct bc_span line)
-{
-    for (const char *at = line.at; at < line.end; at += 16) {
-        const uint64_t capitals = bc_which((bc_bytes)(bc_bytes_at(at) - 'A' <= 'Z' - 'A')) |
-                                  bc_which((bc_bytes)(bc_bytes_at(at + 16) - 'A' <= 'Z' - 'A'))
-                                      << 16;
-        if (capitals)
-            return MIN(at + bc_lowest(capitals), line.end);
-    }
-    return line.end;
 }
 
 /* The word that ends just before the blank at `end`. A line has "\n" before it. */
@@ -63,19 +50,59 @@ BC_INLINE struct bc_span word_before(const char *end)
     return (struct bc_span){end - 16 + bc_length(blanks), end};
 }
 
-BC_INLINE bool read_front(struct bc_span line, const char *capital, struct front *front)
+static bool read_front(struct bc_span line, struct front *front, uint64_t *pc)
 {
+    const char *capital = line.at;
+    while (capital < line.end && !g_ascii_isupper(*capital))
+        capital++;
     if (capital == line.end || capital - line.at < MASK_DIGITS + 5 || capital[-1] != ' ')
         return false;
-    front->destinations = (struct bc_span){capital - (capital[-3] == ' ' ? 2 : 3), capital - 1};
-    const struct bc_span mask = {front->destinations.at - 1 - MASK_DIGITS,
-                                 front->destinations.at - 1};
-    const struct bc_span pc = word_before(mask.at - 1);
-    front->prefix = (struct bc_span){line.at, pc.at};
-    front->mask = UINT32_MAX;
-    return pc.at >= line.at && *pc.end == ' ' && *mask.end == ' ' && bc_hex(pc, &front->pc) &&
-           front->pc <= UINT32_MAX &&
-           (!memcmp(mask.at, "ffffffff", MASK_DIGITS) || bc_hex(mask, &front->mask));
+    front->destinations = word_before(capital - 1);
+    front->mask = word_before(front->destinations.at - 1);
+    front->pc = word_before(front->mask.at - 1);
+    return front->pc.at >= line.at && bc_span_size(front->mask) == MASK_DIGITS &&
+           bc_hex(front->pc, pc);
+}
+
+/* Four hexadecimal digits: the PC, or all but its last digit. Instructions are 8 or 16 bytes. */
+BC_INLINE struct known_line *slot_for(const struct reading *reading, const char *pc)
+{
+    uint32_t text = 0;
+    memcpy(&text, pc, sizeof text);
+    uint32_t digits = __builtin_bswap32((text & 0x0f0f0f0f) + 9 * (text >> 6 & 0x01010101));
+    digits = (digits | digits >> 4) & 0x00ff00ff;
+    digits = (digits | digits >> 8) & 0xffff;
+    return (struct known_line *)reading->scanner->known_lines +
+           (pc[4] == ' ' ? digits >> 4 | (digits & 8) << 10 : digits) % KNOWN_LINES;
+}
+
+/* Where the PC is if the prefix is as last time. Anything else just fails to be known. */
+BC_INLINE const char *skip_prefix(const char *at, uint32_t columns)
+{
+    if (!columns)
+        return at;
+    uint64_t blanks = 0;
+    uint64_t digits = 0;
+    for (size_t i = 0; i < (columns <= RAW_COLUMNS + 1 ? 32 : 64); i += sizeof(bc_bytes)) {
+        blanks |= bc_which((bc_bytes)(bc_bytes_at(at + i) == ' ')) << i;
+        digits |= bc_which((bc_bytes)(bc_bytes_at(at + i) - '0' <= 9)) << i;
+    }
+    const uint64_t others = ~(blanks | digits);
+    blanks &= ~others & (others - 1); /* those before the first other character */
+    for (; columns > 1; columns--)
+        blanks &= blanks - 1;
+    return blanks ? at + bc_lowest(blanks) + 1 : at;
+}
+
+BC_INLINE bool is_known(const struct reading *reading, const struct known_line *known,
+                        struct bc_span text)
+{
+    uint64_t same = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < sizeof known->text; i += sizeof(bc_bytes))
+        same |= bc_which((bc_bytes)(bc_bytes_at(text.at + i) == bc_bytes_at(known->text + i))) << i;
+    return !(known->fixed & ~same) && known->serial == reading->sums->serial &&
+           known->size <= bc_span_size(text);
 }
 
 static bool skip_registers(struct bc_words *words, struct bc_span count_text)
@@ -89,10 +116,11 @@ static bool skip_registers(struct bc_words *words, struct bc_span count_text)
     return valid;
 }
 
-static bool learn_line(struct reading *reading, const struct front *front, struct bc_span text,
+static bool learn_line(struct reading *reading, const struct front *front, uint64_t pc,
                        struct known_line *known)
 {
-    struct bc_words words = bc_words_of(text, 0);
+    struct bc_words words =
+        bc_words_of((struct bc_span){front->destinations.end, reading->chunk->line.end}, 0);
     struct bc_instruction_id id = {0};
     known->serial = 0;
     if (!skip_registers(&words, front->destinations))
@@ -108,18 +136,41 @@ static bool learn_line(struct reading *reading, const struct front *front, struc
     if (!known->is_pseudo && !bc_decimal(word = bc_word(&words), &width))
         return reject(reading, word.at, "a width");
     const bool has_addresses = does.role == BC_OPCODE_REQUEST && does.kind.space != BC_CONSTANT;
-    id.pc = front->pc;
+    id.pc = pc;
     id.has_pc = true;
     known->instruction =
         has_addresses || does.reason ? bc_sums_instruction(reading->sums, &id) : NULL;
     known->has_width = width != 0;
-    known->pc = (uint32_t)front->pc;
-    known->size = (uint32_t)(word.end - text.at);
-    if (known->size <= sizeof known->text) {
-        memcpy(known->text, text.at, known->size);
+    known->mask_at = (uint32_t)(front->mask.at - front->pc.at);
+    known->size = (uint32_t)(word.end - front->pc.at);
+    if (known->size < sizeof known->text) {
+        memcpy(known->text, front->pc.at, sizeof known->text);
+        known->fixed = bc_ones(known->size + 1) & ~(bc_ones(MASK_DIGITS) << known->mask_at);
         known->serial = reading->sums->serial;
     }
     return true;
+}
+
+/* Reads a line that is not known, and sets *pc to its PC. NULL if there is no more to do. */
+static struct known_line *read_new_line(struct reading *reading, const char **pc)
+{
+    struct bc_chunk *chunk = reading->chunk;
+    struct front front;
+    uint64_t number = 0;
+    if (!read_front(chunk->line, &front, &number)) {
+        bc_accelsim_marker(reading->trace, chunk);
+        return NULL;
+    }
+    *pc = front.pc.at;
+    reading->columns = 0;
+    for (const char *at = chunk->line.at; at < *pc; at++)
+        reading->columns += *at == ' ';
+    struct known_line *known = slot_for(reading, *pc);
+    if (is_known(reading, known, (struct bc_span){*pc, chunk->line.end}) ||
+        learn_line(reading, &front, number, known))
+        return known;
+    chunk->grouped.owed--;
+    return NULL;
 }
 
 /* A raw line starts with its block and warp. The source line, if any, is the last column. */
@@ -213,9 +264,11 @@ BC_INLINE void fill_strided(struct reading *reading, uint64_t base, uint64_t str
             record->address[lane] = base += stride;
         return;
     }
-    base -= first * stride;
-    for (size_t lane = 0; lane < BC_TRACED_LANES; lane++, base += stride)
-        record->address[lane] = base;
+    typedef uint64_t four_lanes __attribute__((vector_size(32)));
+    four_lanes next = (four_lanes){0, stride, 2 * stride, 3 * stride} + (base - first * stride);
+#pragma GCC unroll 8
+    for (size_t lane = 0; lane < BC_TRACED_LANES; lane += 4, next += 4 * stride)
+        memcpy(&record->address[lane], &next, sizeof next);
     if (is_old && first && stride)
         doubt_base(reading, stride);
 }
@@ -253,50 +306,50 @@ BC_INLINE bool read_addresses(struct reading *reading, struct bc_span text,
     return true;
 }
 
-BC_INLINE void read_instruction(struct reading *reading, const struct front *front,
-                                struct bc_span text)
+BC_VECTORISED static void read_access(struct reading *reading, struct known_line *known,
+                                      const char *pc, uint64_t mask)
 {
-    struct known_line *known = (struct known_line *)reading->scanner->known_lines +
-                               (front->pc >> 4 ^ (front->pc & 8) << 10) % KNOWN_LINES;
-    const bool is_known = known->serial == reading->sums->serial && known->pc == front->pc &&
-                          known->size <= bc_span_size(text) &&
-                          !memcmp(known->text, text.at, known->size) &&
-                          (uint8_t)text.at[known->size] <= ' ';
-    if (!is_known && !learn_line(reading, front, text, known))
-        return;
-    if (!known->instruction || !front->mask) {
-        if (!reading->chunk->foreign && !known->is_pseudo)
-            bc_sums_issue(reading->sums, front->mask);
-        return;
-    }
+    const struct bc_span line = reading->chunk->line;
     struct bc_record *record = &reading->record;
-    record->mask = front->mask;
+    record->mask = mask;
     record->blind = false;
     record->spread = NULL;
-    if (read_prefix(reading, front->prefix, known) &&
+    if (read_prefix(reading, (struct bc_span){line.at, pc}, known) &&
         (known->instruction->does.reason ||
-         read_addresses(reading, (struct bc_span){text.at + known->size, text.end}, known)))
+         read_addresses(reading, (struct bc_span){pc + known->size, line.end}, known)))
         bc_record_add(reading->scanner, reading->sums, known->instruction, record);
+}
+
+/* Is a last line with no "\n" less than all of that line? */
+static bool is_cut(const struct bc_accelsim *trace, struct bc_span line)
+{
+    return trace->grouped || (trace->ends_lines_in_space && (uint8_t)line.end[-1] > ' ');
 }
 
 BC_VECTORISED static void read_lines(struct reading *reading)
 {
     struct bc_chunk *chunk = reading->chunk;
-    while (bc_chunk_next_line(chunk)) {
+    while (bc_chunk_next_short_line(chunk)) {
         const struct bc_span line = chunk->line;
-        const char *capital = first_capital(line);
-        struct front front;
-        if (!read_front(line, capital, &front)) {
-            bc_accelsim_marker(reading->trace, chunk);
-            continue;
+        const char *pc = skip_prefix(line.at, reading->columns);
+        struct known_line *known = slot_for(reading, pc);
+        if (G_UNLIKELY(!is_known(reading, known, (struct bc_span){pc, line.end}))) {
+            const char *found = NULL;
+            if (!(known = read_new_line(reading, &found)))
+                continue;
+            pc = found;
         }
+        const char *digits = pc + known->mask_at;
+        uint64_t mask = UINT32_MAX;
         chunk->grouped.owed--;
-        if (G_UNLIKELY(bc_chunk_line_is_open(chunk)) &&
-            (reading->trace->grouped ||
-             (reading->trace->ends_lines_in_space && (uint8_t)line.end[-1] > ' ')))
-            reject(reading, line.end, "");
-        else
-            read_instruction(reading, &front, (struct bc_span){capital, line.end});
+        if ((memcmp(digits, "ffffffff", MASK_DIGITS) != 0 &&
+             !bc_hex((struct bc_span){digits, digits + MASK_DIGITS}, &mask)) ||
+            (G_UNLIKELY(bc_chunk_line_is_open(chunk)) && is_cut(reading->trace, line)))
+            reject(reading, digits, "a mask");
+        else if (known->instruction && mask)
+            read_access(reading, known, pc, mask);
+        else if (!chunk->foreign && !known->is_pseudo)
+            bc_sums_issue(reading->sums, mask);
     }
 }
 

@@ -102,8 +102,8 @@ static void add_blind(struct bc_sums *sums, struct bc_traced_op *instruction,
     bc_sums_add_blind(sums, instruction, &run);
 }
 
-void bc_record_add(struct bc_scanner *scanner, struct bc_sums *sums,
-                   struct bc_traced_op *instruction, struct bc_record *record)
+void bc_record_add_any(struct bc_scanner *scanner, struct bc_sums *sums,
+                       struct bc_traced_op *instruction, struct bc_record *record)
 {
     const struct bc_opcode *does = &instruction->does;
     const bool is_request = does->role == BC_OPCODE_REQUEST;
@@ -138,5 +138,6 @@ void bc_record_add(struct bc_scanner *scanner, struct bc_sums *sums,
                             (struct bc_request){.address = record->address}, record->moment);
     } else {
         add_request(sums, instruction, does->kind.space, record->mask, record);
+        instruction->plain_site = instruction->site[does->kind.space];
     }
 }

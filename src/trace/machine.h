@@ -28,9 +28,24 @@ struct bc_record {
 
 /* False if the opcode is too long, or has what no opcode has. */
 bool bc_instruction_id_set(struct bc_instruction_id *id, struct bc_span opcode);
+void bc_record_add_any(struct bc_scanner *scanner, struct bc_sums *sums,
+                       struct bc_traced_op *instruction, struct bc_record *record);
+
 /* Counts a record of the line just read. It may change the record. */
-void bc_record_add(struct bc_scanner *scanner, struct bc_sums *sums,
-                   struct bc_traced_op *instruction, struct bc_record *record);
+BC_INLINE void bc_record_add(struct bc_scanner *scanner, struct bc_sums *sums,
+                             struct bc_traced_op *instruction, struct bc_record *record)
+{
+    if (!instruction->plain_site || record->lacks_mask || record->blind || record->spread ||
+        scanner->chunk->foreign) {
+        bc_record_add_any(scanner, sums, instruction, record);
+        return;
+    }
+    bc_sums_issue(sums, record->mask);
+    bc_sums_add(sums, instruction->plain_site - 1,
+                &(struct bc_request){.mask = record->mask, .address = record->address},
+                &(struct bc_occasion){.weight = 1, .moment = record->moment});
+}
+
 uint32_t bc_instruction_site(struct bc_sums *sums, struct bc_traced_op *instruction,
                              enum bc_space space);
 uint64_t bc_nonzero_lanes(const uint64_t address[BC_TRACED_LANES]);

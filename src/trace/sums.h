@@ -38,6 +38,7 @@ struct bc_traced_op {
     struct bc_instruction_id id;
     struct bc_opcode does;
     uint32_t site[BC_SPACE_COUNT]; /* plus 1; 0 until it is needed */
+    uint32_t plain_site;           /* likewise, if its records are simply requests of one site */
     uint64_t skipped;              /* executions that are not analysed */
     const char *why_skipped;
     struct bc_blind_run blind;

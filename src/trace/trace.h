@@ -198,6 +198,19 @@ BC_INLINE bool bc_chunk_next_line(struct bc_chunk *chunk)
     return true;
 }
 
+/* The same, but faster where most lines are under 64 bytes. */
+BC_INLINE bool bc_chunk_next_short_line(struct bc_chunk *chunk)
+{
+    const char *at = chunk->rest.at;
+    const uint64_t ends = bc_bytes_among(at, '\n', '\n', '\n');
+    if (G_UNLIKELY(!ends || at + 64 > chunk->rest.end))
+        return bc_chunk_next_line(chunk);
+    chunk->line = (struct bc_span){at, at + __builtin_ctzll(ends)};
+    chunk->rest.at = chunk->line.end + 1;
+    chunk->lines++;
+    return true;
+}
+
 /* Is the line just read the file's last, with no "\n"? */
 BC_INLINE bool bc_chunk_line_is_open(const struct bc_chunk *chunk)
 {
