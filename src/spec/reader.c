@@ -1,11 +1,141 @@
-/* The description reader's entry in the table. It recognises no input yet. */
-#include "job/reader.h"
+/* The description reader's entry in the table. */
+#include "spec/parser.h"
 
-static bool recognises(const struct bc_input *input G_GNUC_UNUSED,
-                       const struct bankcheck_options *options G_GNUC_UNUSED)
+struct reading {
+    struct context context;
+    struct bc_input *input;
+    json_t *listing; /* for `list` */
+    /* For `rewrite`: */
+    const char *kernel;
+    const struct bc_rewrite *rewrites;
+    size_t rewrite_count;
+    char *rewritten;
+};
+
+/* Any text is taken. So is UTF-16, to be refused by name. */
+static bool recognises(const struct bc_input *input, const struct bankcheck_options *options G_GNUC_UNUSED)
 {
-    return false;
+    size_t size = 0;
+    const char *text = g_bytes_get_data(input->head, &size);
+    return !input->is_folder && size &&
+           (!memchr(text, '\0', size) ||
+            (size > 2 && (!memcmp(text, "\xff\xfe", 2) || !memcmp(text, "\xfe\xff", 2))));
 }
 
-const struct bc_reader bc_description_reader = {.kinds = (const char *const[]){NULL},
-                                                .recognises = recognises};
+static bool is_json(const struct source *source, const char *kind)
+{
+    if (kind || g_str_has_suffix(source->name, ".json"))
+        return !kind || !strcmp(kind, "json");
+    const char *wanted = "{\"";
+    for (size_t i = 0; i < source->size && *wanted; i++)
+        if (!g_ascii_isspace(source->text[i]) && !(source->text[i] & 0x80) && source->text[i] != *wanted++)
+            return false;
+    return !*wanted;
+}
+
+static void keep_text(struct unit *unit, const struct source *source)
+{
+    const size_t mark = source->size >= 3 && !memcmp(source->text, "\xef\xbb\xbf", 3) ? 3 : 0;
+    g_autofree char *text = g_strndup(source->text + mark, source->size - mark);
+    g_autofree char *name = g_utf8_make_valid(source->name, -1);
+    json_object_set_new(unit->texts, name, bc_json_text(text));
+}
+
+static void rewrite_kernel(struct parser *p, void *data)
+{
+    struct reading *reading = data;
+    reading->rewritten = spec_rewrite(p, reading->rewrites, reading->rewrite_count);
+}
+
+static void read_kernel(struct reading *reading, struct unit *unit, const struct item *item)
+{
+    struct plan plan;
+    spec_plan_init(&plan, unit, item);
+    plan.listing = reading->listing;
+    if (reading->kernel ? reading->rewritten || strcmp(reading->kernel, plan.name) != 0
+                        : !bc_job_wants(reading->context.job, plan.name, NULL))
+        return;
+    if (!plan.listing || !item)
+        spec_find_launch(&plan);
+    if (plan.listing)
+        spec_lower(&plan, item ? NULL : spec_lower_kernel, spec_list, reading->listing);
+    else
+        spec_lower(&plan, spec_lower_kernel, reading->kernel ? rewrite_kernel : spec_run, reading);
+}
+
+static void warn_of_skipped_statements(struct unit *unit)
+{
+    for (guint i = 0; unit->kernels && i < unit->items->len; i++) {
+        const struct item *item = unit->items->pdata[i];
+        for (const struct token *at = item->first; !item->body && at < item->end; at++) {
+            if (spec_is_any(at, "threadIdx tx tid lane") && !spec_is_any(item->start, "struct class typedef union") &&
+                !item->parameters) {
+                bc_diagnose(unit->diagnostics, BC_WARNING, "skipped", spec_place(item->first),
+                            "in a file with kernels, statements outside them are not analysed");
+                return;
+            }
+        }
+    }
+}
+
+static void read_input(void *data)
+{
+    struct reading *reading = data;
+    struct context *context = &reading->context;
+    GBytes *bytes = bc_input_bytes(reading->input, MOST_SOURCE_BYTES, context->error);
+    if (!bytes)
+        spec_raise(context);
+    struct source source = {.name = reading->input->name};
+    struct unit unit;
+    source.text = g_bytes_get_data(bytes, &source.size);
+    spec_unit_init(&unit, context, &source);
+    keep_text(&unit, &source);
+    if (is_json(&source, context->job->options->input_kind)) {
+        if (!reading->kernel)
+            spec_read_json(&unit, bytes, reading->listing);
+        return;
+    }
+    spec_preprocess(&unit);
+    spec_index(&unit);
+    for (guint i = 1; i < unit.sources->len; i++)
+        keep_text(&unit, unit.sources->pdata[i]);
+    warn_of_skipped_statements(&unit);
+    if (!unit.kernels)
+        read_kernel(reading, &unit, NULL);
+    for (guint i = 0; i < unit.items->len; i++)
+        if (((const struct item *)unit.items->pdata[i])->is_kernel)
+            read_kernel(reading, &unit, unit.items->pdata[i]);
+}
+
+static bool run(struct bc_job *job, struct reading *reading, struct bankcheck_error *error)
+{
+    spec_context_init(&reading->context, job, error);
+    const bool succeeded = spec_try(&reading->context, read_input, reading);
+    spec_context_clear(&reading->context);
+    return succeeded;
+}
+
+static bool analyse(struct bc_job *job, struct bc_input *input, struct bankcheck_error *error)
+{
+    return run(job, &(struct reading){.input = input}, error);
+}
+
+static bool list(struct bc_job *job, struct bc_input *input, json_t *kernels, struct bankcheck_error *error)
+{
+    return run(job, &(struct reading){.input = input, .listing = kernels}, error);
+}
+
+static char *rewrite(struct bc_job *job, struct bc_input *input, const char *kernel,
+                     const struct bc_rewrite *rewrites, size_t count, struct bankcheck_error *error)
+{
+    struct reading reading = {.input = input, .kernel = kernel, .rewrites = rewrites, .rewrite_count = count};
+    if (run(job, &reading, error) && !reading.rewritten)
+        bc_fail(error, BANKCHECK_INPUT, "only a kernel in C can be patched");
+    return reading.rewritten;
+}
+
+const struct bc_reader bc_description_reader = {.kinds = (const char *const[]){"description", "json", NULL},
+                                                .recognises = recognises,
+                                                .analyse = analyse,
+                                                .list = list,
+                                                .rewrite = rewrite};
