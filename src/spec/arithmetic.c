@@ -28,7 +28,8 @@ struct value spec_convert(struct parser *p, struct value value, const struct typ
     if (value.type->kind == TYPE_OPAQUE || (type->kind == TYPE_OPAQUE && value.ref))
         return spec_anything(p, type, BC_REASON_UNSET, value.ref, at);
     if (value.type->kind == TYPE_RECORD) {
-        const struct value converted = spec_call_member(p, value, "operator", (struct values){0}, at);
+        const struct value converted =
+            spec_call_member(p, value, "operator", (struct values){0}, at);
         if (converted.type && converted.type->kind != TYPE_RECORD)
             return spec_convert(p, converted, type, at);
     }
@@ -84,11 +85,11 @@ static void warn_of_warp_size(struct parser *p, const char *op, struct value b,
     if (!telling || at->source->built_in || p->now.unevaluated || b.runtime ||
         !spec_is_constant(p, b, &number) || number != telling)
         return;
-    json_t *warning = SPEC_WARN(p, "hard-coded-lanes", at,
-                                "'%s %u' on the thread index stands for 32 lanes, but this target "
-                                "has another count; if a warp is meant, use %s",
-                                op, (unsigned)telling,
-                                p->context->opencl ? "get_sub_group_size()" : "warpSize");
+    json_t *warning =
+        SPEC_WARN(p, "hard-coded-lanes", at,
+                  "'%s %u' on the thread index stands for 32 lanes, but this target "
+                  "has another count; if a warp is meant, use %s",
+                  op, (unsigned)telling, p->context->opencl ? "get_sub_group_size()" : "warpSize");
     json_object_set_new(warning, "unless_lanes", json_integer(32));
 }
 
@@ -120,7 +121,8 @@ static struct value integer_binary(struct parser *p, const char *op, struct valu
     uint64_t operand = 0;
     const bool is_safe = bc_constant_value(p->program, b.ref, &operand) &&
                          (shifts ? operand < in.bits : operand && operand != bc_ones(in.bits));
-    const bool checked = shifts || divides ? !is_safe : in.op <= BC_OP_MULTIPLY && a.type->is_signed;
+    const bool checked =
+        shifts || divides ? !is_safe : in.op <= BC_OP_MULTIPLY && a.type->is_signed;
     in.flags = (uint8_t)((a.type->is_signed ? BC_SIGNED : 0) | (checked ? BC_CHECKED : 0));
     if (checked)
         in.index = bc_add_place(p->program, spec_place(spec_shown(p, at)));
@@ -208,7 +210,8 @@ struct value spec_binary(struct parser *p, const char *op, struct value a, struc
     b = spec_convert(p, b, type, at);
     if (compares(op))
         return compare(p, op, a, b);
-    return type->kind == TYPE_FLOAT ? spec_real_binary(p, op, a, b) : integer_binary(p, op, a, b, at);
+    return type->kind == TYPE_FLOAT ? spec_real_binary(p, op, a, b)
+                                    : integer_binary(p, op, a, b, at);
 }
 
 struct value spec_unary(struct parser *p, const struct token *op, struct value a)

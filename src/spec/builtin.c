@@ -17,7 +17,8 @@ static struct value argument(const struct invocation *call, uint32_t index)
     return call->arguments.at[index];
 }
 
-static struct value converted(const struct invocation *call, uint32_t index, const struct type *type)
+static struct value converted(const struct invocation *call, uint32_t index,
+                              const struct type *type)
 {
     return spec_convert(call->p, argument(call, index), type, call->name);
 }
@@ -72,7 +73,8 @@ static struct value collective(const struct invocation *call)
 static struct value uniform(const struct invocation *call)
 {
     ignore(call);
-    return spec_unknown(call->p, &spec_opaque, result_reason(call), bc_constant(call->p->program, 0), 0);
+    return spec_unknown(call->p, &spec_opaque, result_reason(call),
+                        bc_constant(call->p->program, 0), 0);
 }
 
 static struct value other_warp(const struct invocation *call)
@@ -83,7 +85,8 @@ static struct value other_warp(const struct invocation *call)
 
 static struct value texture(const struct invocation *call)
 {
-    spec_not_analysed(call->p, call->name, call->name->text, "textures and surfaces are not modelled");
+    spec_not_analysed(call->p, call->name, call->name->text,
+                      "textures and surfaces are not modelled");
     return collective(call);
 }
 
@@ -93,8 +96,9 @@ static struct value undefined(const struct invocation *call)
     const char *name = call->name->text;
     if (!p->now.unevaluated && !p->unsteady && !spec_recall(p, spec_mix(1, (uintptr_t)name))) {
         spec_remember(p, spec_mix(1, (uintptr_t)name), p);
-        SPEC_WARN(p, "undefined-function", call->name, "'%s' is not defined, so its value is unknown%s",
-                  name, spec_spelling_hint(p, name));
+        SPEC_WARN(p, "undefined-function", call->name,
+                  "'%s' is not defined, so its value is unknown%s", name,
+                  spec_spelling_hint(p, name));
     }
     return collective(call);
 }
@@ -118,7 +122,8 @@ static struct value rounding(const struct invocation *call)
                            call->name->text[0] == 'c');
 }
 
-static uint64_t on_bits(uint64_t x, uint64_t b G_GNUC_UNUSED, uint64_t c G_GNUC_UNUSED, uint32_t which)
+static uint64_t on_bits(uint64_t x, uint64_t b G_GNUC_UNUSED, uint64_t c G_GNUC_UNUSED,
+                        uint32_t which)
 {
     if (which != 'b')
         return which == 'p' ? bc_popcount(x) : 64 - bc_length(x);
@@ -138,7 +143,8 @@ static struct value bits(const struct invocation *call)
                                                               .a = value.ref,
                                                               .index = which,
                                                               .lane_function = on_bits});
-    return (struct value){which == 'b' ? &spec_size : &spec_int, value.ref, .runtime = value.runtime};
+    return (struct value){which == 'b' ? &spec_size : &spec_int, value.ref,
+                          .runtime = value.runtime};
 }
 
 static struct value lane_value(const struct invocation *call)
@@ -157,14 +163,16 @@ static struct value lane_value(const struct invocation *call)
 
 static struct value ballot(const struct invocation *call)
 {
-    const bc_ref votes = spec_operate(call->p, BC_OP_BALLOT, 64, converted(call, 0, &spec_bool).ref, 0);
+    const bc_ref votes =
+        spec_operate(call->p, BC_OP_BALLOT, 64, converted(call, 0, &spec_bool).ref, 0);
     return (struct value){.type = &spec_size, .ref = votes, .runtime = true};
 }
 
 static struct value block_threads(const struct invocation *call)
 {
     const uint32_t *block = call->p->plan->launch.block;
-    struct value value = spec_number(call->p, &spec_unsigned, (uint64_t)block[0] * block[1] * block[2]);
+    struct value value =
+        spec_number(call->p, &spec_unsigned, (uint64_t)block[0] * block[1] * block[2]);
     value.runtime = true;
     return value;
 }
@@ -193,7 +201,10 @@ static struct value atomic(const struct invocation *call)
     return spec_anything(p, place.type, result_reason(call), 0, call->name);
 }
 
-static struct value load(const struct invocation *call) { return spec_rvalue(call->p, pointee(call, 0)); }
+static struct value load(const struct invocation *call)
+{
+    return spec_rvalue(call->p, pointee(call, 0));
+}
 
 static struct value store(const struct invocation *call)
 {
@@ -229,7 +240,8 @@ static struct value matrix(const struct invocation *call)
 {
     struct parser *p = call->p;
     enum bc_access op = BC_LOAD;
-    if (!bc_access_parse(g_strdelimit(spec_format(&p->arena, "%s", call->name->text), "_", '.'), &op) ||
+    if (!bc_access_parse(g_strdelimit(spec_format(&p->arena, "%s", call->name->text), "_", '.'),
+                         &op) ||
         call->arguments.count != 1)
         SPEC_FAIL(p, call->name,
                   "the built-in is %.8s_x1, _x2 or _x4, perhaps with _trans, and takes the address "
@@ -259,7 +271,8 @@ static struct value swizzle(const struct invocation *call)
     uint64_t shape[3];
     for (uint32_t i = 0; i < 3; i++)
         if (!spec_is_constant(call->p, converted(call, i, &spec_long), &shape[i]))
-            SPEC_FAIL(call->p, argument(call, i).first, "B, M and S of a swizzle must be constants");
+            SPEC_FAIL(call->p, argument(call, i).first,
+                      "B, M and S of a swizzle must be constants");
     return spec_swizzle(call->p, (int64_t)shape[0], (int64_t)shape[1], (int64_t)shape[2],
                         argument(call, 3), call->name);
 }
@@ -271,19 +284,24 @@ static struct value conversion(const struct invocation *call)
     const char *name = strchr(call->name->text, '_') + 1;
     const struct type *type = spec_named_type(&p->arena, name, p->context->opencl);
     if (!type || call->name->text[0] == 'a')
-        return call->name->text[0] == 'm' && !strstr(name, "bfloat") ? undefined(call) : maths(call);
+        return call->name->text[0] == 'm' && !strstr(name, "bfloat") ? undefined(call)
+                                                                     : maths(call);
     const struct value made = spec_fresh(p, type, call->name);
     spec_construct(p, made, call->arguments, call->name);
     return spec_rvalue(p, made);
 }
 
-static const char maths_names[] =
-    "sqrt rsqrt cbrt exp exp2 exp10 expm1 log log2 log10 log1p pow sin cos tan asin acos atan atan2 "
-    "sinh cosh tanh sinpi cospi sincos sincospi erf erfc erfinv normcdf lgamma tgamma fabs fmin fmax "
-    "fma mad fmod remainder round rint lrint lround nearbyint trunc hypot copysign ldexp frexp modf "
-    "fdivide saturate isnan isinf isfinite signbit dot cross length normalize mix lerp select fract "
-    "sign step clock clock64 hexp hexp2 hlog hsqrt hrsqrt hrcp h2exp __byte_perm __dp4a __sad __usad "
-    "__funnelshift_l __funnelshift_r rotate";
+static const char maths_names[] = "sqrt rsqrt cbrt exp exp2 exp10 expm1 log log2 log10 log1p pow "
+                                  "sin cos tan asin acos atan atan2 "
+                                  "sinh cosh tanh sinpi cospi sincos sincospi erf erfc erfinv "
+                                  "normcdf lgamma tgamma fabs fmin fmax "
+                                  "fma mad fmod remainder round rint lrint lround nearbyint trunc "
+                                  "hypot copysign ldexp frexp modf "
+                                  "fdivide saturate isnan isinf isfinite signbit dot cross length "
+                                  "normalize mix lerp select fract "
+                                  "sign step clock clock64 hexp hexp2 hlog hsqrt hrsqrt hrcp h2exp "
+                                  "__byte_perm __dp4a __sad __usad "
+                                  "__funnelshift_l __funnelshift_r rotate";
 
 /* A name that ends in '*' is a prefix. */
 static const struct {

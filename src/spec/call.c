@@ -34,12 +34,13 @@ static int match(struct parser *p, const struct type *parameter, const struct ty
 {
     argument = offered(p, parameter, argument);
     parameter = referred(parameter);
-    if (spec_same_type(parameter, argument) || spec_resolve_auto(parameter, (struct value){0}) != parameter)
+    if (spec_same_type(parameter, argument) ||
+        spec_resolve_auto(parameter, (struct value){0}) != parameter)
         return 8;
     if (spec_is_number(parameter) && spec_is_number(argument))
-        return spec_same_type(parameter, spec_promoted(argument))         ? 6
+        return spec_same_type(parameter, spec_promoted(argument))        ? 6
                : spec_is_integer(parameter) == spec_is_integer(argument) ? 4
-                                                                          : 2;
+                                                                         : 2;
     if (parameter->kind == TYPE_POINTER)
         return (argument->kind != TYPE_RECORD && argument->kind != TYPE_FLOAT) ||
                has_member(p, argument, "operator");
@@ -55,8 +56,9 @@ static void bind_templates(struct candidate *candidate)
     const struct callee *callee = candidate->callee;
     const struct item *item = candidate->item;
     const bool is_special = item->template_list && spec_is(item->template_list + 1, ">");
-    candidate->scope = spec_bind_template(p, item, callee->symbol->home,
-                                          is_special ? (struct values){0} : callee->template_arguments);
+    candidate->scope =
+        spec_bind_template(p, item, callee->symbol->home,
+                           is_special ? (struct values){0} : callee->template_arguments);
     if (is_special && callee->template_arguments.count && spec_is(item->name + 1, "<") &&
         !spec_specialises(p, item->name, callee->template_arguments))
         SPEC_FAIL(p, callee->at, "no definition of '%s' has these arguments", callee->at->text);
@@ -117,7 +119,8 @@ static struct candidate choose(struct parser *p, const struct callee *callee)
 static const struct type *result_type(struct parser *p, const struct callee *callee,
                                       const struct item *item)
 {
-    const struct token *arrow = spec_skip_to(item->parameters ? item->parameters : item->start, "-> {");
+    const struct token *arrow =
+        spec_skip_to(item->parameters ? item->parameters : item->start, "-> {");
     if (spec_is(arrow, "->") || !strcmp(callee->symbol->name, "operator")) {
         p->now.at = spec_is(arrow, "->") ? arrow + 1 : item->name + 1;
         return spec_type_name(p);
@@ -202,7 +205,8 @@ struct value spec_call(struct parser *p, const struct callee *callee)
     p->now.instance = spec_mix(spec_key(p, callee->at), (uintptr_t)chosen.item->body);
     p->now.call = &call;
     p->now.in_angles = false;
-    spec_open_scope(p, chosen.scope)->self = callee->self.type ? spec_steady(p, callee->self) : callee->self;
+    spec_open_scope(p, chosen.scope)->self =
+        callee->self.type ? spec_steady(p, callee->self) : callee->self;
     bind_parameters(p, &chosen);
     call.result = result_type(p, callee, chosen.item);
     const struct value result = run_body(p, &chosen, &call);
@@ -232,7 +236,8 @@ struct value spec_call_operator(struct parser *p, const char *op, struct values 
     return spec_call(p, &(struct callee){symbol, at, .arguments = operands, .optional = true});
 }
 
-static struct value returned_value(struct parser *p, const struct type *type, const struct token *at)
+static struct value returned_value(struct parser *p, const struct type *type,
+                                   const struct token *at)
 {
     if (spec_sees(p, ";") || p->now.at->kind == TOKEN_END)
         return (struct value){.type = &spec_void};

@@ -13,8 +13,8 @@ static struct bc_instruction *instruction_at(struct parser *p, guint index)
     return &g_array_index(p->program->code, struct bc_instruction, index);
 }
 
-static void begin(struct parser *p, struct choice *choice, const struct token *at, struct value test,
-                  bool holds, uint32_t label)
+static void begin(struct parser *p, struct choice *choice, const struct token *at,
+                  struct value test, bool holds, uint32_t label)
 {
     choice->mark = p->program->code->len;
     spec_open(p, &choice->frame, FRAME_CHOICE, at);
@@ -94,7 +94,8 @@ static const struct type *type_of_choice(const struct type *a, const struct type
     if (spec_is_number(a) && spec_is_number(b))
         return spec_common_type(a, b);
     const bool b_is_null = b->kind == TYPE_POINTER && b->element->kind == TYPE_VOID;
-    return a->kind != TYPE_OPAQUE && (a->kind > b->kind || (a->kind == b->kind && b_is_null)) ? a : b;
+    return a->kind != TYPE_OPAQUE && (a->kind > b->kind || (a->kind == b->kind && b_is_null)) ? a
+                                                                                              : b;
 }
 
 static struct value decided(struct parser *p, struct value test, bool holds, const struct token *at)

@@ -35,7 +35,8 @@ static void give_contents(struct parser *p, struct object *object)
     object->has_image = has_initialiser(p);
     if (object->has_image)
         spec_initialiser(p, start);
-    if (spec_is_number(object->type) && spec_given_scalar(p, object->name, -1, object->type, &given)) {
+    if (spec_is_number(object->type) &&
+        spec_given_scalar(p, object->name, -1, object->type, &given)) {
         spec_initialise(p, start, given);
         object->has_image = false;
     }
@@ -47,8 +48,8 @@ static struct value memory_variable(struct parser *p, const struct declarator *d
                                     uint32_t align)
 {
     const struct type *type = declarator->type;
-    const uint64_t key = spec_mix(spec_mix((uintptr_t)declarator->name, type->size),
-                                  spec_innermost(type)->size);
+    const uint64_t key =
+        spec_mix(spec_mix((uintptr_t)declarator->name, type->size), spec_innermost(type)->size);
     struct object *object = spec_recall(p, key);
     if (type->kind == TYPE_VOID || type->kind == TYPE_REFERENCE || type->kind >= TYPE_AUTO)
         SPEC_FAIL(p, declarator->name, "a variable in memory cannot be %s", SPEC_TYPE(p, type));
@@ -80,8 +81,8 @@ static struct value private_variable(struct parser *p, const struct specifiers *
         value.runtime = false;
         return spec_bind_variable(p, name, type, value);
     }
-    if (is_inferred || (is_fixed && spec_is_number(type) && spec_sees(p, "=") &&
-                        !spec_is(p->now.at + 1, "{"))) {
+    if (is_inferred ||
+        (is_fixed && spec_is_number(type) && spec_sees(p, "=") && !spec_is(p->now.at + 1, "{"))) {
         const guint mark = p->program->code->len;
         const char *closing = spec_accept(p, "(") ? ")" : spec_accept(p, "{") ? "}" : NULL;
         if (!closing)
@@ -123,7 +124,8 @@ static void variable(struct parser *p, const struct specifiers *specifiers,
     if (is_unset && type->kind != TYPE_ARRAY) {
         if (specifiers->space != BC_SPACE_COUNT)
             declarator.space = specifiers->space;
-        spec_parameter(p, &declarator, p->runs_top_level ? (int)json_array_size(p->parameters) : -1);
+        spec_parameter(p, &declarator,
+                       p->runs_top_level ? (int)json_array_size(p->parameters) : -1);
         return;
     }
     if (is_unset || (declarator.space == BC_SPACE_COUNT && specifiers->is_static &&

@@ -98,7 +98,8 @@ struct value spec_unknown(struct parser *p, const struct type *type, uint32_t re
         .op = BC_OP_UNKNOWN, .bits = spec_bits(type), .a = a, .b = b, .index = reason};
     return (struct value){.type = type,
                           .ref = spec_compute(p, unknown),
-                          .object = type->kind == TYPE_POINTER ? &p->anywhere[BC_SPACE_COUNT] : NULL,
+                          .object =
+                              type->kind == TYPE_POINTER ? &p->anywhere[BC_SPACE_COUNT] : NULL,
                           .runtime = true};
 }
 
@@ -202,7 +203,8 @@ static bc_ref fold_instruction(struct parser *p, GHashTable *registers,
     const bc_ref operands[] = {in->a, in->b, in->c};
     uint64_t number[G_N_ELEMENTS(operands) + 1] = {0};
     for (size_t i = 0; i < G_N_ELEMENTS(operands); i++)
-        if (operands[i] && !bc_constant_value(p->program, folded(registers, operands[i]), &number[i]))
+        if (operands[i] &&
+            !bc_constant_value(p->program, folded(registers, operands[i]), &number[i]))
             return 0;
     if (in->op > BC_OP_APPLY || bc_evaluate(in, number[0], number[1], number[2], &number[3]))
         return 0;

@@ -1,7 +1,8 @@
 /* Expressions, from the comma down to the unary operators. */
 #include "spec/parser.h"
 
-struct operator {
+struct operator
+{
     const char *text;
     int precedence;
     uint32_t tokens;
@@ -124,7 +125,8 @@ static struct value unary(struct parser *p)
     struct value value;
     spec_descend(p);
     const struct type *type = parenthesised_type(p);
-    if (type && (spec_sees(p, "{") || (spec_sees(p, "(") && spec_is_vector(type) && p->context->opencl))) {
+    if (type &&
+        (spec_sees(p, "{") || (spec_sees(p, "(") && spec_is_vector(type) && p->context->opencl))) {
         value = spec_temporary(p, type);
     } else if (type) {
         value = spec_cast(p, unary(p), type, first);

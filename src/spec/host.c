@@ -43,10 +43,12 @@ static void distrust_assigned(struct parser *p, const struct token *first, const
         const struct token *next = spec_is(at + 1, ".") ? spec_after(at + 2) : at + 1;
         const bool in_declaration = at > statement && statement->kind == TOKEN_NAME &&
                                     statement[1].kind == TOKEN_NAME && !spec_is(statement, "else");
-        const bool declares = at > first && ((at[-1].kind == TOKEN_NAME && !spec_is(at - 1, "else")) ||
-                                             (in_declaration && spec_is(at - 1, ",")));
-        const bool is_read_into = at > first + 1 && (spec_is_any(at - 1, "& ++ --") ||
-                                                     (spec_is(at - 1, ">") && spec_is(at - 2, ">")));
+        const bool declares =
+            at > first && ((at[-1].kind == TOKEN_NAME && !spec_is(at - 1, "else")) ||
+                           (in_declaration && spec_is(at - 1, ",")));
+        const bool is_read_into =
+            at > first + 1 &&
+            (spec_is_any(at - 1, "& ++ --") || (spec_is(at - 1, ">") && spec_is(at - 2, ">")));
         if (is_read_into || spec_is_any(next, "+= -= *= /= %= &= |= ^= <<= ++ --") ||
             (spec_is(next, ">") && spec_is(next + 1, ">=")) || (spec_is(next, "=") && !declares))
             distrust(p, at);
@@ -75,7 +77,8 @@ static void run_declarations(struct parser *p, const struct item *host, const st
             end = spec_skip_to(end, ";");
         if (spec_is(end, ";") && end < launch && !try_step(p, declaration, at, 0))
             for (at++; at < end; at = spec_after(at))
-                if (at->kind == TOKEN_NAME && (at[-1].kind == TOKEN_NAME || spec_is_any(at - 1, ", * & >")) &&
+                if (at->kind == TOKEN_NAME &&
+                    (at[-1].kind == TOKEN_NAME || spec_is_any(at - 1, ", * & >")) &&
                     spec_is_any(at + 1, "= ( { , ;"))
                     distrust(p, at);
         at = end + 1;
@@ -148,7 +151,8 @@ void spec_read_host_launch(struct parser *p)
     const struct token *name = launch->name;
     const struct token *opening = spec_is(name + 1, "<") ? spec_skip_angles(name + 1) : name + 1;
     const struct token *end = spec_skip_to(opening, "; >");
-    while (spec_is(end, ">") && !(spec_is(end + 1, ">") && spec_is(end + 2, ">") && spec_is(end + 3, "(")))
+    while (spec_is(end, ">") &&
+           !(spec_is(end + 1, ">") && spec_is(end + 2, ">") && spec_is(end + 3, "(")))
         end = spec_skip_to(end + 1, "; >");
     if (!spec_is(end, ">"))
         return;
@@ -162,9 +166,11 @@ void spec_read_host_launch(struct parser *p)
     each_element(p, configuration, opening, end, 0, 1);
     each_element(p, argument, name + 1, opening - 1, -2, -1);
     each_element(p, argument, end + 3, end + 3 + end[3].span, 0, 1);
-    if (memcmp(&before.launch, &plan->launch, sizeof before.launch) != 0 || plan->given->len > given)
+    if (memcmp(&before.launch, &plan->launch, sizeof before.launch) != 0 ||
+        plan->given->len > given)
         json_array_append_new(
             plan->assumptions,
-            bc_json_text(spec_format(&p->arena, "what no option or pragma gives is as in the launch at %s:%u",
+            bc_json_text(spec_format(&p->arena,
+                                     "what no option or pragma gives is as in the launch at %s:%u",
                                      name->source->name, name->line)));
 }

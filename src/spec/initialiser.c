@@ -47,8 +47,9 @@ static void construct_vector(struct parser *p, struct value place, struct values
     for (uint32_t i = 0; i < arguments.count; i++) {
         const struct value argument = spec_rvalue(p, arguments.at[i]);
         const struct type *from = spec_is_vector(argument.type) ? argument.type->element : NULL;
-        const uint64_t count =
-            from ? argument.type->count : arguments.count == 1 ? place.type->count : 1;
+        const uint64_t count = from                   ? argument.type->count
+                               : arguments.count == 1 ? place.type->count
+                                                      : 1;
         if (argument.type->kind == TYPE_RECORD && !from)
             SPEC_FAIL(p, at, "cannot convert %s to %s", SPEC_TYPE(p, argument.type),
                       SPEC_TYPE(p, place.type));

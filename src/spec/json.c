@@ -19,7 +19,8 @@ static struct node member(struct node object, const char *key)
     const size_t length = strlen(key);
     for (const struct token *at = object.token; found.json && spec_is_any(at, "{ ,");
          at = spec_skip_to(at + 1, ","))
-        if (at[1].kind == TOKEN_STRING && at[1].to - at[1].from == length + 2 && !strncmp(at[1].text + 1, key, length))
+        if (at[1].kind == TOKEN_STRING && at[1].to - at[1].from == length + 2 &&
+            !strncmp(at[1].text + 1, key, length))
             found.token = at + 3;
     return found;
 }
@@ -28,7 +29,8 @@ static struct node member(struct node object, const char *key)
 static struct node element(struct node array, size_t index, struct node previous)
 {
     const struct token *before = index ? spec_skip_to(previous.token, ",") : array.token;
-    return (struct node){json_array_get(array.json, index), spec_is_any(before, "[ ,") ? before + 1 : array.token};
+    return (struct node){json_array_get(array.json, index),
+                         spec_is_any(before, "[ ,") ? before + 1 : array.token};
 }
 
 static void require_object(struct parser *p, struct node node, const char *keys)
@@ -67,7 +69,8 @@ static const struct token *tokens_of(struct parser *p, const char *text, const s
     struct token *tokens = g_hash_table_lookup(p->unit->options, text);
     if (tokens)
         return tokens;
-    tokens = spec_lex_option(p->context, spec_format(&p->arena, "%s:%u", home->source->name, home->line), text);
+    tokens = spec_lex_option(p->context,
+                             spec_format(&p->arena, "%s:%u", home->source->name, home->line), text);
     g_hash_table_insert(p->unit->options, (gpointer)text, tokens);
     for (struct token *token = tokens;; token++) {
         const uint32_t offset = MIN(token->from + 1, home->to - home->from - 1);
@@ -98,7 +101,8 @@ static struct value evaluate(struct parser *p, struct node node, int64_t otherwi
         return evaluate_text(p, json_string_value(node.json), node.token);
     if (node.json && !json_is_integer(node.json))
         SPEC_FAIL(p, node.token, "expected a whole number, or an expression in a string");
-    return spec_number(p, &spec_long, (uint64_t)(node.json ? json_integer_value(node.json) : otherwise));
+    return spec_number(p, &spec_long,
+                       (uint64_t)(node.json ? json_integer_value(node.json) : otherwise));
 }
 
 static uint64_t constant(struct parser *p, struct node node, int64_t otherwise)
@@ -110,16 +114,20 @@ static uint64_t constant(struct parser *p, struct node node, int64_t otherwise)
 }
 
 /* An expression, or {"base": 8, "tx": 4}: a constant and the multiples of variables. */
-static struct value place_of(struct parser *p, struct node node, enum bc_space space, const struct token *at)
+static struct value place_of(struct parser *p, struct node node, enum bc_space space,
+                             const struct token *at)
 {
     struct value address = evaluate(p, json_is_object(node.json) ? member(node, "base") : node, 0);
-    for (void *each = json_object_iter(node.json); each; each = json_object_iter_next(node.json, each)) {
+    for (void *each = json_object_iter(node.json); each;
+         each = json_object_iter_next(node.json, each)) {
         const char *name = json_object_iter_key(each);
         const struct node factor = member(node, name);
         if (!strcmp(name, "base"))
             continue;
-        const struct value variable = evaluate_text(p, name, factor.token - (factor.token > node.token ? 2 : 0));
-        const struct value term = spec_binary(p, "*", variable, evaluate(p, factor, 0), factor.token);
+        const struct value variable =
+            evaluate_text(p, name, factor.token - (factor.token > node.token ? 2 : 0));
+        const struct value term =
+            spec_binary(p, "*", variable, evaluate(p, factor, 0), factor.token);
         address = spec_binary(p, "+", address, term, factor.token);
     }
     if (space == BC_GLOBAL) {
@@ -138,22 +146,26 @@ static void request(struct parser *p, struct node access)
     if (!bc_space_parse(text_of(p, space, "shared"), &kind.space))
         SPEC_FAIL(p, space.token, "a space is shared, global, local or constant");
     if (!bc_access_parse(text_of(p, op, "load"), &kind.op))
-        SPEC_FAIL(p, op.token, "an op is load, store, atomic, atomic_inc, copy.ca, copy.cg, or "
-                               "such as ldmatrix.x4 and stmatrix.x2.trans");
+        SPEC_FAIL(p, op.token,
+                  "an op is load, store, atomic, atomic_inc, copy.ca, copy.cg, or "
+                  "such as ldmatrix.x4 and stmatrix.x2.trans");
     const bool is_wide = bc_access_matrices(kind.op) || bc_is_copy(kind.op);
     const uint64_t bytes = constant(p, member(access, "bytes"), is_wide ? 16 : 4);
     const guint first = p->program->sites->len;
     const struct node address = required(p, access, "address");
     if (bc_is_copy(kind.op)) {
         const struct value shared = place_of(p, address, BC_SHARED, access.token);
-        spec_copy(p, shared, place_of(p, required(p, access, "source"), BC_GLOBAL, access.token), kind.op, bytes, 0);
+        spec_copy(p, shared, place_of(p, required(p, access, "source"), BC_GLOBAL, access.token),
+                  kind.op, bytes, 0);
     } else {
-        spec_access(p, place_of(p, address, kind.space, access.token), kind.op, (uint32_t)MIN(bytes, UINT32_MAX), NULL);
+        spec_access(p, place_of(p, address, kind.space, access.token), kind.op,
+                    (uint32_t)MIN(bytes, UINT32_MAX), NULL);
     }
     const char *name = text_of(p, member(access, "name"), json_string_value(address.json));
     for (guint i = first; i < p->program->sites->len; i++)
-        g_array_index(p->program->sites, struct bc_site, i).name =
-            bc_intern(p->program, name ? name : spec_written(p, address.token, address.token + address.token->span));
+        g_array_index(p->program->sites, struct bc_site, i).name = bc_intern(
+            p->program,
+            name ? name : spec_written(p, address.token, address.token + address.token->span));
 }
 
 static void guarded_request(struct parser *p, struct node access)
@@ -163,7 +175,8 @@ static void guarded_request(struct parser *p, struct node access)
     spec_open(p, &frame, FRAME_CHOICE, access.token);
     if (when.json) {
         const bc_ref test = spec_truth(p, evaluate(p, when, 1), when.token).ref;
-        spec_jump_if(p, test, false, frame.end, spec_branch(p, "if", when.token, when.token, when.token));
+        spec_jump_if(p, test, false, frame.end,
+                     spec_branch(p, "if", when.token, when.token, when.token));
     }
     request(p, access);
     spec_close(p, &frame);
@@ -185,7 +198,8 @@ static void loops_from(struct parser *p, struct node access, size_t index, struc
     const int64_t stride = (int64_t)constant(p, step, 1);
     if (!stride)
         SPEC_FAIL(p, step.token, "the step of a loop cannot be 0");
-    const struct value counter = spec_whole(p, spec_private(p, &spec_long, name.token, true), name.token);
+    const struct value counter =
+        spec_whole(p, spec_private(p, &spec_long, name.token, true), name.token);
     const uint32_t top = bc_label(p->program);
     struct frame frame;
     spec_store(p, counter, evaluate(p, member(loop, "from"), 0));
@@ -193,10 +207,12 @@ static void loops_from(struct parser *p, struct node access, size_t index, struc
     spec_open(p, &frame, FRAME_LOOP, loop.token);
     spec_label(p, top);
     const struct value end = evaluate(p, required(p, loop, "to"), 0);
-    spec_jump_if(p, spec_binary(p, stride > 0 ? "<" : ">", counter, end, loop.token).ref, false, frame.end,
-                 spec_branch(p, "loop", loop.token, name.token, name.token));
+    spec_jump_if(p, spec_binary(p, stride > 0 ? "<" : ">", counter, end, loop.token).ref, false,
+                 frame.end, spec_branch(p, "loop", loop.token, name.token, name.token));
     loops_from(p, access, index + 1, loop);
-    spec_store(p, counter, spec_binary(p, "+", counter, spec_number(p, &spec_long, (uint64_t)stride), loop.token));
+    spec_store(
+        p, counter,
+        spec_binary(p, "+", counter, spec_number(p, &spec_long, (uint64_t)stride), loop.token));
     spec_jump(p, top);
     spec_close(p, &frame);
 }
@@ -222,8 +238,11 @@ static void read_shape(struct parser *p, struct node node, uint32_t shape[3])
 {
     struct values sizes = {0};
     struct node size = node;
-    for (size_t i = 0; i < (json_is_array(node.json) ? json_array_size(node.json) : node.json != NULL); i++)
-        spec_append(p, &sizes, evaluate(p, json_is_array(node.json) ? size = element(node, i, size) : node, 1));
+    for (size_t i = 0;
+         i < (json_is_array(node.json) ? json_array_size(node.json) : node.json != NULL); i++)
+        spec_append(
+            p, &sizes,
+            evaluate(p, json_is_array(node.json) ? size = element(node, i, size) : node, 1));
     if (node.json)
         spec_shape(p, sizes, shape, node.token);
 }
@@ -233,7 +252,8 @@ static void read_launch(struct parser *p, void *data)
     const struct node root = ((const struct document *)data)->root;
     struct plan *plan = p->plan;
     if (json_object_get(root.json, "results"))
-        SPEC_FAIL(p, root.token, "this is a report, not a description (diff and merge read reports)");
+        SPEC_FAIL(p, root.token,
+                  "this is a report, not a description (diff and merge read reports)");
     require_object(p, root, "kernel grid block shared args accesses");
     const struct node args = member(root, "args");
     if (args.json && !json_is_object(args.json))

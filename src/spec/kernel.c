@@ -55,7 +55,8 @@ bool spec_condition_holds(struct unit *unit, const struct token *tokens)
     struct condition condition = {.tokens = tokens};
     if (!unit->directive_facts)
         unit->directive_facts = spec_table(&unit->context->arena);
-    spec_lower(&(struct plan){.unit = unit, .facts = unit->directive_facts}, NULL, evaluate_condition, &condition);
+    spec_lower(&(struct plan){.unit = unit, .facts = unit->directive_facts}, NULL,
+               evaluate_condition, &condition);
     return condition.holds;
 }
 
@@ -117,7 +118,8 @@ static void require_arguments_used(struct parser *p)
         struct bc_speller speller = {.word = given->name};
         for (size_t k = 0; k < json_array_size(p->parameters); k++)
             bc_speller_offer(&speller, bc_json_string(json_array_get(p->parameters, k), "name"));
-        SPEC_FAIL(p, given->token, "there is no parameter '%s'%s", given->name, bc_speller_hint(&speller));
+        SPEC_FAIL(p, given->token, "there is no parameter '%s'%s", given->name,
+                  bc_speller_hint(&speller));
     }
 }
 
@@ -150,7 +152,8 @@ void spec_run(struct parser *p, void *data G_GNUC_UNUSED)
 }
 
 /* Parameters are listed as written, so that a template needs no arguments. */
-static void list_written(struct parser *p, const struct token *at, const struct token *end, const char *prefix)
+static void list_written(struct parser *p, const struct token *at, const struct token *end,
+                         const char *prefix)
 {
     while (at + 1 < end) {
         const struct token *first = at + 1;
@@ -163,14 +166,16 @@ static void list_written(struct parser *p, const struct token *at, const struct 
         if (name >= first && !(name == first && spec_is(first, "void")))
             spec_list_parameter(p, is_named ? name->text : "",
                                 spec_format(&p->arena, "%s%s%s", prefix,
-                                            spec_written(p, first, name - is_named), is_array ? " *" : ""));
+                                            spec_written(p, first, name - is_named),
+                                            is_array ? " *" : ""));
     }
 }
 
 void spec_list(struct parser *p, void *listing)
 {
     const struct item *kernel = p->plan->item;
-    json_t *entry = json_pack("{s:o, s:O}", "kernel", bc_json_text(p->plan->name), "parameters", p->parameters);
+    json_t *entry =
+        json_pack("{s:o, s:O}", "kernel", bc_json_text(p->plan->name), "parameters", p->parameters);
     json_array_append_new(listing, entry);
     if (!kernel)
         return;

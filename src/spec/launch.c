@@ -8,17 +8,19 @@ void spec_plan_init(struct plan *plan, struct unit *unit, const struct item *ite
     char *dot = strrchr(stem, '.');
     if (dot && dot > stem)
         *dot = '\0';
-    *plan = (struct plan){.unit = unit,
-                          .item = item,
-                          .name = item ? item->name->text : stem,
-                          .given = spec_array(arena, sizeof(struct given)),
-                          .facts = spec_table(arena),
-                          .assumptions = spec_own(arena, json_array(), (GDestroyNotify)json_decref)};
+    *plan =
+        (struct plan){.unit = unit,
+                      .item = item,
+                      .name = item ? item->name->text : stem,
+                      .given = spec_array(arena, sizeof(struct given)),
+                      .facts = spec_table(arena),
+                      .assumptions = spec_own(arena, json_array(), (GDestroyNotify)json_decref)};
 }
 
 void spec_shape(struct parser *p, struct values sizes, uint32_t shape[3], const struct token *at)
 {
-    const bool is_dim3 = sizes.count == 1 && sizes.at->type->kind == TYPE_RECORD && sizes.at->type->size == 12;
+    const bool is_dim3 =
+        sizes.count == 1 && sizes.at->type->kind == TYPE_RECORD && sizes.at->type->size == 12;
     if (!sizes.count || sizes.count > 3)
         SPEC_FAIL(p, at, "a grid or block has one to three sizes");
     for (uint32_t axis = 0; axis < 3; axis++) {
@@ -28,8 +30,10 @@ void spec_shape(struct parser *p, struct values sizes, uint32_t shape[3], const 
             continue;
         }
         const struct value value =
-            is_dim3 ? spec_part(p, sizes.at[0], &spec_unsigned, UINT64_C(4) * axis) : sizes.at[axis];
-        if (!spec_is_constant(p, spec_convert(p, value, &spec_long, at), &size) || !size || size > INT32_MAX)
+            is_dim3 ? spec_part(p, sizes.at[0], &spec_unsigned, UINT64_C(4) * axis)
+                    : sizes.at[axis];
+        if (!spec_is_constant(p, spec_convert(p, value, &spec_long, at), &size) || !size ||
+            size > INT32_MAX)
             SPEC_FAIL(p, at, "the sizes of a grid or block must be constants from 1 to 2^31 - 1");
         shape[axis] = (uint32_t)size;
     }
@@ -68,7 +72,8 @@ static void check_clause(struct parser *p, const struct token *word)
             return;
         bc_speller_offer(&speller, clauses[i]);
     }
-    SPEC_FAIL(p, word, "expected grid(...), block(...), shared(...) or arg(...)%s", bc_speller_hint(&speller));
+    SPEC_FAIL(p, word, "expected grid(...), block(...), shared(...) or arg(...)%s",
+              bc_speller_hint(&speller));
 }
 
 /* The sizes may use the arguments, so those are read in a round of their own. */
@@ -138,8 +143,9 @@ static void assume_block(struct parser *p)
         lanes = MAX(lanes, g_array_index(results, struct bc_result, i).tally->target.lanes);
     memcpy(plan->launch.block, (uint32_t[]){lanes, 1, 1}, sizeof plan->launch.block);
     plan->block_assumed = true;
-    json_array_append_new(plan->assumptions,
-                          json_sprintf("a block of one warp (%u threads), as no block is given", lanes));
+    json_array_append_new(
+        plan->assumptions,
+        json_sprintf("a block of one warp (%u threads), as no block is given", lanes));
 }
 
 static void settle(struct parser *p, void *data G_GNUC_UNUSED)

@@ -162,14 +162,16 @@ struct value spec_layout(struct parser *p, const struct token *name)
         spec_append(p, &coordinates, spec_rvalue(p, spec_assignment(p)));
     spec_expect(p, ")");
     const struct tuple *shape = &layout->shape;
-    if (coordinates.count != 1 && coordinates.count != shape->modes && coordinates.count != shape->count)
+    if (coordinates.count != 1 && coordinates.count != shape->modes &&
+        coordinates.count != shape->count)
         SPEC_FAIL(p, name, "the layout takes one index, or a coordinate for each of its %u modes",
                   shape->modes);
     const struct value offset = offset_of(layout, coordinates, name);
     /* After smem_ptr the swizzle acts on bytes. */
     const int64_t element_shift =
         layout->element_bits ? (int64_t)bc_lowest((uint64_t)layout->element_bits) - 3 : 0;
-    return layout->swizzle[0] ? spec_swizzle(p, layout->swizzle[0], layout->swizzle[1] - element_shift,
-                                             layout->swizzle[2], offset, name)
-                              : offset;
+    return layout->swizzle[0]
+               ? spec_swizzle(p, layout->swizzle[0], layout->swizzle[1] - element_shift,
+                              layout->swizzle[2], offset, name)
+               : offset;
 }

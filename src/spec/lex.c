@@ -181,9 +181,9 @@ static void scan_raw_string(struct lexer *lexer, const struct token *start)
 
 static size_t mark_length(const struct lexer *lexer)
 {
-    static const char marks[][4] = {"<<<", "<<=", "...", "->", "++", "--", "<<", "<=",
-                                    ">=",  "==",  "!=",  "&&", "||", "+=", "-=", "*=",
-                                    "/=",  "%=",  "&=",  "|=", "^=", "::", "##"};
+    static const char marks[][4] = {
+        "<<<", "<<=", "...", "->", "++", "--", "<<", "<=", ">=", "==", "!=", "&&",
+        "||",  "+=",  "-=",  "*=", "/=", "%=", "&=", "|=", "^=", "::", "##"};
     const char first = peek(lexer, 0);
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)
         if (marks[i][0] == first && sees(lexer, marks[i]))

@@ -55,7 +55,8 @@ static struct value number(struct parser *p, const struct token *token)
     if (strpbrk(digits, prefix == 'x' ? ".pP" : ".eE")) {
         const double real = g_ascii_strtod(digits, &suffix);
         if (!*suffix || spec_among(suffix, "f F l L h H"))
-            return spec_real(p, *suffix && strchr("fFhH", *suffix) ? &spec_float : &spec_double, real);
+            return spec_real(p, *suffix && strchr("fFhH", *suffix) ? &spec_float : &spec_double,
+                             real);
         SPEC_FAIL(p, token, "'%s' is not a number", digits);
     }
     errno = 0;

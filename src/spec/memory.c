@@ -192,7 +192,8 @@ static void add_image(struct parser *p, struct object *object)
     const struct type *element = spec_innermost(object->type);
     GBytes *data = NULL;
     if (!bc_job_data(p->context->job, object->name, object->parameter,
-                     spec_is_number(element) ? (uint32_t)element->size : 0, &data, p->context->error))
+                     spec_is_number(element) ? (uint32_t)element->size : 0, &data,
+                     p->context->error))
         spec_raise(p->context);
     if (data)
         object->contents = spec_own(&p->arena, data, (GDestroyNotify)g_bytes_unref);
@@ -200,8 +201,8 @@ static void add_image(struct parser *p, struct object *object)
         object->space == BC_GLOBAL &&
         (object->written || p->anywhere[BC_GLOBAL].written || p->anywhere[BC_SPACE_COUNT].written);
     if (data && may_change)
-        SPEC_WARN(p, "data-void", object->token, "--data is not used for %s: the kernel may write it",
-                  object->name);
+        SPEC_WARN(p, "data-void", object->token,
+                  "--data is not used for %s: the kernel may write it", object->name);
     if (!object->contents || may_change)
         return;
     bc_add_image(p->program, object->address, object->contents);

@@ -144,7 +144,8 @@ static struct span cells_near(struct parser *p, struct value place)
         offset < object->type->size) {
         const uint64_t leaves = spec_leaves(element);
         const uint64_t end = bc_divide_up(offset + place.type->size, element->size) * leaves;
-        span = (struct span){(uint32_t)(offset / element->size * leaves), (uint32_t)MIN(span.end, end)};
+        span = (struct span){(uint32_t)(offset / element->size * leaves),
+                             (uint32_t)MIN(span.end, end)};
     }
     spec_charge(p, (span.end - span.first) / 4);
     return span;

@@ -10,8 +10,8 @@ const struct token *spec_given(struct parser *p, const char *name, int index)
     const struct token *found = NULL;
     for (guint i = 0; i < p->plan->given->len; i++) {
         struct given *given = &g_array_index(p->plan->given, struct given, i);
-        const bool matches = given->name ? !g_strcmp0(given->name, name)
-                                         : index != -1 && given->index == index;
+        const bool matches =
+            given->name ? !g_strcmp0(given->name, name) : index != -1 && given->index == index;
         given->used |= matches;
         if (matches && (!found || given->name))
             found = given->value;
@@ -32,8 +32,10 @@ struct value spec_given_value(struct parser *p, const struct token *tokens)
     const struct cursor before = p->now;
     p->now = (struct cursor){.at = tokens, .scope = p->top, .depth = before.depth + 4};
     const bool is_type = spec_starts_type(p);
-    const struct value value = is_type ? (struct value){.type = spec_type_name(p)} : spec_constant(p);
-    if (p->now.at->kind != TOKEN_END && (tokens->source->is_option || !spec_is_any(p->now.at, ", ) }")))
+    const struct value value =
+        is_type ? (struct value){.type = spec_type_name(p)} : spec_constant(p);
+    if (p->now.at->kind != TOKEN_END &&
+        (tokens->source->is_option || !spec_is_any(p->now.at, ", ) }")))
         spec_expected(p, "the end of the value");
     p->now = before;
     return value;
@@ -76,8 +78,8 @@ bool spec_given_scalar(struct parser *p, const char *name, int index, const stru
         SPEC_FAIL(p, tokens, "'%s' is %s, and needs %s", name, SPEC_TYPE(p, type),
                   spec_is_integer(type) ? "a whole number" : "a number");
     const uint8_t bits = spec_bits(type);
-    const bool fits = (int64_t)number == bc_signed(number, bits) ||
-                      (!type->is_signed && number <= bc_ones(bits));
+    const bool fits =
+        (int64_t)number == bc_signed(number, bits) || (!type->is_signed && number <= bc_ones(bits));
     if (!fits)
         SPEC_FAIL(p, tokens, "the value is out of range for '%s', which is %s", name,
                   SPEC_TYPE(p, type));
@@ -129,8 +131,9 @@ static struct value pointer_parameter(struct parser *p, const struct declarator 
     if (declarator->space == BC_SHARED) {
         pointer.object = local_parameter(p, declarator, name, index);
     } else {
-        pointer.object = spec_memory(p, declarator->space == BC_CONSTANT ? BC_CONSTANT : BC_GLOBAL,
-                                     spec_array_of(&p->arena, type->element, 0), declarator->name, 1);
+        pointer.object =
+            spec_memory(p, declarator->space == BC_CONSTANT ? BC_CONSTANT : BC_GLOBAL,
+                        spec_array_of(&p->arena, type->element, 0), declarator->name, 1);
         pointer.object->parameter = index;
     }
     pointer.object->name = name;
@@ -154,16 +157,16 @@ static void fill_parameter(struct parser *p, struct value place, struct declarat
         return;
     if (spec_is_aggregate(type)) {
         for (uint64_t i = 0; i < type->count; i++)
-            fill_parameter(p, spec_part(p, place, type->element, i * type->element->size), declarator,
+            fill_parameter(p, spec_part(p, place, type->element, i * type->element->size),
+                           declarator,
                            type->kind == TYPE_RECORD && type->count <= 4
                                ? spec_format(&p->arena, "%s.%c", name, "xyzw"[i])
                                : spec_format(&p->arena, "%s[%" PRIu64 "]", name, i),
                            -1);
         for (const struct field *field = type->fields; field; field = field->next)
-            fill_parameter(p, spec_part(p, place, field->type, field->offset), declarator,
-                           field->name ? spec_format(&p->arena, "%s.%s", name, field->name->text)
-                                       : name,
-                           -1);
+            fill_parameter(
+                p, spec_part(p, place, field->type, field->offset), declarator,
+                field->name ? spec_format(&p->arena, "%s.%s", name, field->name->text) : name, -1);
         return;
     }
     if (type->kind == TYPE_POINTER) {

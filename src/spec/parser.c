@@ -155,7 +155,8 @@ void spec_not_analysed(struct parser *p, const struct token *at, const char *nam
     json_array_append_new(p->kernel.not_analysed,
                           json_pack("{s:o, s:s, s:o, s:I, s:I}", "name", bc_json_text(name),
                                     "reason", reason, "file", bc_json_text(at->source->name),
-                                    "line", (json_int_t)at->line, "column", (json_int_t)at->column));
+                                    "line", (json_int_t)at->line, "column",
+                                    (json_int_t)at->column));
 }
 
 uint64_t spec_mix(uint64_t key, uint64_t more)

@@ -243,7 +243,8 @@ struct symbol *spec_look_up(struct parser *p, const char *name, const struct tok
                             const char *qualifier);
 /* The scope in which a top-level item is parsed. */
 struct scope *spec_home_of(struct parser *p, const struct item *item);
-/* Parses a::b<c>::d, and returns what it names or NULL. A function's template arguments are left. */
+/* Parses a::b<c>::d, and returns what it names or NULL. A function's template arguments are left.
+ */
 struct symbol *spec_qualified_name(struct parser *p, const struct token **last);
 /* The object of the member function at hand; its type is NULL if there is none. */
 struct value spec_self(const struct parser *p);

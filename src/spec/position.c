@@ -5,14 +5,17 @@ struct value spec_special(struct parser *p, enum bc_special special, const struc
 {
     const struct bc_launch *launch = &p->plan->launch;
     const uint32_t axis = special % 3;
-    const bool of_block = special <= BC_THREAD_Z || (special >= BC_BLOCK_DIM_X && special <= BC_BLOCK_DIM_Z);
+    const bool of_block =
+        special <= BC_THREAD_Z || (special >= BC_BLOCK_DIM_X && special <= BC_BLOCK_DIM_Z);
     const bool is_size = special >= BC_BLOCK_DIM_X;
-    const uint32_t size = special > BC_GRID_DIM_Z ? 0 : (of_block ? launch->block : launch->grid)[axis];
+    const uint32_t size =
+        special > BC_GRID_DIM_Z ? 0 : (of_block ? launch->block : launch->grid)[axis];
     if (of_block && axis && p->plan->block_assumed && !p->plan->listing && !p->now.unevaluated)
-        SPEC_FAIL(p, at,
-                  "the code uses the %c index, so it needs the block's shape: give --block X,Y%s or "
-                  "#pragma bankcheck block(...)",
-                  "xyz"[axis], axis == 2 ? ",Z" : "");
+        SPEC_FAIL(
+            p, at,
+            "the code uses the %c index, so it needs the block's shape: give --block X,Y%s or "
+            "#pragma bankcheck block(...)",
+            "xyz"[axis], axis == 2 ? ",Z" : "");
     const struct bc_instruction read = {.op = BC_OP_SPECIAL, .bits = 32, .index = special};
     return (struct value){.type = &spec_unsigned,
                           .ref = size == 1 || (size && is_size)
@@ -44,7 +47,8 @@ static struct value triple(struct parser *p, enum bc_special first, const struct
     }
     if (spec_sees(p, "."))
         SPEC_FAIL(p, member, "%s has only x, y and z", name->text);
-    const struct value whole = spec_fresh(p, spec_vector_of(&p->arena, &spec_unsigned, 3, false), name);
+    const struct value whole =
+        spec_fresh(p, spec_vector_of(&p->arena, &spec_unsigned, 3, false), name);
     const bool assumed = p->plan->block_assumed;
     p->plan->block_assumed = false;
     for (uint32_t axis = 0; axis < 3; axis++)
@@ -57,11 +61,22 @@ static struct value triple(struct parser *p, enum bc_special first, const struct
 bool spec_builtin_variable(struct parser *p, const struct token *name, struct value *value)
 {
     static const char *const triples[] = {"threadIdx", "blockIdx", "blockDim", "gridDim"};
-    static const char *const singles[BC_SPECIAL_COUNT + 1] = {
-        "tx hipThreadIdx_x", "ty hipThreadIdx_y", "tz hipThreadIdx_z", "bx hipBlockIdx_x",
-        "by hipBlockIdx_y",  "bz hipBlockIdx_z",  "hipBlockDim_x",     "hipBlockDim_y",
-        "hipBlockDim_z",     "hipGridDim_x",      "hipGridDim_y",      "hipGridDim_z",
-        "lane",              "warp",              "warpSize __AMDGCN_WAVEFRONT_SIZE", "tid"};
+    static const char *const singles[BC_SPECIAL_COUNT + 1] = {"tx hipThreadIdx_x",
+                                                              "ty hipThreadIdx_y",
+                                                              "tz hipThreadIdx_z",
+                                                              "bx hipBlockIdx_x",
+                                                              "by hipBlockIdx_y",
+                                                              "bz hipBlockIdx_z",
+                                                              "hipBlockDim_x",
+                                                              "hipBlockDim_y",
+                                                              "hipBlockDim_z",
+                                                              "hipGridDim_x",
+                                                              "hipGridDim_y",
+                                                              "hipGridDim_z",
+                                                              "lane",
+                                                              "warp",
+                                                              "warpSize __AMDGCN_WAVEFRONT_SIZE",
+                                                              "tid"};
     for (uint32_t i = 0; i < G_N_ELEMENTS(triples); i++) {
         if (spec_is(name, triples[i])) {
             if (value)
@@ -73,7 +88,8 @@ bool spec_builtin_variable(struct parser *p, const struct token *name, struct va
     while (special <= BC_SPECIAL_COUNT && !spec_is_any(name, singles[special]))
         special++;
     if (value && special <= BC_SPECIAL_COUNT) {
-        *value = special == BC_SPECIAL_COUNT ? thread_number(p, name) : spec_special(p, special, name);
+        *value =
+            special == BC_SPECIAL_COUNT ? thread_number(p, name) : spec_special(p, special, name);
         value->type = name->text[0] == 'h' ? &spec_unsigned : &spec_int;
     }
     return special <= BC_SPECIAL_COUNT;

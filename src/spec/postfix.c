@@ -33,7 +33,8 @@ static struct value components(struct parser *p, struct value whole, const struc
     const uint32_t count = components_named(name->text, whole.type->count, chosen);
     if (!count)
         SPEC_FAIL(p, name, "%s has no member '%s'", SPEC_TYPE(p, whole.type), name->text);
-    const struct type *type = count == 1 ? element : spec_vector_of(&p->arena, element, count, true);
+    const struct type *type =
+        count == 1 ? element : spec_vector_of(&p->arena, element, count, true);
     bool is_run = count != 3 && chosen[0] % count == 0;
     for (uint32_t i = 0; i < count; i++)
         is_run &= chosen[i] == chosen[0] + i;
@@ -118,14 +119,16 @@ static struct value subscript(struct parser *p, struct value base)
             spec_call_member(p, base, "operator[]", (struct values){&index, 1}, opening);
         if (result.type)
             return result;
-        const struct value pointer = spec_call_member(p, base, "operator", (struct values){0}, opening);
+        const struct value pointer =
+            spec_call_member(p, base, "operator", (struct values){0}, opening);
         base = pointer.type ? spec_rvalue(p, pointer) : base;
     }
     if (base.type->kind != TYPE_POINTER && base.type->kind != TYPE_ARRAY)
         SPEC_FAIL(p, opening, "%s cannot be subscripted", SPEC_TYPE(p, base.type));
     if (base.type->kind == TYPE_POINTER && index.ref != bc_constant(p->program, 0))
         spec_loosen(base.object, opening);
-    return spec_dereference(p, spec_advance(p, spec_rvalue(p, base), index, false, opening), opening);
+    return spec_dereference(p, spec_advance(p, spec_rvalue(p, base), index, false, opening),
+                            opening);
 }
 
 static struct value named_cast(struct parser *p)
@@ -151,10 +154,10 @@ static struct value named(struct parser *p)
     const struct token *name = NULL;
     const struct symbol *symbol = spec_qualified_name(p, &name);
     struct value value;
-    if (!symbol && (spec_sees(p, "(") ||
-                    (spec_sees(p, "<") && spec_is(spec_skip_angles(p->now.at), "(") &&
-                     spec_skip_angles(p->now.at) > p->now.at + 1 &&
-                     !spec_builtin_variable(p, name, NULL))))
+    if (!symbol &&
+        (spec_sees(p, "(") ||
+         (spec_sees(p, "<") && spec_is(spec_skip_angles(p->now.at), "(") &&
+          spec_skip_angles(p->now.at) > p->now.at + 1 && !spec_builtin_variable(p, name, NULL))))
         return spec_builtin_call(p, name);
     if (!symbol && spec_builtin_variable(p, name, &value))
         return value;
@@ -163,7 +166,8 @@ static struct value named(struct parser *p)
     switch (symbol->kind) {
     case SYMBOL_TYPE: return spec_temporary(p, symbol->value.type);
     case SYMBOL_FIELD: return field_of_self(p, name);
-    case SYMBOL_FUNCTION: return call(p, symbol, name, symbol->home ? spec_self(p) : (struct value){0});
+    case SYMBOL_FUNCTION:
+        return call(p, symbol, name, symbol->home ? spec_self(p) : (struct value){0});
     case SYMBOL_VALUE: break;
     default: SPEC_FAIL(p, name, "'%s' needs its template arguments", name->text);
     }
@@ -176,7 +180,8 @@ static struct value named(struct parser *p)
 static struct value primary(struct parser *p)
 {
     const struct token *first = p->now.at;
-    if (first->kind == TOKEN_NUMBER || first->kind == TOKEN_STRING || first->kind == TOKEN_CHARACTER)
+    if (first->kind == TOKEN_NUMBER || first->kind == TOKEN_STRING ||
+        first->kind == TOKEN_CHARACTER)
         return spec_literal(p);
     if (spec_accept(p, "("))
         return spec_enclosed(p, ")");

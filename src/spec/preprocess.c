@@ -132,9 +132,11 @@ static struct header *load_header(struct preprocessor *pp, const struct token *a
     struct header *header = g_hash_table_lookup(pp->headers, key);
     if (header)
         return header;
-    GBytes *bytes = bc_read_file(strcmp(path, "-") ? path : "./-", MOST_SOURCE_BYTES, context->error);
+    GBytes *bytes =
+        bc_read_file(strcmp(path, "-") ? path : "./-", MOST_SOURCE_BYTES, context->error);
     if (!bytes)
         spec_raise(context);
+    bc_job_note_file(context->job, path);
     spec_own(&context->arena, bytes, (GDestroyNotify)g_bytes_unref);
     header = SPEC_NEW(&context->arena, struct header);
     struct source *source = &header->source;
@@ -234,7 +236,8 @@ static void run(struct preprocessor *pp, const struct token *at)
         const bool is_directive = starts_directive(at);
         do
             end++;
-        while (end->kind != TOKEN_END && !(is_directive ? end->starts_line : starts_directive(end)));
+        while (end->kind != TOKEN_END &&
+               !(is_directive ? end->starts_line : starts_directive(end)));
         pp->macros.work += (size_t)(end - at);
         if (pp->macros.work > MOST_EXPANDED_TOKENS)
             spec_raise_at(pp->context, BANKCHECK_LIMIT, at,

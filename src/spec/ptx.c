@@ -7,7 +7,7 @@ enum { MOST_OPERANDS = 8 };
 struct assembly {
     struct parser *p;
     const struct token *keyword;
-    struct values places;  /* of the outputs */
+    struct values places;   /* of the outputs */
     struct values numbered; /* %0, %1, ...; an unset one has no type */
     GHashTable *named;      /* interned name: struct value */
     bool branches;
@@ -19,7 +19,10 @@ struct instruction {
     uint32_t count;
 };
 
-static bool has(const struct instruction *in, const char *part) { return spec_among(part, in->opcode); }
+static bool has(const struct instruction *in, const char *part)
+{
+    return spec_among(part, in->opcode);
+}
 static bool begins(const struct instruction *in, const char *text)
 {
     return g_str_has_prefix(in->opcode, text);
@@ -27,7 +30,8 @@ static bool begins(const struct instruction *in, const char *text)
 
 static struct value unknown(struct assembly *a)
 {
-    return spec_unknown(a->p, &spec_long, bc_add_reason(a->p->program, "inline PTX computes a value"), 0, 0);
+    return spec_unknown(a->p, &spec_long,
+                        bc_add_reason(a->p->program, "inline PTX computes a value"), 0, 0);
 }
 
 static struct value *register_named(struct assembly *a, const char *text)
@@ -115,7 +119,9 @@ static void copy(struct assembly *a, const struct instruction *in)
     if (in->count > 3U + has(in, "cache_hint")) {
         const struct value size = operand(a, in, 3);
         const bool is_predicate = size.type->kind == TYPE_BOOL && in->operand[3][0] != '%';
-        fetches = spec_binary(p, is_predicate ? "==" : "!=", size, spec_number(p, &spec_int, 0), a->keyword).ref;
+        fetches = spec_binary(p, is_predicate ? "==" : "!=", size, spec_number(p, &spec_int, 0),
+                              a->keyword)
+                      .ref;
     }
     const struct value shared = place(a, in, 0, BC_SHARED);
     spec_copy(p, shared, place(a, in, 1, BC_GLOBAL), has(in, "cg") ? BC_COPY_CG : BC_COPY_CA, bytes,
@@ -126,17 +132,22 @@ static void plain_access(struct assembly *a, const struct instruction *in)
 {
     struct parser *p = a->p;
     enum bc_space space = 0;
-    while (space < BC_SPACE_COUNT && !has(in, space == BC_CONSTANT ? "const" : bc_space_name(space)))
+    while (space < BC_SPACE_COUNT &&
+           !has(in, space == BC_CONSTANT ? "const" : bc_space_name(space)))
         space++;
     const struct type *type = type_of(in);
     if (!type)
         SPEC_FAIL(p, a->keyword, "'%s' names no type that is known", in->opcode);
-    const uint32_t count = has(in, "v2") || has(in, "b128") ? 2 : has(in, "v4") ? 4 : has(in, "v8") ? 8 : 1;
+    const uint32_t count = has(in, "v2") || has(in, "b128") ? 2
+                           : has(in, "v4")                  ? 4
+                           : has(in, "v8")                  ? 8
+                                                            : 1;
     struct value target = place(a, in, 0, space);
     if (target.object->is_private)
         spec_escape(p, target.object);
     if (begins(in, "ld") || begins(in, "st")) {
-        spec_access(p, target, begins(in, "ld") ? BC_LOAD : BC_STORE, count * (uint32_t)type->size, NULL);
+        spec_access(p, target, begins(in, "ld") ? BC_LOAD : BC_STORE, count * (uint32_t)type->size,
+                    NULL);
         return;
     }
     uint64_t step = 0;
@@ -158,7 +169,8 @@ static bool access_memory(struct assembly *a, const struct instruction *in)
                           !has(in, "param") && !has(in, "cluster") && !has(in, "async");
     const bool is_copy = begins(in, "cp async c") && (has(in, "ca") || has(in, "cg"));
     if ((is_matrix || is_plain || is_copy) && a->branches)
-        SPEC_FAIL(p, a->keyword, "inline PTX that both branches and accesses memory is not supported");
+        SPEC_FAIL(p, a->keyword,
+                  "inline PTX that both branches and accesses memory is not supported");
     if (is_matrix) {
         bc_access_parse(spec_format(&p->arena, "%.8s.x%d%s", in->opcode,
                                     has(in, "x4") ? 4 : 1 + has(in, "x2"),
@@ -195,9 +207,9 @@ static void note_unmodelled(struct assembly *a, const struct instruction *in)
 static struct value computed(struct assembly *a, const struct instruction *in)
 {
     static const char *const operators[][2] = {
-        {"add ", "+"},      {"sub ", "-"},      {"mul lo ", "*"},  {"and ", "&"},      {"or ", "|"},
-        {"xor ", "^"},      {"setp eq ", "=="}, {"setp ne ", "!="}, {"setp lt ", "<"}, {"setp le ", "<="},
-        {"setp gt ", ">"}, {"setp ge ", ">="}};
+        {"add ", "+"},     {"sub ", "-"},      {"mul lo ", "*"},   {"and ", "&"},
+        {"or ", "|"},      {"xor ", "^"},      {"setp eq ", "=="}, {"setp ne ", "!="},
+        {"setp lt ", "<"}, {"setp le ", "<="}, {"setp gt ", ">"},  {"setp ge ", ">="}};
     const struct type *type = type_of(in);
     if (!type || in->count < 2 || strstr(in->opcode, " f") || strstr(in->opcode, " bf") ||
         has(in, "sat") || in->operand[1][0] == '{' || a->branches || a->p->now.guard)
@@ -207,14 +219,17 @@ static struct value computed(struct assembly *a, const struct instruction *in)
         return (struct value){0};
     if (begins(in, "cvta to shared"))
         return as_integer(a, first, &spec_unsigned);
-    if (begins(in, "mov ") || begins(in, "cvt u32 u") || begins(in, "cvt u64 u") || begins(in, "cvta to global"))
-        return as_integer(a, as_integer(a, first, type), begins(in, "cvt u32") ? &spec_unsigned : type);
+    if (begins(in, "mov ") || begins(in, "cvt u32 u") || begins(in, "cvt u64 u") ||
+        begins(in, "cvta to global"))
+        return as_integer(a, as_integer(a, first, type),
+                          begins(in, "cvt u32") ? &spec_unsigned : type);
     for (size_t i = 0; i < G_N_ELEMENTS(operators) && in->count == 3; i++) {
         if (!begins(in, operators[i][0]))
             continue;
         type = begins(in, "setp") ? type : spec_integer_type(type->size, false);
         const struct value left = as_integer(a, first, type);
-        return spec_binary(a->p, operators[i][1], left, as_integer(a, operand(a, in, 2), type), a->keyword);
+        return spec_binary(a->p, operators[i][1], left, as_integer(a, operand(a, in, 2), type),
+                           a->keyword);
     }
     return (struct value){0};
 }
@@ -246,8 +261,10 @@ static void instruction(struct assembly *a, char *text)
     if (g_str_has_suffix(word, ":"))
         word = take_word(&text);
     if (word[0] == '@') {
-        p->now.guard = spec_binary(p, word[1] == '!' ? "==" : "!=", term(a, word + 1 + (word[1] == '!')),
-                                   spec_number(p, &spec_int, 0), a->keyword).ref;
+        p->now.guard =
+            spec_binary(p, word[1] == '!' ? "==" : "!=", term(a, word + 1 + (word[1] == '!')),
+                        spec_number(p, &spec_int, 0), a->keyword)
+                .ref;
         word = take_word(&text);
     }
     const bool is_declaration = word[0] == '.';
@@ -261,8 +278,10 @@ static void instruction(struct assembly *a, char *text)
         const struct value result = computed(a, &in);
         const bool is_single = !strpbrk(in.operand[0], "{|");
         const bool writes = in.operand[0][0] != '[' && in.count > 1 && !begins(&in, "bar");
-        for (char *names = g_strdelimit(in.operand[0], ",|", ' '); writes && *(word = take_word(&names));)
-            *register_named(a, g_strdelimit(word, "}", '\0')) = is_single ? result : (struct value){0};
+        for (char *names = g_strdelimit(in.operand[0], ",|", ' ');
+             writes && *(word = take_word(&names));)
+            *register_named(a, g_strdelimit(word, "}", '\0')) =
+                is_single ? result : (struct value){0};
     }
     p->now.guard = 0;
 }
@@ -311,8 +330,9 @@ void spec_asm(struct parser *p)
         const struct value value = a.numbered.at[i];
         const bool is_known = value.type && spec_is_integer(value.type) &&
                               (spec_is_integer(output.type) || output.type->kind == TYPE_POINTER);
-        spec_store(p, output,
-                   is_known ? spec_convert(p, value, output.type, a.keyword)
-                            : spec_anything(p, output.type, BC_REASON_UNSET, unknown(&a).ref, a.keyword));
+        spec_store(
+            p, output,
+            is_known ? spec_convert(p, value, output.type, a.keyword)
+                     : spec_anything(p, output.type, BC_REASON_UNSET, unknown(&a).ref, a.keyword));
     }
 }

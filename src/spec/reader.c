@@ -13,7 +13,8 @@ struct reading {
 };
 
 /* Any text is taken. So is UTF-16, to be refused by name. */
-static bool recognises(const struct bc_input *input, const struct bankcheck_options *options G_GNUC_UNUSED)
+static bool recognises(const struct bc_input *input,
+                       const struct bankcheck_options *options G_GNUC_UNUSED)
 {
     size_t size = 0;
     const char *text = g_bytes_get_data(input->head, &size);
@@ -28,7 +29,8 @@ static bool is_json(const struct source *source, const char *kind)
         return !kind || !strcmp(kind, "json");
     const char *wanted = "{\"";
     for (size_t i = 0; i < source->size && *wanted; i++)
-        if (!g_ascii_isspace(source->text[i]) && !(source->text[i] & 0x80) && source->text[i] != *wanted++)
+        if (!g_ascii_isspace(source->text[i]) && !(source->text[i] & 0x80) &&
+            source->text[i] != *wanted++)
             return false;
     return !*wanted;
 }
@@ -68,8 +70,8 @@ static void warn_of_skipped_statements(struct unit *unit)
     for (guint i = 0; unit->kernels && i < unit->items->len; i++) {
         const struct item *item = unit->items->pdata[i];
         for (const struct token *at = item->first; !item->body && at < item->end; at++) {
-            if (spec_is_any(at, "threadIdx tx tid lane") && !spec_is_any(item->start, "struct class typedef union") &&
-                !item->parameters) {
+            if (spec_is_any(at, "threadIdx tx tid lane") &&
+                !spec_is_any(item->start, "struct class typedef union") && !item->parameters) {
                 bc_diagnose(unit->diagnostics, BC_WARNING, "skipped", spec_place(item->first),
                             "in a file with kernels, statements outside them are not analysed");
                 return;
@@ -120,7 +122,8 @@ static bool analyse(struct bc_job *job, struct bc_input *input, struct bankcheck
     return run(job, &(struct reading){.input = input}, error);
 }
 
-static bool list(struct bc_job *job, struct bc_input *input, json_t *kernels, struct bankcheck_error *error)
+static bool list(struct bc_job *job, struct bc_input *input, json_t *kernels,
+                 struct bankcheck_error *error)
 {
     return run(job, &(struct reading){.input = input, .listing = kernels}, error);
 }
@@ -128,14 +131,16 @@ static bool list(struct bc_job *job, struct bc_input *input, json_t *kernels, st
 static char *rewrite(struct bc_job *job, struct bc_input *input, const char *kernel,
                      const struct bc_rewrite *rewrites, size_t count, struct bankcheck_error *error)
 {
-    struct reading reading = {.input = input, .kernel = kernel, .rewrites = rewrites, .rewrite_count = count};
+    struct reading reading = {
+        .input = input, .kernel = kernel, .rewrites = rewrites, .rewrite_count = count};
     if (run(job, &reading, error) && !reading.rewritten)
         bc_fail(error, BANKCHECK_INPUT, "only a kernel in C can be patched");
     return reading.rewritten;
 }
 
-const struct bc_reader bc_description_reader = {.kinds = (const char *const[]){"description", "json", NULL},
-                                                .recognises = recognises,
-                                                .analyse = analyse,
-                                                .list = list,
-                                                .rewrite = rewrite};
+const struct bc_reader bc_description_reader = {
+    .kinds = (const char *const[]){"description", "json", NULL},
+    .recognises = recognises,
+    .analyse = analyse,
+    .list = list,
+    .rewrite = rewrite};

@@ -106,9 +106,10 @@ static void member(struct parser *p, struct builder *builder)
     if (item.body) {
         const bool constructs = item.name->text == builder->type->name;
         if (!spec_is(item.name - 1, "~") && !spec_is(item.start, "friend"))
-            spec_declare_item(
-                p, constructs ? spec_name(p, "<constructor>") : spec_function_name(p->context, &item),
-                item);
+            spec_declare_item(p,
+                              constructs ? spec_name(p, "<constructor>")
+                                         : spec_function_name(p->context, &item),
+                              item);
     } else if (item.template_list && spec_is_any(item.start, "struct class union using")) {
         item.name = item.start + 1;
         spec_declare_item(p, item.name->text, item);

@@ -62,7 +62,8 @@ static struct subscripts subscripts_of(const struct editor *editor, const struct
             refuse(editor, name, "it is used without all its subscripts");
         found.opening[i] = at++;
         for (int depth = 1; (depth += spec_is(at, "[") - spec_is(at, "]")); at++)
-            if (at->kind == TOKEN_END || spec_is(at, "#") || (at->text == name->text && editor->rewrite->kind != BC_PAD_ROWS))
+            if (at->kind == TOKEN_END || spec_is(at, "#") ||
+                (at->text == name->text && editor->rewrite->kind != BC_PAD_ROWS))
                 refuse(editor, name, "a subscript holds a directive, or the array itself");
         found.closing[i] = at++;
     }
@@ -70,15 +71,16 @@ static struct subscripts subscripts_of(const struct editor *editor, const struct
 }
 
 /* A subscript's text, in parentheses if it has an operator other than the `safe` ones. */
-static const char *operand(const struct editor *editor, const struct subscripts *subscripts, uint32_t i,
-                           const char *safe)
+static const char *operand(const struct editor *editor, const struct subscripts *subscripts,
+                           uint32_t i, const char *safe)
 {
     const struct token *first = subscripts->opening[i] + 1;
     const struct token *end = subscripts->closing[i];
     bool is_plain = !safe || !subscripts->in_macro;
     int depth = 0;
     for (const struct token *at = first; safe && at < end; at++) {
-        is_plain &= depth || at->kind != TOKEN_MARK || spec_is_any(at, ". -> ( [") || spec_is_any(at, safe);
+        is_plain &=
+            depth || at->kind != TOKEN_MARK || spec_is_any(at, ". -> ( [") || spec_is_any(at, safe);
         is_plain &= depth || !g_hash_table_contains(editor->p->unit->loose_macros, at->text);
         depth += spec_is_any(at, "( [") - spec_is_any(at, ") ]");
     }
@@ -87,8 +89,8 @@ static const char *operand(const struct editor *editor, const struct subscripts 
                        first < end ? (int)(end[-1].to - first->from) : 0, first->spelled);
 }
 
-static void replace_inside(struct editor *editor, const struct subscripts *subscripts, uint32_t first,
-                           uint32_t last, const char *text)
+static void replace_inside(struct editor *editor, const struct subscripts *subscripts,
+                           uint32_t first, uint32_t last, const char *text)
 {
     replace(editor, subscripts->opening[first]->to, subscripts->closing[last]->from, text);
 }
@@ -105,9 +107,10 @@ static void map_subscripts(struct editor *editor, const struct subscripts *subsc
     struct arena *arena = &editor->p->arena;
     const char *index = operand(editor, subscripts, 0, editor->rank > 1 ? "*" : NULL);
     for (uint32_t i = 1; i < editor->rank; i++)
-        index = spec_format(arena, i > 1 ? "(%s) * %s + %s" : "%s * %s + %s", index, editor->extent[i],
-                            operand(editor, subscripts, i, "* / % + -"));
-    replace_inside(editor, subscripts, 0, editor->rank - 1, spec_format(arena, "%s(%s)", editor->map_name, index));
+        index = spec_format(arena, i > 1 ? "(%s) * %s + %s" : "%s * %s + %s", index,
+                            editor->extent[i], operand(editor, subscripts, i, "* / % + -"));
+    replace_inside(editor, subscripts, 0, editor->rank - 1,
+                   spec_format(arena, "%s(%s)", editor->map_name, index));
 }
 
 /* The start of the line of `token`, above the comments and pragmas that belong to it. */
@@ -119,7 +122,8 @@ static uint32_t paragraph_start(const struct editor *editor, const struct token 
         uint32_t line = start - 1;
         while (line && text[line - 1] != '\n')
             line--;
-        if (strncmp(text + line, "//", 2) != 0 && (start - line < 7 || strncmp(text + line, "#pragma", 7) != 0))
+        if (strncmp(text + line, "//", 2) != 0 &&
+            (start - line < 7 || strncmp(text + line, "#pragma", 7) != 0))
             break;
         start = line;
     }
@@ -131,7 +135,8 @@ static void define_map(struct editor *editor, const struct token *first_use)
     struct parser *p = editor->p;
     const struct source *source = editor->source;
     editor->map_name = spec_format(&p->arena, "%s_at", editor->rewrite->array);
-    for (uint32_t n = 2; memmem(source->text, source->size, editor->map_name, strlen(editor->map_name)); n++)
+    for (uint32_t n = 2;
+         memmem(source->text, source->size, editor->map_name, strlen(editor->map_name)); n++)
         editor->map_name = spec_format(&p->arena, "%s_at%u", editor->rewrite->array, n);
     const struct token *home = first_use;
     for (guint i = 0; i < p->unit->items->len; i++) {
@@ -142,11 +147,15 @@ static void define_map(struct editor *editor, const struct token *first_use)
     if (home->source != source || !home->starts_line)
         refuse(editor, home, "there is no line of its own before this for the index function");
     const char *line_end = memmem(source->text, source->size, "\r\n", 2) ? "\r\n" : "\n";
-    const char *kind = p->context->opencl ? "static inline " : p->plan->item ? "static __device__ __forceinline__ " : "";
-    const uint32_t at = p->plan->item ? paragraph_start(editor, home) : home->from - (home->column - 1);
+    const char *kind = p->context->opencl ? "static inline "
+                       : p->plan->item    ? "static __device__ __forceinline__ "
+                                          : "";
+    const uint32_t at =
+        p->plan->item ? paragraph_start(editor, home) : home->from - (home->column - 1);
     replace(editor, at, at,
-            spec_format(&p->arena, "%sunsigned %s(unsigned i) { return %s; }%s%s", kind, editor->map_name,
-                        editor->rewrite->map, line_end, p->plan->item ? line_end : ""));
+            spec_format(&p->arena, "%sunsigned %s(unsigned i) { return %s; }%s%s", kind,
+                        editor->map_name, editor->rewrite->map, line_end,
+                        p->plan->item ? line_end : ""));
 }
 
 static void edit_declaration(struct editor *editor, const struct token *name)
@@ -159,7 +168,8 @@ static void edit_declaration(struct editor *editor, const struct token *name)
         swap_last(editor, &extents);
     } else if (rewrite->kind == BC_PAD_ROWS) {
         replace_inside(editor, &extents, last, last,
-                       spec_format(arena, "%s + %" PRIu64, operand(editor, &extents, last, "* / % + -"), rewrite->padding));
+                       spec_format(arena, "%s + %" PRIu64,
+                                   operand(editor, &extents, last, "* / % + -"), rewrite->padding));
     } else {
         const char *size = NULL;
         const struct type *type = editor->object->type;
@@ -196,7 +206,8 @@ static void find_array(struct editor *editor)
         editor->rank++;
     if (!object->type->size || object->parameter >= 0)
         refuse(editor, object->token, "its size is set by the host");
-    if (editor->rank < (editor->rewrite->kind == BC_MAP_INDEX ? 1 : 2) || editor->rank > BC_MAX_RANK)
+    if (editor->rank < (editor->rewrite->kind == BC_MAP_INDEX ? 1 : 2) ||
+        editor->rank > BC_MAX_RANK)
         refuse(editor, object->token, "it has too few or too many dimensions");
     if (object->loose_at)
         refuse(editor, object->loose_at, "its addresses are computed other than by its subscripts");
@@ -221,13 +232,15 @@ static void edit_array(struct editor *editor)
     for (const struct token *at = declared + 1, *end = end_of_scope(declared); at < end; at++) {
         if (at->text != declared->text || spec_is_any(at - 1, ". ->"))
             continue;
-        if (at[-1].kind == TOKEN_NAME && !spec_is_any(at - 1, "return else do") && !spec_is(at - 2, "define"))
+        if (at[-1].kind == TOKEN_NAME && !spec_is_any(at - 1, "return else do") &&
+            !spec_is(at - 2, "define"))
             refuse(editor, at, "its name is declared again");
         g_hash_table_add(mentions, (gpointer)at);
     }
     for (guint i = 0; i < p->uses->len; i++) {
         const struct use *use = &g_array_index(p->uses, struct use, i);
-        const struct token *raw = use->object == editor->object ? raw_token(editor, use->token) : NULL;
+        const struct token *raw =
+            use->object == editor->object ? raw_token(editor, use->token) : NULL;
         if (raw && raw < declared && editor->rewrite->kind != BC_PAD_ROWS && p->unit->kernels > 1)
             refuse(editor, raw, "a macro that other kernels may use subscripts it");
         if (raw)
@@ -254,21 +267,24 @@ static gint compare_edits(gconstpointer left, gconstpointer right)
 
 char *spec_rewrite(struct parser *p, const struct bc_rewrite *rewrites, size_t count)
 {
-    struct editor editor = {.p = p,
-                            .source = p->unit->main,
-                            .raw = &g_array_index(spec_lex(p->context, p->unit->main), struct token, 0),
-                            .edits = spec_array(&p->arena, sizeof(struct edit))};
+    struct editor editor = {
+        .p = p,
+        .source = p->unit->main,
+        .raw = &g_array_index(spec_lex(p->context, p->unit->main), struct token, 0),
+        .edits = spec_array(&p->arena, sizeof(struct edit))};
     for (editor.rewrite = rewrites; editor.rewrite < rewrites + count; editor.rewrite++)
         edit_array(&editor);
     g_array_sort(editor.edits, compare_edits);
     const struct edit *edits = (const struct edit *)(void *)editor.edits->data;
     for (guint i = 1; i < editor.edits->len; i++)
         if (edits[i].from < edits[i - 1].to)
-            SPEC_FAIL(p, editor.raw, "the arrays cannot be patched together: one subscripts another");
+            SPEC_FAIL(p, editor.raw,
+                      "the arrays cannot be patched together: one subscripts another");
     GString *out = g_string_new(NULL);
     uint32_t done = 0;
     for (guint i = 0; i < editor.edits->len; done = edits[i++].to)
-        g_string_append(g_string_append_len(out, editor.source->text + done, edits[i].from - done), edits[i].text);
+        g_string_append(g_string_append_len(out, editor.source->text + done, edits[i].from - done),
+                        edits[i].text);
     g_string_append_len(out, editor.source->text + done, (gssize)(editor.source->size - done));
     return g_string_free(out, FALSE);
 }

@@ -5,8 +5,9 @@ static const char ignored_words[] =
     "volatile restrict __restrict__ __restrict inline __inline__ __inline __forceinline__ "
     "__noinline__ __host__ register __private __global__ __kernel explicit mutable typename "
     "virtual __grid_constant__ __read_only __write_only __volatile__ __generic";
-static const char storage_words[] = "typedef extern static constexpr consteval const __shared__ "
-                                    "__local __constant__ __constant __device__ __global __managed__";
+static const char storage_words[] =
+    "typedef extern static constexpr consteval const __shared__ "
+    "__local __constant__ __constant __device__ __global __managed__";
 static const char basic_words[] =
     "void bool _Bool char short int long float double signed unsigned auto";
 static const char compound_words[] = "struct class union enum decltype typeof __typeof__";
@@ -46,7 +47,8 @@ bool spec_starts_type(struct parser *p)
 static uint64_t attribute_operand(struct parser *p, const struct token *word)
 {
     p->now.at = word + 2;
-    const uint64_t number = spec_starts_type(p) ? spec_type_name(p)->align : spec_integer_constant(p);
+    const uint64_t number =
+        spec_starts_type(p) ? spec_type_name(p)->align : spec_integer_constant(p);
     if (!number || number > UINT16_MAX || (!bc_is_power_of_two(number) && number != 3))
         SPEC_FAIL(p, word, "%s needs a power of two below 65536", word->text);
     return number;
@@ -212,7 +214,8 @@ static struct declarator derive(struct parser *p, struct specifiers *specifiers,
             struct type *derived = spec_pointer_to(&p->arena, type);
             derived->kind = spec_sees(p, "*") ? TYPE_POINTER : TYPE_REFERENCE;
             type = checked(p, derived);
-        } else if (!spec_is_any(p->now.at, "const & &&") && !spec_is_any(p->now.at, ignored_words)) {
+        } else if (!spec_is_any(p->now.at, "const & &&") &&
+                   !spec_is_any(p->now.at, ignored_words)) {
             break;
         }
     }

@@ -29,7 +29,8 @@ static struct value if_condition(struct parser *p, const struct token *keyword)
 {
     const bool is_constexpr = spec_accept(p, "constexpr");
     spec_expect(p, "(");
-    const struct value test = spec_truth(p, is_constexpr ? spec_constant(p) : spec_expression(p), keyword);
+    const struct value test =
+        spec_truth(p, is_constexpr ? spec_constant(p) : spec_expression(p), keyword);
     spec_expect(p, ")");
     return test;
 }
@@ -81,10 +82,11 @@ static void loop_test(struct parser *p, const struct token *keyword, const char 
 {
     struct frame *loop = p->now.frame;
     const struct token *first = p->now.at;
-    const struct value test = spec_truth(
-        p, spec_is(keyword, "for") && spec_sees(p, closing) ? spec_number(p, &spec_bool, 1)
-                                                            : spec_expression(p),
-        keyword);
+    const struct value test =
+        spec_truth(p,
+                   spec_is(keyword, "for") && spec_sees(p, closing) ? spec_number(p, &spec_bool, 1)
+                                                                    : spec_expression(p),
+                   keyword);
     const struct token *last = spec_expect(p, closing) - 1;
     uint64_t holds = 1;
     /* "do { } while (0)" is no loop. */
@@ -115,7 +117,8 @@ static void simple_statement(struct parser *p)
     p->now.statement = p->now.at;
     if (spec_accept(p, ";"))
         return;
-    if (spec_is_any(p->now.at, "using namespace static_assert _Static_assert") || spec_starts_type(p)) {
+    if (spec_is_any(p->now.at, "using namespace static_assert _Static_assert") ||
+        spec_starts_type(p)) {
         spec_declaration(p);
         return;
     }

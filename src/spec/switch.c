@@ -57,8 +57,8 @@ void spec_switch(struct parser *p)
     spec_expect(p, "(");
     struct value value = spec_rvalue(p, spec_enclosed(p, ")"));
     const struct token *last = p->now.at - 2;
-    value = spec_convert(p, value, spec_is_integer(value.type) ? spec_promoted(value.type) : &spec_int,
-                         keyword);
+    value = spec_convert(
+        p, value, spec_is_integer(value.type) ? spec_promoted(value.type) : &spec_int, keyword);
     struct scope *outer = p->now.scope;
     struct frame frame;
     const bc_ref entry = entry_arm(p, value);

@@ -184,7 +184,8 @@ static const struct item *choose_definition(struct parser *p, const struct symbo
     for (const struct entry *entry = generic->entries; entry; entry = entry->next) {
         if (entry == primary || !spec_is(entry->name + 1, "<"))
             continue;
-        struct scope *special = spec_bind_template(p, entry->item, generic->home, (struct values){0});
+        struct scope *special =
+            spec_bind_template(p, entry->item, generic->home, (struct values){0});
         if (!spec_specialises(p, entry->name, *arguments) || (!scope->first && special->first))
             continue;
         if (chosen != primary->item && special->first)

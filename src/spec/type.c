@@ -3,7 +3,10 @@
 #include <inttypes.h>
 
 #define SCALAR(what, text, bytes, sign)                                                            \
-    {.kind = TYPE_##what, .name = (text), .size = (bytes), .align = (bytes), .is_signed = (sign)}
+    {                                                                                              \
+        .kind = TYPE_##what, .name = (text), .size = (bytes), .align = (bytes),                    \
+        .is_signed = (sign)                                                                        \
+    }
 
 const struct type spec_void = {.kind = TYPE_VOID, .name = "void", .align = 1};
 const struct type spec_auto = {.kind = TYPE_AUTO, .name = "auto", .align = 1};
@@ -136,8 +139,8 @@ const char *spec_type_text(struct arena *arena, const struct type *type)
 {
     if (type->name || !type->element)
         return type->name ? type->name : "struct";
-    const char *element = spec_type_text(
-        arena, type->kind == TYPE_ARRAY ? spec_innermost(type) : type->element);
+    const char *element =
+        spec_type_text(arena, type->kind == TYPE_ARRAY ? spec_innermost(type) : type->element);
     if (type->kind == TYPE_ARRAY) {
         for (; type->kind == TYPE_ARRAY; type = type->element)
             element = spec_format(arena, "%s[%" PRIu64 "]", element, type->count);

@@ -85,7 +85,9 @@ static inline uint64_t spec_leaves(const struct type *type)
 /* The width of a scalar's register. */
 static inline uint8_t spec_bits(const struct type *type)
 {
-    return (uint8_t)(type->kind == TYPE_BOOL ? 1 : type->size && type->size < 8 ? 8 * type->size : 64);
+    return (uint8_t)(type->kind == TYPE_BOOL        ? 1
+                     : type->size && type->size < 8 ? 8 * type->size
+                                                    : 64);
 }
 
 #endif
