@@ -14,6 +14,7 @@ static double seconds(void)
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
+static volatile uint64_t sink;
 static uint64_t addresses[REQUESTS + 1][BC_MAX_LANES];
 
 static void draw(const struct bc_meter *meter, uint64_t *state)
@@ -34,7 +35,7 @@ static double time_model(const struct bc_target *target, struct bc_kind kind, bo
     if (bc_meter_init(&meter, target, kind))
         return 0;
     uint64_t state = 1;
-    volatile uint64_t sink = 0;
+
     double best = 1;
     for (int pass = 0; pass < PASSES; pass++) {
         draw(&meter, &state);
@@ -85,7 +86,7 @@ int main(void)
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
         const struct bc_arch *arch = bc_arch_find(families[i]);
         const struct bc_target target =
-            bc_target_make(arch, 1U << (bc_length(arch->lanes) - 1), BC_UNIT_OWN);
+            bc_target_make(arch, (uint32_t)bc_bit(bc_length(arch->lanes) - 1), BC_UNIT_OWN);
         double slowest = 0;
         char which[128];
         find_slowest(&target, &slowest, which, sizeof which);

@@ -66,7 +66,7 @@ void bc_append_unified_diff(GString *out, const char *name, const char *before, 
     g_autoptr(GPtrArray) new_lines = split_lines(after);
     g_autoptr(GArray) edits = list_edits((GPtrArray *const[]){old_lines, new_lines});
     g_autofree char *escaped = g_strescape(name, NULL);
-    const char *quote = strcmp(escaped, name) || strchr(name, ' ') ? "\"" : "";
+    const char *quote = strcmp(escaped, name) != 0 || strchr(name, ' ') ? "\"" : "";
     g_string_append_printf(out, "--- %s%s%s\n+++ %s%s%s\n", quote, escaped, quote, quote, escaped,
                            quote);
     g_autoptr(GString) hunk = g_string_new(NULL);

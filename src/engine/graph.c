@@ -1,4 +1,6 @@
 /* The shape of the control-flow graph: block order, loops and post-dominators. */
+#include <string.h>
+
 #include "engine/plan.h"
 
 /* Edges in both directions. Node `count - 1` is the exit, which follows each block that has no
@@ -18,10 +20,7 @@ struct search {
 
 static uint32_t *new_indices(size_t count)
 {
-    uint32_t *indices = g_new(uint32_t, count);
-    for (size_t i = 0; i < count; i++)
-        indices[i] = BC_NO_BLOCK;
-    return indices;
+    return memset(g_new(uint32_t, count), UINT8_MAX, count * sizeof(uint32_t)); /* BC_NO_BLOCK */
 }
 
 static struct graph make_graph(const struct bc_plan *plan)

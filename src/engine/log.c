@@ -112,8 +112,8 @@ static uint64_t cycle_of(const struct entry *entry, uint32_t dim, const uint64_t
 {
     const uint64_t stride[] = {stride_of(entry->event.address, dim),
                                stride_of(entry->event.partner, dim)};
-    const uint64_t cycle = MAX(period[0] >> bc_lowest(stride[0] | period[0]),
-                               period[1] >> bc_lowest(stride[1] | period[1]));
+    const uint64_t cycle = MAX(period[0] / bc_bit(bc_lowest(stride[0] | period[0])),
+                               period[1] / bc_bit(bc_lowest(stride[1] | period[1])));
     return MIN(cycle, entry->extent[dim]);
 }
 

@@ -131,7 +131,7 @@ static void open_dim(struct loop *loop, struct bc_path *path, const uint64_t *st
 
 static bool guess_holds(struct loop *loop, const struct bc_path *path, const uint64_t *step)
 {
-    g_autofree uint64_t *seen = g_new(uint64_t, loop->worker->plan->carried);
+    g_autofree uint64_t *seen = g_new0(uint64_t, loop->worker->plan->carried);
     bool holds = find_steps(loop, path, seen);
     for (uint32_t reg = 1; holds && reg < loop->worker->plan->carried; reg++)
         holds = seen[reg] == step[reg];
@@ -283,7 +283,7 @@ void bc_run_loop(struct bc_worker *worker, struct bc_path *path)
                         .scope = {.header = path->block},
                         .earlier = bc_path_new(worker),
                         .period = 1};
-    g_autofree uint64_t *step = g_new(uint64_t, worker->plan->carried);
+    g_autofree uint64_t *step = g_new0(uint64_t, worker->plan->carried);
     const uint64_t unsure_exits = worker->unsure_exits;
     const uint64_t exits = worker->exits;
     worker->paths--; /* the remembered state is no path that runs */

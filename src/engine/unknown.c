@@ -153,7 +153,7 @@ static struct bc_lane divide(struct operation *op)
     const bool wants_remainder = op->in->op == BC_OP_REMAINDER;
     if (b.low <= 0)
         return anything();
-    const uint32_t power = bc_lowest((uint64_t)b.low);
+    const uint32_t power = bc_lowest((uint64_t)b.low) & 63;
     const bool whole_steps = !is_bounded(op->in, op->a) && op->a.align >= power;
     if (!op->b.span && bc_is_power_of_two((uint64_t)b.low) && (a.low >= 0 || whole_steps)) {
         op->assumed_no_wrap |= a.low < 0;

@@ -33,10 +33,9 @@ static struct advice advise_on_runs(const struct bc_count *count, uint32_t run)
                 " elements wide",
                 run * meter->kind.bytes, unit / meter->kind.bytes),
             meter->lanes};
-    /* If no request is ever aligned the start is to blame, and otherwise the step between rows. */
+    /* If hardly a request is aligned the start is to blame, and otherwise the step between rows. */
     if (past && run == bc_popcount(request.mask) &&
-        (count->least == count->most ||
-         count->figure[BC_COST] - count->figure[BC_IDEAL] + 1 >= count->requests))
+        count->figure[BC_COST] - count->figure[BC_IDEAL] >= count->requests - count->requests / 16)
         return (struct advice){"align-base",
                                g_strdup_printf("the data starts %" PRIu64 " bytes past a %" PRIu64
                                                "-byte boundary: align the base or the offset",

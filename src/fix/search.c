@@ -184,6 +184,10 @@ size_t bc_search(const struct bc_workload *workload, struct bc_candidate best[BC
         if (full.found[layout])
             best[count++] = full.best[layout];
     qsort(best, count, sizeof *best, compare_candidates);
+    /* People try row padding first and want to know how it fares; other losers are noise. */
+    while (count > 1 && best[count - 1].cost > best[0].cost &&
+           best[count - 1].layout != BC_ROW_PADDING && best[count - 1].layout != BC_SWIZZLE)
+        count--;
     g_free(rough.before);
     g_free(full.before);
     bc_workload_clear(&sample);

@@ -300,7 +300,7 @@ const struct bankcheck_option *bankcheck_option_at(size_t index)
 
 static bool apply(struct setting setting)
 {
-    if (!setting.option->is_list || !*setting.value)
+    if (!setting.option->is_list || !setting.value || !*setting.value)
         return setting.option->set(&setting);
     g_auto(GStrv) items = g_strsplit(setting.value, ",", -1);
     for (char **item = items; *item; item++) {

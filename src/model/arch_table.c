@@ -14,7 +14,8 @@
 #define X16(banks, rule) {16, banks, rule, BC_SCATTERED_16}
 #define NONE RUNS(0, 0, I)
 #define BOTH(...) .read = {__VA_ARGS__}, .write = {__VA_ARGS__}
-#define ROW(id, generation, products) .name = id, .family = generation, .aliases = products
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): an array takes no string in parentheses. */
+#define ROW(id, generation, products) .name = id, .family = generation, .aliases = (products)
 
 #define SM(warps_, blocks_, registers_, per_thread, granule, warp_granule_)                  \
     .capacity.warps = (warps_), .capacity.blocks = (blocks_),                                \

@@ -106,8 +106,9 @@ static void explain_units(GString *out, const struct bc_meter *meter,
         bc_common_stride(request, request->mask & bc_ones(bc_lowest(request->mask) + 4)));
     const uint64_t first = request->address[bc_lowest(request->mask) & 63];
     const uint32_t run = bc_first_run(meter, request);
-    const uint64_t boundary = meter->protocol <= BC_SEGMENTS ? MIN(16 * meter->kind.bytes, 128)
-                                                             : bc_bit(meter->unit_shift);
+    const uint64_t boundary = meter->protocol <= BC_SEGMENTS
+                                  ? CLAMP(16 * meter->kind.bytes, 32, 128)
+                                  : bc_bit(meter->unit_shift);
     if (bc_is_atomic(meter->kind.op) &&
         cost->figure[BC_BYTES_USED] < bc_popcount(request->mask) * meter->kind.bytes)
         g_string_append(out, "atomics on one address take turns");

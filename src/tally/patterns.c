@@ -47,10 +47,15 @@ static struct bc_pattern *make_pattern(const struct bc_meter *meter,
     return pattern;
 }
 
-void bc_patterns_add(struct bc_count *count, const struct bc_request *request, uint64_t weight)
+static void start_patterns(struct bc_count *count)
 {
     if (!count->patterns)
         count->patterns = g_hash_table_new_full(hash_pattern, same_pattern, g_free, NULL);
+}
+
+void bc_patterns_add(struct bc_count *count, const struct bc_request *request, uint64_t weight)
+{
+    start_patterns(count);
     if (request->spread) {
         count->patterns_partial = true;
         return;
@@ -67,6 +72,20 @@ void bc_patterns_add(struct bc_count *count, const struct bc_request *request, u
     else
         count->patterns_partial = true;
     g_free(pattern);
+}
+
+void bc_patterns_merge(struct bc_count *count, const struct bc_count *other)
+{
+    GHashTableIter iterator;
+    gpointer key = NULL;
+    start_patterns(count);
+    g_hash_table_iter_init(&iterator, other->patterns);
+    while (g_hash_table_iter_next(&iterator, &key, NULL)) {
+        const struct bc_pattern *pattern = key;
+        const struct bc_request request = bc_pattern_request(pattern);
+        bc_patterns_add(count, &request, pattern->weight);
+    }
+    count->patterns_partial |= other->patterns_partial;
 }
 
 struct bc_request bc_pattern_request(const struct bc_pattern *pattern)

@@ -188,19 +188,6 @@ void bc_tally_add(struct bc_tally *tally, uint32_t site, const struct bc_request
         bc_patterns_add(count, request, occasion->weight);
 }
 
-static void merge_patterns(struct bc_count *count, const struct bc_count *other)
-{
-    GHashTableIter iterator;
-    gpointer key = NULL;
-    g_hash_table_iter_init(&iterator, other->patterns);
-    while (g_hash_table_iter_next(&iterator, &key, NULL)) {
-        const struct bc_pattern *pattern = key;
-        const struct bc_request request = bc_pattern_request(pattern);
-        bc_patterns_add(count, &request, pattern->weight);
-    }
-    count->patterns_partial |= other->patterns_partial;
-}
-
 void bc_tally_merge_site(struct bc_tally *tally, uint32_t site, const struct bc_tally *other,
                          uint32_t other_site)
 {
@@ -227,7 +214,7 @@ void bc_tally_merge_site(struct bc_tally *tally, uint32_t site, const struct bc_
     const struct bc_request worst = bc_sample_request(more->worst);
     keep_worst(count, &worst, more->most, &more->worst_at, &more->worst_pitch);
     if (more->patterns)
-        merge_patterns(count, more);
+        bc_patterns_merge(count, more);
 }
 
 struct bc_request bc_sample_request(const struct bc_sample *sample)

@@ -1,0 +1,218 @@
+/* Random kernels: the folded report equals the enumerated one, and what is said without the
+ * parameters or the grid holds once they are given. FOLDING_KERNELS sets how many. */
+#include <stdlib.h>
+
+#include "support.h"
+
+struct generator {
+    GRand *random;
+    GString *text;
+    int variables, depth, loops;
+};
+
+static int pick(struct generator *g, int count) { return g_rand_int_range(g->random, 0, count); }
+#define ONE_OF(g, ...)                                                                             \
+    ((const char *const[]){                                                                        \
+        __VA_ARGS__})[pick(g, (int)G_N_ELEMENTS(((const char *const[]){__VA_ARGS__})))]
+
+static const char *constant(struct generator *g)
+{
+    return ONE_OF(g, "1", "2", "3", "4", "5", "7", "8", "15", "16", "31", "32", "33", "48", "64",
+                  "100", "255", "256");
+}
+
+static void leaf(struct generator *g)
+{
+    if (pick(g, 2))
+        g_string_append_printf(g->text, "v%d", g->variables - 1 - pick(g, MIN(g->variables, 4)));
+    else
+        g_string_append(g->text,
+                        ONE_OF(g, "tx", "ty", "bx", "by", "g", "g", "n", "m", constant(g)));
+}
+
+static void expression(struct generator *g, int depth);
+
+/* Writes a pattern, with an expression for each '@' and a constant for each '#'. */
+static void expand(struct generator *g, const char *pattern, int depth)
+{
+    for (; *pattern; pattern++) {
+        if (*pattern == '@')
+            expression(g, depth);
+        else if (*pattern == '#')
+            g_string_append(g->text, constant(g));
+        else
+            g_string_append_c(g->text, *pattern);
+    }
+}
+
+static void expression(struct generator *g, int depth)
+{
+    if (!depth || !pick(g, 4)) {
+        leaf(g);
+        return;
+    }
+    expand(g,
+           ONE_OF(g, "(@ + @)", "(@ + @)", "(@ + @)", "(@ - @)", "(@ * # + @)", "(@ * # + @)",
+                  "(@ - #)", "(@ / #)", "(@ % #)", "(@ & #)", "(@ ^ @)", "(@ | #)", "(@ & @)",
+                  "(@ >> 2)", "(@ >> 5)", "(@ << 3)", "(-@ + #)", "(~@ & #)", "min((int)@, (int)@)",
+                  "max((int)@, #)", "(@ < @ ? @ : @)", "(@ * @)", "(int)((unsigned)@ / #)",
+                  "(int)(unsigned char)@", "(int)(short)(@ * 999)",
+                  "(int)(((unsigned)@ + 4294967000u) >> 4)",
+                  "(int)((unsigned)@ * 2654435761u >> 24)",
+                  "(int)((long long)@ * 1431655766 >> 32)", "(@ ^ (@ >> 3 & 7))"),
+           depth - 1);
+}
+
+static void statements(struct generator *g, int count);
+
+static void nested(struct generator *g, const char *head, const char *tail)
+{
+    expand(g, head, 2);
+    g->depth++;
+    statements(g, 1 + pick(g, 3));
+    g->depth--;
+    expand(g, tail, 1);
+}
+
+static void loop(struct generator *g)
+{
+    const char *form = ONE_OF(
+        g, "for (int $ = 0; $ < 40; $++) {\n",
+        "for (int $ = g; $ < n * 40; $ += gridDim.x * blockDim.x) {\n",
+        "for (int $ = @ & 15; $ < m; $ += 3) {\n", "for (int $ = m; $ > -9; $ -= 2) {\n",
+        "for (int $ = 0; $ < (@ & 31); $++) {\n", "for (int $ = 1; $ < n; $ *= 2) {\n",
+        "for (unsigned char $ = 240; $ != 10; $++) {\n", "for (int $ = 0; $ < bx + 3; $++) {\n");
+    g_autoptr(GString) head = g_string_new(form);
+    g_autofree char *name = g_strdup_printf("i%d", g->loops);
+    g_string_replace(head, "$", name, 0);
+    expand(g, head->str, 1);
+    g_string_append_printf(g->text, "int v%d = %s;\n", g->variables++, name);
+    g->loops++;
+    nested(g, "",
+           ONE_OF(g, "}\n", "}\n", "v0 += #; }\n", "v1 ^= 1; }\n", "v0 = (v0 + 1) % 3; }\n",
+                  "p += #; }\n"));
+    g->loops--;
+    g->variables--;
+}
+
+static void statement(struct generator *g)
+{
+    const int kind = pick(g, g->depth < 3 ? 12 : 7);
+    if (kind < 5)
+        expand(g,
+               ONE_OF(g, "p[@] = 0;\n", "p[@];\n", "s[@ & 1023];\n", "s[(unsigned)@ % 1000] = 0;\n",
+                      "w[@ & 127];\n", "d[@];\n", "c[@] = 0;\n", "s[tx + 33 * (@ & 7)];\n"),
+               3);
+    else if (kind == 5)
+        expand(g, ONE_OF(g, "v0 = @;\n", "v1 += @;\n", "p += @;\n"), 2);
+    else if (kind == 6)
+        expand(g,
+               g->loops ? ONE_OF(g, "if (@ > @ + 20) break;\n", "if (@ % # == 1) continue;\n",
+                                 "if (@ == 77) return;\n")
+                        : "if (g + @ >= n * 4) return;\n",
+               1);
+    else if (kind < 9 && g->loops < 2)
+        loop(g);
+    else if (kind == 9)
+        nested(g, "switch (@ % 4) { case 0: p[g]; case 1: s[tx]; break; default: {\n", "}}\n");
+    else
+        nested(g,
+               ONE_OF(g, "if (@ < @) {\n", "if (g + @ < n) {\n", "if (@ % # == 0) {\n",
+                      "if (@ >= 0 && @ < n) {\n", "if (@ != @ || tx < 5) {\n"),
+               ONE_OF(g, "}\n", "}\n", "} else { v1 = @; p[@]; }\n"));
+}
+
+static void statements(struct generator *g, int count)
+{
+    while (count--)
+        statement(g);
+}
+
+static char *random_kernel(struct generator *g)
+{
+    g->text =
+        g_string_new("__global__ void k(float *p, double *d, char *c, int n, int m) {\n"
+                     "__shared__ float s[1024]; __shared__ float4 w[128];\n"
+                     "int tx = threadIdx.x, ty = threadIdx.y, bx = blockIdx.x, by = blockIdx.y;\n"
+                     "int g = bx * blockDim.x + tx, v0 = g, v1 = by;\n");
+    g->variables = 2;
+    statements(g, 3 + pick(g, 3));
+    return g_string_free(g_string_append(g->text, "p[v0 + v1]; }\n"), FALSE);
+}
+
+static const json_t *site_like(const json_t *result, const json_t *site)
+{
+    BC_EACH_ITEM (other, result, "sites")
+        if (integer_at(other, "line") == integer_at(site, "line") &&
+            integer_at(other, "column") == integer_at(site, "column") &&
+            json_equal(at(other, "op"), at(site, "op")))
+            return other;
+    return NULL;
+}
+
+/* What `vague` says must hold for `sharp`, which knows more. */
+static void check_sound(const json_t *vague, const json_t *sharp, const char *context)
+{
+    static const char *const counts[] = {"requests", "cost", "ideal", "bytes_moved", "lines"};
+    BC_EACH_ITEM (site, sharp, "sites") {
+        const json_t *loose = site_like(vague, site);
+        if (!json_is_true(at(site, "exact")))
+            continue;
+        const int line = (int)integer_at(site, "line");
+        ck_assert_msg(loose, "line %d is missing\n%s", line, context);
+        ck_assert_msg(integer_at(loose, "per_request.min") <= integer_at(site, "per_request.min") &&
+                          integer_at(loose, "per_request.max") >=
+                              integer_at(site, "per_request.max"),
+                      "the bounds of line %d are wrong\n%s", line, context);
+        for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+            ck_assert_msg(!json_is_integer(at(loose, counts[i])) ||
+                              json_equal(at(loose, counts[i]), at(site, counts[i])),
+                          "%s of line %d is wrong\n%s", counts[i], line, context);
+    }
+}
+
+static bool has_undefined_values(const json_t *result)
+{
+    BC_EACH_ITEM (diagnostic, result, "diagnostics")
+        if (!strcmp(string_at(diagnostic, "code"), "overflow"))
+            return true;
+    return false;
+}
+
+START_TEST(folding_changes_nothing)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed((guint32)_i);
+    struct generator g = {.random = random};
+    g_autofree char *kernel = random_kernel(&g);
+    g_autofree char *target =
+        g_strdup_printf("%s block=%s",
+                        ONE_OF(&g, "arch=sm_10", "arch=sm_13", "arch=sm_20", "arch=sm_35",
+                               "arch=sm_90", "arch=sm_90", "arch=gfx90a", "arch=gfx950",
+                               "arch=gfx1100 lanes=32", "arch=xe-lp lanes=8", "arch=xe2 lanes=16"),
+                        ONE_OF(&g, "32", "64", "40", "16,4", "7,5"));
+    g_autofree char *grid = g_strdup_printf("grid=%d,%d", 1 + pick(&g, 48), 1 + pick(&g, 4));
+    g_autofree char *args = g_strdup_printf("arg=n=%d arg=m=%d", pick(&g, 900), pick(&g, 70));
+    g_autofree char *folded = g_strjoin(" ", target, grid, args, "jobs=2", NULL);
+    g_autofree char *enumerated = g_strconcat(folded, " enumerate jobs=1", NULL);
+    g_autofree char *context = g_strdup_printf("seed %d: %s\n%s", _i, folded, kernel);
+    const json_t *truth = at(report_on(kernel, enumerated), "results.0");
+    const json_t *result = at(report_on(kernel, folded), "results.0");
+    if (has_undefined_values(truth)) {
+        check_sound(result, truth, context);
+        return;
+    }
+    ck_assert_msg(json_equal(result, truth), "%s", context);
+    g_autofree char *without_args = g_strjoin(" ", target, grid, NULL);
+    g_autofree char *without_grid = g_strjoin(" ", target, args, NULL);
+    check_sound(at(report_on(kernel, without_args), "results.0"), truth, context);
+    check_sound(at(report_on(kernel, without_grid), "results.0"), truth, context);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    const char *count = g_getenv("FOLDING_KERNELS");
+    check_set_max_msg_size(1 << 16);
+    tcase_add_loop_test(tests, folding_changes_nothing, 0,
+                        count ? (int)strtol(count, NULL, 10) : 120);
+}
