@@ -89,7 +89,7 @@ struct scope {
     bool is_top;       /* an unset variable here is a parameter */
 };
 
-enum frame_kind { FRAME_CHOICE, FRAME_LOOP, FRAME_TRIP, FRAME_SWITCH, FRAME_CALL };
+enum frame_kind { FRAME_CHOICE, FRAME_LOOP, FRAME_TRIP, FRAME_SWITCH, FRAME_CALL, FRAME_LABEL };
 
 /* A construct inside which lanes may part, and at whose end they meet. */
 struct frame {
@@ -97,6 +97,7 @@ struct frame {
     enum frame_kind kind;
     uint64_t key;
     uint32_t end; /* its label, and the id of its join */
+    const char *label; /* the name by which goto reaches its end */
     uint32_t opened_at, joins;
     guint first_assignment;
     bool has_join, runtime;
@@ -487,6 +488,8 @@ struct value spec_layout(struct parser *p, const struct token *name);
 /* statement.c, switch.c */
 void spec_statement(struct parser *p);
 void spec_block(struct parser *p);
+/* GNU's "({ ...; value; })", after its '('. */
+struct value spec_statement_expression(struct parser *p);
 void spec_switch(struct parser *p);
 
 /* launch.c, host.c, kernel.c, json.c, rewrite.c */

@@ -184,7 +184,7 @@ static struct value primary(struct parser *p)
         first->kind == TOKEN_CHARACTER)
         return spec_literal(p);
     if (spec_accept(p, "("))
-        return spec_enclosed(p, ")");
+        return spec_sees(p, "{") ? spec_statement_expression(p) : spec_enclosed(p, ")");
     if (spec_is_any(first, "true false"))
         return spec_number(p, &spec_bool, spec_is(spec_next(p), "true"));
     if (p->in_directive && first->kind == TOKEN_NAME) {

@@ -1,6 +1,8 @@
 /* Statements. */
 #include "spec/parser.h"
 
+static void simple_statement(struct parser *p);
+
 static void statement_in_scope(struct parser *p)
 {
     struct scope *outer = p->now.scope;
@@ -14,21 +16,93 @@ static void skip_statement(struct parser *p)
     p->now.at = spec_skip_statement(p->context, p->now.at);
 }
 
+static bool is_label(const struct token *at)
+{
+    return at->kind == TOKEN_NAME && spec_is(at + 1, ":") && !spec_is_any(at, "default case") &&
+           spec_is_any(at - 1, "; { } :");
+}
+
+/* The statements before a label are a frame, which a goto among them leaves. */
+static void statements_until(struct parser *p, const struct token *end)
+{
+    const struct token *label = NULL;
+    for (const struct token *at = p->now.at; p->unit->has_goto && at < end; at = spec_after(at))
+        label = is_label(at) ? at : label;
+    if (label) {
+        struct frame frame;
+        spec_open(p, &frame, FRAME_LABEL, label);
+        frame.label = label->text;
+        statements_until(p, label);
+        spec_close(p, &frame);
+        p->now.at = label + 2;
+    }
+    while (p->now.at < end && !(p->now.call && p->now.call->returned))
+        spec_statement(p);
+}
+
 void spec_block(struct parser *p)
 {
     const struct token *opening = spec_expect(p, "{");
     struct scope *outer = p->now.scope;
     spec_open_scope(p, outer);
-    while (!spec_sees(p, "}") && !(p->now.call && p->now.call->returned))
-        spec_statement(p);
+    statements_until(p, opening + opening->span);
     p->now.at = spec_after(opening);
     p->now.scope = outer;
+}
+
+struct value spec_statement_expression(struct parser *p)
+{
+    const struct token *opening = spec_next(p);
+    const struct token *closing = opening + opening->span;
+    const struct token *last = opening + 1;
+    struct scope *outer = p->now.scope;
+    struct value value = {.type = &spec_void};
+    struct frame frame;
+    for (const struct token *next; (next = spec_skip_statement(p->context, last)) < closing && next > last;)
+        last = next;
+    spec_open(p, &frame, FRAME_CHOICE, opening);
+    spec_open_scope(p, outer);
+    statements_until(p, last);
+    if (last < closing && !spec_scan_item(p->context, last).is_statement &&
+        !spec_is_any(last, "; break continue goto") && !spec_starts_type(p))
+        value = spec_rvalue(p, spec_enclosed(p, ";"));
+    statements_until(p, closing);
+    spec_close(p, &frame);
+    p->now.scope = outer;
+    spec_expect(p, "}");
+    spec_expect(p, ")");
+    return value;
+}
+
+static void go_to(struct parser *p)
+{
+    spec_next(p);
+    const struct token *name = spec_expect_name(p);
+    struct frame *target = p->now.frame;
+    bool runtime = false;
+    for (; target && target->kind != FRAME_CALL && target->label != name->text; target = target->outer)
+        runtime |= target->runtime;
+    if (!target || target->kind == FRAME_CALL)
+        SPEC_FAIL(p, name, "goto may only jump forward, to a label in a block around it");
+    target->runtime |= runtime;
+    spec_leave(p, target);
+    spec_expect(p, ";");
 }
 
 static struct value if_condition(struct parser *p, const struct token *keyword)
 {
     const bool is_constexpr = spec_accept(p, "constexpr");
     spec_expect(p, "(");
+    if (spec_is(spec_skip_to(p->now.at, ";"), ";")) {
+        simple_statement(p);
+    } else if (spec_starts_type(p)) {
+        struct specifiers specifiers = spec_specifiers(p);
+        const struct declarator declarator = spec_declarator(p, &specifiers);
+        if (!declarator.name || !spec_accept(p, "="))
+            spec_expected(p, "a condition");
+        const struct value value = spec_bind_variable(p, declarator.name, declarator.type, spec_enclosed(p, ")"));
+        return spec_truth(p, spec_declare(p, declarator.name->text, SYMBOL_VALUE, value)->value, keyword);
+    }
     const struct value test =
         spec_truth(p, is_constexpr ? spec_constant(p) : spec_expression(p), keyword);
     spec_expect(p, ")");
@@ -39,7 +113,9 @@ static struct value if_condition(struct parser *p, const struct token *keyword)
 static void if_statement(struct parser *p)
 {
     struct frame frame = {0};
+    struct scope *outer = p->now.scope;
     bool taken = false;
+    spec_open_scope(p, outer);
     for (bool more = true; more;) {
         const struct token *keyword = spec_next(p);
         const struct value test = if_condition(p, keyword);
@@ -67,6 +143,7 @@ static void if_statement(struct parser *p)
     }
     if (frame.has_join)
         spec_close(p, &frame);
+    p->now.scope = outer;
 }
 
 static void loop_body(struct parser *p, const struct token *keyword)
@@ -215,7 +292,7 @@ void spec_statement(struct parser *p)
     else if (spec_is_any(first, "case default"))
         SPEC_FAIL(p, first, "'%s' must stand directly in the block of its switch", first->text);
     else if (spec_is(first, "goto"))
-        SPEC_FAIL(p, first, "goto is not supported (--compile reads any CUDA)");
+        go_to(p);
     else
         simple_statement(p);
     spec_ascend(p);

@@ -265,6 +265,8 @@ void spec_index(struct unit *unit)
         spec_match_brackets(unit->context, tokens);
         index_items(unit, tokens, spec_built_in_space);
     }
+    for (const struct token *at = unit->tokens; at && at->kind != TOKEN_END; at++)
+        unit->has_goto |= spec_is(at, "goto");
     if (unit->tokens)
         index_items(unit, unit->tokens, NULL);
 }

@@ -44,6 +44,7 @@ struct unit {
     GHashTable *directive_facts;
     GHashTable *loose_macros; /* those whose body is not one operand */
     uint32_t kernels;
+    bool has_goto;
 };
 
 /* The namespace of what is built in. */

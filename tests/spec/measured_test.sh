@@ -1,0 +1,45 @@
+# Real kernels, read unchanged, against the hardware's counts.
+. "$SOURCE_DIR/tests/lib.sh"
+KERNELS=$SOURCE_DIR/tests/spec/kernels
+
+# The compiler changed these accesses, so the source is made to say what the machine code does.
+as_compiled() {
+    case $1 in
+    sgemm_tiled) # The two stores of each if/else became one, and four loads of As one LDS.128.
+        sed -e '/^        else$/,+1d' -e 's/As\[ty\]\[tx\] = A/sum += A/; s/Bs\[ty\]\[tx\] = B/sum += B/' \
+            -e 's/^        if (col < N && t.*/As[ty][tx] = Bs[ty][tx] = 0; &/' \
+            -e 's/As\[ty\]\[k\] \* Bs/(k % 4 ? 0 : float4(*(float4 *)\&As[ty][k]).x) * Bs/' ;;
+    particles_aos) # Each member is loaded once, and kept in a register.
+        sed -e 's/Particle \*p = .*/& Particle q = *p;/; s/p->\(v.\|[xyz]\) +=/p->\1 = q.\1 +/' \
+            -e 's/\([+(*]\) \?p->/\1 q./g; s/particles\[i\]\.mass/q.mass/' ;;
+    *) cat ;;
+    esac
+}
+
+jq -c '.[]' "$KERNELS/measured.json" | while read -r launch; do
+    name=$(jq -r .kernel <<<"$launch")
+    read -ra options < <(jq -r '["--grid", (.grid | join(",")), "--block", (.block | join(",")),
+        "--shared", .shared, (.args | to_entries[] | "--arg", "\(.key)=\(.value)")] | join(" ")' <<<"$launch")
+    report "$KERNELS/$name.cu" "${options[@]}" >unchanged.json || fail "$name is not read"
+    as_compiled "$name" <"$KERNELS/$name.cu" >compiled.cu
+    expect "$(jq -c '[.measured[]]' <<<"$launch")" \
+        ".results[0].totals as \$t | $(jq -c '.measured | keys_unsorted' <<<"$launch") |
+         map(split(\".\") | \$t[.[0]][.[1]].cost // 0)" compiled.cu "${options[@]}"
+done
+
+# As written, sgemm_tiled makes 304 blocks x 8 warps x 13 tiles x 16 x 2 loads of one wavefront.
+expect 1011712 '.results[0].totals.shared.load.cost' "$KERNELS/sgemm_tiled.cu" \
+    --grid 19,16 --block 16,16 --arg M=250 --arg N=300 --arg K=200
+expect '["As[ty][k]"]' '[.results[0].sites[] | select(.note) | .name]' "$KERNELS/sgemm_tiled.cu" \
+    --grid 1 --block 16,16 --arg M=16 --arg N=16 --arg K=16
+
+# The histogram saw only zeros: each of its 31250 atomics had one address.
+head -c 1000000 /dev/zero >zeros
+expect 31250 '.results[0].sites[] | select(.op == "atomic_inc").cost' \
+    "$KERNELS/histogram_shared.cu" --grid 128 --block 128 --arg length=1000000 --data data=zeros
+
+expect_status 2 "cub_scan.cu:12:23: error: 'BlockLoad'" "$KERNELS/cub_scan.cu" --block 128
+
+# Launches, template arguments and sizes come from the host code. Counts are worked out by hand.
+expect '[[16,128,16384],[2,16,128],[8,128,4096]]' \
+    '[.results[] | [.grid[0], .block[0], .totals.global.load.cost]]' "$KERNELS/cuda_idioms.cu"
