@@ -72,9 +72,12 @@ static struct value collective(const struct invocation *call)
 
 static struct value uniform(const struct invocation *call)
 {
-    ignore(call);
-    return spec_unknown(call->p, &spec_opaque, result_reason(call),
-                        bc_constant(call->p->program, 0), 0);
+    /* Of a warp's reductions, only lanes with the same mask get the same result. */
+    const bool has_mask = g_str_has_prefix(call->name->text, "__reduce");
+    const bc_ref group =
+        has_mask ? converted(call, 0, &spec_size).ref : bc_constant(call->p->program, 0);
+    ignore_from(call, has_mask);
+    return spec_unknown(call->p, &spec_opaque, result_reason(call), group, 0);
 }
 
 static struct value other_warp(const struct invocation *call)
@@ -293,7 +296,8 @@ static struct value conversion(const struct invocation *call)
 
 static const char maths_names[] = "sqrt rsqrt cbrt exp exp2 exp10 expm1 log log2 log10 log1p pow "
                                   "sin cos tan asin acos atan atan2 "
-                                  "sinh cosh tanh sinpi cospi sincos sincospi erf erfc erfinv "
+                                  "asinh acosh atanh shuffle shuffle2 fast_length distance sinh "
+                                  "cosh tanh sinpi cospi sincos sincospi erf erfc erfinv "
                                   "normcdf lgamma tgamma fabs fmin fmax "
                                   "fma mad fmod remainder round rint lrint lround nearbyint trunc "
                                   "hypot copysign ldexp frexp modf "

@@ -95,7 +95,7 @@ static struct value private_variable(struct parser *p, const struct specifiers *
         return spec_bind_variable(p, name, type, value);
     }
     const struct value place = spec_fresh(p, type, name);
-    place.object->quiet = is_fixed;
+    place.object->quiet = p->now.scope->is_top;
     if (type->kind == TYPE_OPAQUE || !has_initialiser(p)) {
         spec_default_construct(p, place, name);
         if (has_initialiser(p))
@@ -128,8 +128,11 @@ static void variable(struct parser *p, const struct specifiers *specifiers,
                        p->runs_top_level ? (int)json_array_size(p->parameters) : -1);
         return;
     }
-    if (is_unset || (declarator.space == BC_SPACE_COUNT && specifiers->is_static &&
-                     !specifiers->is_const && !p->now.scope->is_top))
+    /* A static table needs memory only if it is indexed at run time. */
+    const bool is_static =
+        specifiers->is_static && !p->now.scope->is_top &&
+        (!specifiers->is_const || spec_knows(p, spec_key(p, declarator.name), FACT_IN_MEMORY));
+    if (is_unset || (is_static && declarator.space == BC_SPACE_COUNT))
         declarator.space = BC_GLOBAL;
     const struct value value = declarator.space == BC_SPACE_COUNT
                                    ? private_variable(p, specifiers, &declarator)

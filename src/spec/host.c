@@ -32,6 +32,23 @@ static void distrust(struct parser *p, const struct token *name)
     g_hash_table_add(p->unsteady, (gpointer)name->text);
 }
 
+/* A function with reference parameters may change what it is given. */
+static void distrust_arguments(struct parser *p, const struct token *name)
+{
+    const struct entry *entry = g_hash_table_lookup(p->unit->names, name->text);
+    const struct token *parameters = entry ? entry->item->parameters : NULL;
+    if (!parameters || !spec_is(name + 1, "("))
+        return;
+    const struct token *argument = name + 1;
+    for (const struct token *at = parameters;
+         spec_is_any(at, "( ,") && spec_is_any(argument, "( ,");) {
+        if (spec_is(spec_skip_to(at + 1, ", &"), "&") && !spec_is(at + 1, "const"))
+            distrust(p, argument + 1);
+        at = spec_skip_to(at + 1, ",");
+        argument = spec_skip_to(argument + 1, ",");
+    }
+}
+
 static void distrust_assigned(struct parser *p, const struct token *first, const struct token *end)
 {
     const struct token *statement = first;
@@ -40,6 +57,7 @@ static void distrust_assigned(struct parser *p, const struct token *first, const
             statement = at + 1;
         if (at->kind != TOKEN_NAME || (at > first && spec_is_any(at - 1, ". ->")))
             continue;
+        distrust_arguments(p, at);
         const struct token *next = spec_is(at + 1, ".") ? spec_after(at + 2) : at + 1;
         const bool in_declaration = at > statement && statement->kind == TOKEN_NAME &&
                                     statement[1].kind == TOKEN_NAME && !spec_is(statement, "else");

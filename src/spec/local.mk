@@ -50,3 +50,4 @@ SPEC_SHELL_TESTS = tests/spec/examples_test.sh tests/spec/files_test.sh tests/sp
 TESTS += $(SPEC_SHELL_TESTS)
 EXTRA_DIST += $(SPEC_SHELL_TESTS) tests/spec/figure.h tests/spec/programs.inc tests/spec/kernels \
 	tests/fuzz/description.h tests/fuzz/description_fuzz.c tests/fuzz/json_description_fuzz.c
+dist_man_MANS += man/bankcheck-description.5

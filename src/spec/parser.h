@@ -96,7 +96,7 @@ struct frame {
     struct frame *outer;
     enum frame_kind kind;
     uint64_t key;
-    uint32_t end; /* its label, and the id of its join */
+    uint32_t end;      /* its label, and the id of its join */
     const char *label; /* the name by which goto reaches its end */
     uint32_t opened_at, joins;
     guint first_assignment;

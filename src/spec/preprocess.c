@@ -24,6 +24,7 @@ struct preprocessor {
     size_t bytes;
     uint32_t depth;
     bool not_unrolled;
+    uint64_t packs; /* a stack of bytes, the top one lowest */
 };
 
 static void run(struct preprocessor *pp, const struct token *at);
@@ -179,6 +180,20 @@ static void include(struct preprocessor *pp, const struct token *at, const struc
     pp->depth--;
 }
 
+static void pack(struct preprocessor *pp, const struct token *at, const struct token *end)
+{
+    if (end - at == 2)
+        pp->packs &= ~(uint64_t)UINT8_MAX;
+    for (; at < end; at++) {
+        if (spec_is(at, "push"))
+            pp->packs = pp->packs << 8 | (pp->packs & UINT8_MAX);
+        else if (spec_is(at, "pop"))
+            pp->packs >>= 8;
+        else if (spec_is_any(at, "1 2 4 8 16"))
+            pp->packs = pp->packs >> 8 << 8 | g_ascii_strtoull(at->text, NULL, 10);
+    }
+}
+
 static void pragma(struct preprocessor *pp, const struct token *at, const struct token *end)
 {
     if (spec_is(at, "once") && pp->header) {
@@ -190,8 +205,7 @@ static void pragma(struct preprocessor *pp, const struct token *at, const struct
         const struct pragma launch = {expanded(pp, at + 1, end), pp->out->len};
         g_array_append_val(pp->unit->pragmas, launch);
     } else if (spec_is(at, "pack")) {
-        bc_diagnose(pp->unit->diagnostics, BC_WARNING, "ignored-pragma", spec_place(at),
-                    "#pragma pack is ignored: structs keep their natural layout");
+        pack(pp, at + 1, end);
     }
 }
 
@@ -249,6 +263,8 @@ static void run(struct preprocessor *pp, const struct token *at)
             spec_expand(&pp->macros, at, end, pp->out);
             if (first < pp->out->len)
                 g_array_index(pp->out, struct token, first).not_unrolled = pp->not_unrolled;
+            for (guint i = first; pp->packs && i < pp->out->len; i++)
+                g_array_index(pp->out, struct token, i).pack = (uint8_t)pp->packs;
             pp->not_unrolled = false;
         }
     }

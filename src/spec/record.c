@@ -4,7 +4,7 @@
 struct builder {
     struct type *type;
     struct field **last;
-    bool is_packed;
+    uint32_t pack; /* a cap on the alignment of members, or 0 */
 };
 
 bool spec_find_field(const struct type *type, const char *name, struct field *found)
@@ -56,7 +56,7 @@ static void add_field(struct parser *p, struct builder *builder, struct field fi
     if (kind == TYPE_VOID || kind == TYPE_REFERENCE || kind >= TYPE_AUTO ||
         (element->kind == TYPE_RECORD && !element->align))
         SPEC_FAIL(p, p->now.at, "a member of type %s is not supported", SPEC_TYPE(p, field.type));
-    align = MAX(align, builder->is_packed ? 1 : field.type->align);
+    align = MAX(align, builder->pack ? MIN(builder->pack, field.type->align) : field.type->align);
     field.offset = type->is_union ? 0 : bc_round_up(type->size, align);
     type->size = MAX(type->size, field.offset + field.type->size);
     type->align = MAX(type->align, align);
@@ -170,7 +170,8 @@ const struct type *spec_record(struct parser *p)
     type->scope = spec_open_scope(p, before.scope);
     /* The type has no alignment until it is whole, so it cannot hold itself. */
     struct type growing = *type;
-    struct builder builder = {&growing, &growing.fields, attributes.is_packed};
+    struct builder builder = {&growing, &growing.fields,
+                              attributes.is_packed ? 1 : before.at->pack};
     if (spec_accept(p, ":"))
         bases(p, &builder);
     for (spec_expect(p, "{"); !spec_accept(p, "}");)

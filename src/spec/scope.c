@@ -248,7 +248,8 @@ void spec_undeclared(struct parser *p, const struct token *name)
         SPEC_FAIL(p, name, "'%s' is not declared here, nor built in (--compile reads any CUDA)",
                   name->text);
     const char *hint = p->unsteady ? "" : spec_spelling_hint(p, name->text);
-    if (!*hint && !name->source->is_option)
-        hint = spec_format(&p->arena, " (-D %s=... defines it)", name->text);
+    const bool may_be_macro = !*hint || !strpbrk(name->text, "abcdefghijklmnopqrstuvwxyz");
+    if (may_be_macro && !name->source->is_option)
+        hint = spec_format(&p->arena, " (-D %s=... defines it)%s", name->text, hint);
     SPEC_FAIL(p, name, "'%s' is not declared%s", name->text, hint);
 }

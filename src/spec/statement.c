@@ -58,7 +58,8 @@ struct value spec_statement_expression(struct parser *p)
     struct scope *outer = p->now.scope;
     struct value value = {.type = &spec_void};
     struct frame frame;
-    for (const struct token *next; (next = spec_skip_statement(p->context, last)) < closing && next > last;)
+    for (const struct token *next;
+         (next = spec_skip_statement(p->context, last)) < closing && next > last;)
         last = next;
     spec_open(p, &frame, FRAME_CHOICE, opening);
     spec_open_scope(p, outer);
@@ -80,7 +81,8 @@ static void go_to(struct parser *p)
     const struct token *name = spec_expect_name(p);
     struct frame *target = p->now.frame;
     bool runtime = false;
-    for (; target && target->kind != FRAME_CALL && target->label != name->text; target = target->outer)
+    for (; target && target->kind != FRAME_CALL && target->label != name->text;
+         target = target->outer)
         runtime |= target->runtime;
     if (!target || target->kind == FRAME_CALL)
         SPEC_FAIL(p, name, "goto may only jump forward, to a label in a block around it");
@@ -100,8 +102,10 @@ static struct value if_condition(struct parser *p, const struct token *keyword)
         const struct declarator declarator = spec_declarator(p, &specifiers);
         if (!declarator.name || !spec_accept(p, "="))
             spec_expected(p, "a condition");
-        const struct value value = spec_bind_variable(p, declarator.name, declarator.type, spec_enclosed(p, ")"));
-        return spec_truth(p, spec_declare(p, declarator.name->text, SYMBOL_VALUE, value)->value, keyword);
+        const struct value value =
+            spec_bind_variable(p, declarator.name, declarator.type, spec_enclosed(p, ")"));
+        return spec_truth(p, spec_declare(p, declarator.name->text, SYMBOL_VALUE, value)->value,
+                          keyword);
     }
     const struct value test =
         spec_truth(p, is_constexpr ? spec_constant(p) : spec_expression(p), keyword);

@@ -61,6 +61,7 @@ struct token {
     uint32_t line, column;
     uint32_t span; /* of an opening bracket: how far on the closing one is */
     uint8_t kind;
+    uint8_t pack; /* the cap that "#pragma pack" puts on members' alignment, or 0 */
     bool starts_line : 1, spaced : 1;
     bool painted : 1;      /* never to be expanded again */
     bool not_unrolled : 1; /* after "#pragma unroll 1" */

@@ -59,55 +59,83 @@ static const struct {
 } cases[] = {
     {"#define SQ(x) ((x) * (x))\n#define TWICE(f, x) f(f(x))\nr = TWICE(SQ, tx);", 625, ""},
     {"#define BAD(x) x * 2\nr = BAD(tx + 1);", 7, ""},
-    {"#define CAT(a, b) a##b\n#define N 1\nint v12 = 9, vN = 4; r = CAT(v, 12) + CAT(v, N);", 13, ""},
+    {"#define CAT(a, b) a##b\n#define N 1\nint v12 = 9, vN = 4; r = CAT(v, 12) + CAT(v, N);", 13,
+     ""},
     {"#define SUM(a, ...) max(a, ##__VA_ARGS__)\nr = SUM(1, 8, tx);", 8, ""},
     {"int x = 2;\n#define x (x + 1)\nr = x;", 3, ""},
-    {"#if defined(A) || B > 2\nr = 1;\n#elif !defined C && 1 << 40\nr = 2;\n#else\nr = 3;\n#endif", 2, ""},
+    {"#if defined(A) || B > 2\nr = 1;\n#elif !defined C && 1 << 40\nr = 2;\n#else\nr = 3;\n#endif",
+     2, ""},
     {"#if 0\n#if don't\n#error no\n#endif\n#else\nr = 4;\n#endif", 4, ""},
     {"#define PAD 1\nr = PAD + F(2);", 27, "define=PAD=7 'define=F(x)=10*x'"},
     {"#define LONG 1 + \\\n 2\nr = LONG; // a comment \\\n r = 0;", 3, ""},
+    {"#pragma pack(push, 2)\nstruct A { char c; int i; };\n#pragma pack(pop)\nstruct B { char c; "
+     "int i; };"
+     "struct C { char c; int i; } __attribute__((packed)); r = 100 * sizeof(A) + 10 * sizeof(B) + "
+     "sizeof(C);",
+     685, ""},
     {"r = 1'000 + 0b101;", 1005, ""},
     {"constexpr int log2(int n) { return n <= 1 ? 0 : 1 + log2(n / 2); }\n"
-     "char a[log2(1024)]; r = sizeof a;", 10, ""},
+     "char a[log2(1024)]; r = sizeof a;",
+     10, ""},
     {"constexpr int up(int n) { int p = 1; while (p < n) p *= 2; return p; }\n"
-     "constexpr int n = up(100); char a[n]; r = sizeof a;", 128, ""},
+     "constexpr int n = up(100); char a[n]; r = sizeof a;",
+     128, ""},
     {"int f(int x) { if (x < 3) return 1; for (int i = 0;; i++) if (i * i > x) return 10 * i; }\n"
-     "r = f(tx) + f(1);", 31, ""},
+     "r = f(tx) + f(1);",
+     31, ""},
     {"void order(int &a, int &b) { if (a > b) { int t = a; a = b; b = t; } }\n"
-     "int a = 9, b = tx; order(a, b); r = 10 * a + b;", 59, ""},
+     "int a = 9, b = tx; order(a, b); r = 10 * a + b;",
+     59, ""},
     {"int next(int &n) { return n++; }\nint n = tx; r = next(n); r = 10 * r + next(n);", 56, ""},
-    {"int f(int) { return 1; } int f(float) { return 2; } int f(int a, int b, int c = 4) { return c; }\n"
-     "r = f(tx) + 10 * f(1.f) + 100 * f(1, 2);", 421, ""},
+    {"int f(int) { return 1; } int f(float) { return 2; } int f(int a, int b, int c = 4) { return "
+     "c; }\n"
+     "r = f(tx) + 10 * f(1.f) + 100 * f(1, 2);",
+     421, ""},
     {"template <class T, int N> int bytes(T (&a)[N]) { return N * sizeof(T); }\n"
-     "short s[7]; r = bytes(s);", 14, ""},
+     "short s[7]; r = bytes(s);",
+     14, ""},
     {"template <int N> struct Log { static constexpr int value = 1 + Log<N / 2>::value; };\n"
-     "template <> struct Log<1> { enum { value = 0 }; };\nr = Log<(256 >> 1)>::value;", 7, ""},
-    {"template <int N> int f() { return N; } template <> int f<2>() { return 50; }\nr = f<1>() + f<2>();", 51, ""},
+     "template <> struct Log<1> { enum { value = 0 }; };\nr = Log<(256 >> 1)>::value;",
+     7, ""},
+    {"template <int N> int f() { return N; } template <> int f<2>() { return 50; }\nr = f<1>() + "
+     "f<2>();",
+     51, ""},
     {"template <class T, int N> struct alignas(sizeof(T) * N) Pack { T v[N]; };\n"
      "template <class T, int N> int n(Pack<T, N> &) { return N; }\n"
-     "Pack<half, 8> k = {}; r = alignof(Pack<half, 8>) + 100 * n(k);", 816, ""},
+     "Pack<half, 8> k = {}; r = alignof(Pack<half, 8>) + 100 * n(k);",
+     816, ""},
     {"struct Grid { int pitch = 10, base; Grid(int b) : base(b) {}\n"
      "int operator()(int y, int x) const { return base + y * pitch + x; } };\n"
-     "Grid g(1000); r = g(tx, 2);", 1052, ""},
+     "Grid g(1000); r = g(tx, 2);",
+     1052, ""},
     {"struct A { int a; int get() { return a; } }; struct B : A { int b; };\n"
-     "B v = {}; v.a = tx; v.b = 2; r = v.get() + sizeof(B);", 13, ""},
+     "B v = {}; v.a = tx; v.b = 2; r = v.get() + sizeof(B);",
+     13, ""},
     {"int2 operator+(int2 a, int2 b) { return {a.x + b.x, a.y * b.y}; }\n"
-     "int2 v = make_int2(tx, 3) + make_int2(1, 4); r = v.x + 10 * v.y;", 126, ""},
+     "int2 v = make_int2(tx, 3) + make_int2(1, 4); r = v.x + 10 * v.y;",
+     126, ""},
     {"int n = 1; auto copy = [=] { return n; }; auto live = [&](int k) { return n * k; };\n"
-     "n = tx; r = copy() + live(10);", 51, ""},
+     "n = tx; r = copy() + live(10);",
+     51, ""},
     {"namespace a { const int n = 1; } namespace b { const int n = 20; int f() { return n; } }\n"
-     "r = a::n + b::f();", 21, ""},
+     "r = a::n + b::f();",
+     21, ""},
     {"enum class Way : char { up = 2, down }; using W = Way; r = int(W::down) + sizeof(W);", 4, ""},
     {"if constexpr (std::is_same_v<float, int>) nonsense(); else r = 6;", 6, ""},
     {"r = ({ int t = tx; t * t; });", 25, ""},
     {"if (int d = tx - 1) r = d;", 4, ""},
-    {"{ for (int i = 0; i < 9; i++) { if (i == tx) goto found; r += 2; } r = -1; found: r++; }", 11, ""},
-    {"r = sizeof(float3) + 100 * alignof(float3) + 1000 * alignof(double2) + 100000 * sizeof(half2);", 416412, ""},
-    {"r = min(tx, 3) + max(tx, 7u) + abs(tx - 9) + __popc(tx) + __clz(tx) + __ffs(tx * 4);", 48, ""},
+    {"{ for (int i = 0; i < 9; i++) { if (i == tx) goto found; r += 2; } r = -1; found: r++; }", 11,
+     ""},
+    {"r = sizeof(float3) + 100 * alignof(float3) + 1000 * alignof(double2) + 100000 * "
+     "sizeof(half2);",
+     416412, ""},
+    {"r = min(tx, 3) + max(tx, 7u) + abs(tx - 9) + __popc(tx) + __clz(tx) + __ffs(tx * 4);", 48,
+     ""},
     {"r = __brev(tx) >> 24; r += (int)__umulhi(tx, 1u << 31) + __mul24(tx, -2);", 152, ""},
     {"r = __shfl_sync(~0u, tx * tx, 3) + 100 * __shfl_xor_sync(~0u, tx, 2);", 709, ""},
     {"r = __shfl_down_sync(~0u, tx, 3, 8) + 100 * __shfl_up_sync(~0u, tx, 2);", 305, ""},
-    {"r = __ballot_sync(~0u, tx % 8 == 1) + __any_sync(~0u, tx > 30) + __all_sync(~0u, tx);", 0x02020203, ""},
+    {"r = __ballot_sync(~0u, tx % 8 == 1) + __any_sync(~0u, tx > 30) + __all_sync(~0u, tx);",
+     0x02020203, ""},
     {"int n; r = n * tx + k;", 22, "arg=n=4 arg=k=1+1"},
     {"int n; r = n;", 9, "arg=1=9"},
     {"#pragma bankcheck arg(n = 3, m = 2)\nint n, m; r = n * m;", 14, "arg=n=7"},
@@ -155,13 +183,17 @@ static const struct {
     const char *settings, *swizzle;
     int source[LANES];
 } tritons[] = {
-    {"arg=vec=1 arg=per=1 arg=phases=4 arg=W=4 block=16", "2, 0, 2",
+    {"arg=vec=1 arg=per=1 arg=phases=4 arg=W=4 block=16",
+     "2, 0, 2",
      {0, 1, 2, 3, 5, 4, 7, 6, 10, 11, 8, 9, 15, 14, 13, 12}},
-    {"arg=vec=1 arg=per=2 arg=phases=4 arg=W=4 block=16", "2, 0, 3",
+    {"arg=vec=1 arg=per=2 arg=phases=4 arg=W=4 block=16",
+     "2, 0, 3",
      {0, 1, 2, 3, 4, 5, 6, 7, 9, 8, 11, 10, 13, 12, 15, 14}},
-    {"arg=vec=1 arg=per=1 arg=phases=2 arg=W=4 block=16", "1, 0, 2",
+    {"arg=vec=1 arg=per=1 arg=phases=2 arg=W=4 block=16",
+     "1, 0, 2",
      {0, 1, 2, 3, 5, 4, 7, 6, 8, 9, 10, 11, 13, 12, 15, 14}},
-    {"arg=vec=2 arg=per=1 arg=phases=4 arg=W=8 block=32", "2, 1, 2",
+    {"arg=vec=2 arg=per=1 arg=phases=4 arg=W=8 block=32",
+     "2, 1, 2",
      {0,  1,  2,  3,  4,  5,  6,  7,  10, 11, 8,  9,  14, 15, 12, 13,
       20, 21, 22, 23, 16, 17, 18, 19, 30, 31, 28, 29, 26, 27, 24, 25}},
 };
@@ -170,7 +202,8 @@ START_TEST(triton_layouts_are_swizzles)
 {
     g_autofree char *text = g_strdup_printf(
         "int row = tx / W; r = row * W + (tx %% W ^ row / per %% phases * vec %% W);"
-        "r += 100 * swizzle(%s, tx);", tritons[_i].swizzle);
+        "r += 100 * swizzle(%s, tx);",
+        tritons[_i].swizzle);
     const json_t *report = run(text, tritons[_i].settings);
     for (int lane = 0; lane < integer_at(report, "results.0.block.0"); lane++)
         ck_assert_int_eq(offset_in(report, lane), INT64_C(101) * tritons[_i].source[lane]);

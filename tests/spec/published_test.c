@@ -14,9 +14,11 @@ static const struct {
     {S "float t[32][33]; t[tx][1];", {1, 1, 1, 2, 1}},
     {FLOATS "s[7];", {1, 1, 1, 1, 1}},
     {FLOATS "int p[] = {1, 5, 0, 2, 8, 4, 6, 9, 10, 7, 13, 11, 14, 12, 15, 3, 18, 17, 19, 16, 25,"
-            "21, 22, 20, 23, 24, 26, 28, 27, 31, 30, 29}; s[p[tx]];", {1, 1, 1, 1, 1}},
+            "21, 22, 20, 23, 24, 26, 28, 27, 31, 30, 29}; s[p[tx]];",
+     {1, 1, 1, 1, 1}},
     {FLOATS "int q[] = {0, 1, 3, 5, 5, 4, 5, 5, 8, 5, 9, 11, 12, 14, 13, 15, 16, 17, 18, 19, 20,"
-            "21, 22, 23, 24, 25, 29, 27, 28, 26, 30, 31}; s[q[tx]];", {2, 1, 1, 1, 1}},
+            "21, 22, 23, 24, 25, 29, 27, 28, 26, 30, 31}; s[q[tx]];",
+     {2, 1, 1, 1, 1}},
     {FLOATS "s[tx % 2 ? 12 : 20];", {2, 1, 1, 1, 1}},
     {S "char s[32]; s[tx];", {4, 1, 1, 1, 1}},
     {S "char s[128]; s[4 * tx];", {1, 1, 1, 1, 1}},
@@ -29,7 +31,8 @@ static const struct {
 
 START_TEST(shared_vectors_hold)
 {
-    const char *const archs[] = {"arch=sm_13", "arch=sm_20", "arch=sm_35", "arch=sm_35-8byte", "arch=sm_50"};
+    const char *const archs[] = {"arch=sm_13", "arch=sm_20", "arch=sm_35", "arch=sm_35-8byte",
+                                 "arch=sm_50"};
     for (size_t i = 0; i < G_N_ELEMENTS(archs); i++) {
         g_autofree char *wanted = g_strdup_printf("sites.0.ways=%d", shared_vectors[_i].ways[i]);
         if (shared_vectors[_i].ways[i])
@@ -53,11 +56,14 @@ END_TEST
 START_TEST(lds_strides_cost_what_was_measured)
 {
     static const char *const types[] = {"float", "float2", "float4"};
-    static const int conflicts[][8] = {
-        {0, 2, 6, 14, 30, 62, 62, 62}, {-1, 0, 4, 12, 28, 60, 60, 60}, {-1, -1, 0, 8, 24, 56, 56, 56}};
+    static const int conflicts[][8] = {{0, 2, 6, 14, 30, 62, 62, 62},
+                                       {-1, 0, 4, 12, 28, 60, 60, 60},
+                                       {-1, -1, 0, 8, 24, 56, 56, 56}};
     for (int i = _i; i < 8; i++) {
-        g_autofree char *text = g_strdup_printf(S "char s[32768]; *(%s *)&s[%d * tx];", types[_i], 4 << i);
-        ck_assert_int_eq(integer_at(report_on(text, "arch=mi300x"), "results.0.sites.0.excess"), conflicts[_i][i]);
+        g_autofree char *text =
+            g_strdup_printf(S "char s[32768]; *(%s *)&s[%d * tx];", types[_i], 4 << i);
+        ck_assert_int_eq(integer_at(report_on(text, "arch=mi300x"), "results.0.sites.0.excess"),
+                         conflicts[_i][i]);
     }
 }
 END_TEST
@@ -85,27 +91,33 @@ START_TEST(trees_conflict_level_by_level)
     const json_t *results = at(report_on(trees[_i].text, trees[_i].settings), "results");
     g_autoptr(GString) ways = g_string_new(NULL);
     for (size_t i = 0; i < json_array_size(results); i++)
-        g_string_append_printf(ways, " %d", (int)integer_at(json_array_get(results, i), "sites.0.ways"));
+        g_string_append_printf(ways, " %d",
+                               (int)integer_at(json_array_get(results, i), "sites.0.ways"));
     ck_assert_str_eq(ways->str, trees[_i].ways);
 }
 END_TEST
 
 #define SIZES(small, medium, large)                                                                \
-    "sites.0.transactions.32=" #small " sites.0.transactions.64=" #medium " sites.0.transactions.128=" #large
+    "sites.0.transactions.32=" #small " sites.0.transactions.64=" #medium                          \
+    " sites.0.transactions.128=" #large
 #define ALIGNED "float *p; p[32 + tx];"
-#define SWAPPED "float *p; p[32 + (tx == 3 || tx == 25 ? tx + 1 : tx == 4 || tx == 26 ? tx - 1 : tx)];"
+#define SWAPPED                                                                                    \
+    "float *p; p[32 + (tx == 3 || tx == 25 ? tx + 1 : tx == 4 || tx == 26 ? tx - 1 : tx)];"
 #define SHIFTED "float *p; p[33 + tx];"
 #define G "int g = bx * blockDim.x + tx;"
 #define COLUMN(rows, pitch) S "int m[" #rows "][" #pitch "]; m[tx][ty];"
 #define TILE(pitch) S "float m[16][" #pitch "]; m[ty][tx] = 0; m[tx][ty];"
 #define DOUBLES(pitch)                                                                             \
-    "double *a, *b;" S "double m[32][" #pitch "]; m[tx][ty] = a[(32 * by + ty) * 4096 + 32 * bx + tx];" \
+    "double *a, *b;" S "double m[32][" #pitch                                                      \
+    "]; m[tx][ty] = a[(32 * by + ty) * 4096 + 32 * bx + tx];"                                      \
     "b[(32 * bx + ty) * 4096 + 32 * by + tx] = m[ty][tx];"
 #define MMA(pitch, column)                                                                         \
-    S "half p[16][" #pitch "], q[16][8]; int r = lane % 16, c = lane / 16; for (int k = 0; k < 64; k++)" \
+    S "half p[16][" #pitch                                                                         \
+      "], q[16][8]; int r = lane % 16, c = lane / 16; for (int k = 0; k < 64; k++)"                \
       "{ ldmatrix_x4(&p[r][8 * (" column ")]); ldmatrix_x2_trans(&q[r][0]); }"
 #define ROWS(pitch) S "char s[4096]; ldmatrix_x1(&s[" #pitch " * (lane % 8)]);"
-#define LDS(column) S "half m[16][64]; int r = lane % 16, c = lane / 16; *(float4 *)&m[r][8 * (" column ")];"
+#define LDS(column)                                                                                \
+    S "half m[16][64]; int r = lane % 16, c = lane / 16; *(float4 *)&m[r][8 * (" column ")];"
 #define SLM(index) "__local int v[2048]; v[" index "];"
 
 static const struct figure figures[] = {
@@ -140,7 +152,8 @@ static const struct figure figures[] = {
     {ROWS(16), "", "sites.0.ways=1"},
     {ROWS(144), "", "sites.0.ways=1"},
     /* AMD's manuals */
-    {FLOATS "s[32 * tx];" S "float2 v[64]; v[tx];", "arch=gfx900", "sites.0.cost=64 sites.1.excess=0"},
+    {FLOATS "s[32 * tx];" S "float2 v[64]; v[tx];", "arch=gfx900",
+     "sites.0.cost=64 sites.1.excess=0"},
     {S "char s[32768]; *(float2 *)&s[128 * tx]; *(float2 *)&s[256 * tx]; *(float2 *)&s[512 * tx];",
      "arch=mi350x", "sites.0.cost=32 sites.1.cost=64 sites.2.cost=64"},
     /* Element sizes on 1.x */
@@ -164,18 +177,21 @@ static const struct figure figures[] = {
     {COLUMN(32, 16), "arch=k40 block=32,16", "sites.0.cost=128"},
     {COLUMN(32, 33), "arch=sm_35-8byte block=32,32", "sites.0.cost=48"},
     {COLUMN(32, 16), "arch=sm_20 block=32,16", "sites.0.cost=256"},
-    {"float *p; p[0]; p[tx + 11];", "arch=sm_20", "sites.0.bytes_used=4 sites.0.bytes_moved=128 sites.1.bytes_moved=256"},
+    {"float *p; p[0]; p[tx + 11];", "arch=sm_20",
+     "sites.0.bytes_used=4 sites.0.bytes_moved=128 sites.1.bytes_moved=256"},
     {"float *p; p[0]; p[tx + 11];", "arch=sm_35", "sites.0.bytes_moved=32 sites.1.bytes_moved=160"},
     /* A column, and its swizzle */
     {S "float m[32][32]; m[tx][ty] = m[tx][ty];", "arch=sm_120 grid=32,32 block=32,32",
      LOAD "excess=1015808 " STORE "excess=1015808"},
-    {S "float m[32][32]; m[tx][tx ^ ty] += 1;", "arch=sm_120 grid=32,32 block=32,32", LOAD "excess=0 " STORE "excess=0"},
+    {S "float m[32][32]; m[tx][tx ^ ty] += 1;", "arch=sm_120 grid=32,32 block=32,32",
+     LOAD "excess=0 " STORE "excess=0"},
     /* Padding that fails */
     {TILE(16), "block=16,16", STORE "cost=8 " LOAD "cost=64"},
     {TILE(17), "block=16,16", STORE "cost=16 " LOAD "cost=16"},
     {TILE(18), "block=16,16", STORE "cost=16 " LOAD "cost=8"},
     {TILE(17), "block=16,16 arch=sm_13", STORE "excess=0 " LOAD "excess=0"},
-    {"float *src, *dst; int x = 16 * bx + tx, y = 16 * by + ty; dst[x * 2048 + y] = src[y * 2048 + x];",
+    {"float *src, *dst; int x = 16 * bx + tx, y = 16 * by + ty; dst[x * 2048 + y] = src[y * 2048 + "
+     "x];",
      "arch=sm_86 grid=128,128 block=16,16", "sites.0.per_request.max=16 sites.1.per_request.max=4"},
     /* A transpose of doubles */
     {DOUBLES(32), "arch=sm_70 grid=128,128 block=32,32",
@@ -183,31 +199,40 @@ static const struct figure figures[] = {
            "totals.global.store.cost=4194304"},
     {DOUBLES(33), "arch=sm_70 grid=128,128 block=32,32", STORE "cost=1048576 " LOAD "cost=1048576"},
     /* Lane pairs */
-    {S "float4 v[32]; v[lane % 4]; v[lane / 2 % 4]; v[lane % 2]; v[lane];" S "float2 w[32]; w[lane]; w[lane / 2];",
-     "arch=sm_75", "sites.0.cost=4 sites.1.cost=2 sites.2.cost=2 sites.3.cost=4 sites.4.cost=2 sites.5.cost=1"},
+    {S "float4 v[32]; v[lane % 4]; v[lane / 2 % 4]; v[lane % 2]; v[lane];" S
+       "float2 w[32]; w[lane]; w[lane / 2];",
+     "arch=sm_75",
+     "sites.0.cost=4 sites.1.cost=2 sites.2.cost=2 sites.3.cost=4 sites.4.cost=2 sites.5.cost=1"},
     /* Consecutive float4 */
-    {S "float v[512]; auto &x = reinterpret_cast<float4 &>(v[4 * tx]); x = x;", "arch=sm_120 grid=16384 block=128",
-     LOAD "cost=262144 " LOAD "excess=0 " STORE "cost=262144"},
+    {S "float v[512]; auto &x = reinterpret_cast<float4 &>(v[4 * tx]); x = x;",
+     "arch=sm_120 grid=16384 block=128", LOAD "cost=262144 " LOAD "excess=0 " STORE "cost=262144"},
     {S "float4 v[256]; v[8 * lane];", "", "sites.0.cost=32 sites.0.excess=28"},
     /* ldmatrix */
     {MMA(16, "c"), "arch=sm_89 grid=128,64", LOAD "excess=2097152"},
     {MMA(16, "(c ^ (r / 4)) % 2"), "arch=sm_89 grid=128,64", LOAD "excess=0"},
     {MMA(24, "c"), "arch=sm_89 grid=128,64", LOAD "excess=0"},
     /* A pitch of 132 */
-    {S "float m[8][128]; *(float4 *)&m[tx % 8][4 * (tx / 8)] = {};", "block=256", STORE "cost=256 " STORE "excess=224"},
-    {S "float m[8][132]; *(float4 *)&m[tx % 8][4 * (tx / 8)] = {};", "block=256", STORE "cost=32 " STORE "excess=0"},
+    {S "float m[8][128]; *(float4 *)&m[tx % 8][4 * (tx / 8)] = {};", "block=256",
+     STORE "cost=256 " STORE "excess=224"},
+    {S "float m[8][132]; *(float4 *)&m[tx % 8][4 * (tx / 8)] = {};", "block=256",
+     STORE "cost=32 " STORE "excess=0"},
     /* Histograms and atomics */
-    {"unsigned char *in;" S "unsigned char bins[256 * 128]; bins[128 * in[tx] + 4 * (tx % 32) + tx / 32]++;",
+    {"unsigned char *in;" S
+     "unsigned char bins[256 * 128]; bins[128 * in[tx] + 4 * (tx % 32) + tx / 32]++;",
      "block=128", LOAD "cost=4 " STORE "cost=4"},
     {"unsigned char *in;" S "unsigned bins[256]; bins[in[tx]];", "",
      "sites.0.cost=null sites.0.per_request={\"min\":1,\"max\":8} sites.1.exact=true"},
-    {"float *sum; atomicAdd(sum, 1.f);", "arch=sm_120 grid=524288", "sites.0.requests=524288 sites.0.cost=16777216"},
+    {"float *sum; atomicAdd(sum, 1.f);", "arch=sm_120 grid=524288",
+     "sites.0.requests=524288 sites.0.cost=16777216"},
     {"float *sum; if (!tx) atomicAdd(sum, 1.f);", "arch=sm_120 grid=524288", "sites.0.cost=524288"},
     /* Structs, offsets, strides and gathers */
     {"struct P { float x, y; } *pt; pt[tx];", "arch=sm_86", "sites.0.requests=2 sites.0.cost=16"},
-    {"struct __align__(8) P { float x, y; } *pt; pt[tx];", "arch=sm_86", "sites.0.requests=1 sites.0.cost=8"},
-    {"float *p; p[tx] = p[tx + 1] + p[tx + 8];", "arch=sm_86", "sites.0.cost=4 sites.1.cost=5 sites.2.cost=4"},
-    {"float *p;" G "p[g]; p[2 * g]; p[4 * g]; p[8 * g]; p[64 * g];", "arch=sm_120 grid=65536 block=256",
+    {"struct __align__(8) P { float x, y; } *pt; pt[tx];", "arch=sm_86",
+     "sites.0.requests=1 sites.0.cost=8"},
+    {"float *p; p[tx] = p[tx + 1] + p[tx + 8];", "arch=sm_86",
+     "sites.0.cost=4 sites.1.cost=5 sites.2.cost=4"},
+    {"float *p;" G "p[g]; p[2 * g]; p[4 * g]; p[8 * g]; p[64 * g];",
+     "arch=sm_120 grid=65536 block=256",
      "sites.0.requests=524288 sites.0.cost=2097152 sites.1.cost=4194304 sites.2.cost=8388608 "
      "sites.3.cost=16777216 sites.4.cost=16777216"},
     {"float *p; int *perm;" G "p[perm[g]];", "arch=sm_120 grid=65536 block=256",
@@ -215,7 +240,8 @@ static const struct figure figures[] = {
     /* Divergence and partial warps */
     {G "float x; if (g % 2 == 0) x = 1; else x = 2;", "block=64", "branches.0.divergent=2"},
     {G "float x; if (g / 32 % 2 == 0) x = 1; else x = 2;", "block=64", "branches.0.divergent=0"},
-    {"float *p; p[tid];", "block=40,2", "execution.warps_per_block=3 sites.0.bytes_used=320 sites.0.requests=3"},
+    {"float *p; p[tid];", "block=40,2",
+     "execution.warps_per_block=3 sites.0.bytes_used=320 sites.0.requests=3"},
     /* One LDS bank on an MI250 */
     {S "int v[8192]; v[32 * tx];", "arch=mi250 block=1", "sites.0.cost=2 sites.0.excess=0"},
     {S "int v[8192]; v[32 * tx];", "arch=mi250 block=2", "sites.0.cost=3 sites.0.excess=1"},
