@@ -333,7 +333,9 @@ static const struct {
     {conversion, "make_* convert_* as_*"},
     {texture, "tex1D* tex2D* tex3D* surf1D* surf2D* surf3D* read_image* write_image*"},
     {uniform, "__syncthreads_* __reduce_* sub_group_reduce_* work_group_reduce_*"},
-    {collective, "reduce inclusive_scan exclusive_scan __match_* sub_group_* work_group_* curand* "
+    {collective, "__unknown memcpy memset memcpy_async load_matrix_sync store_matrix_sync "
+                 "async_work_group_* reduce inclusive_scan exclusive_scan __match_* sub_group_* "
+                 "work_group_* curand* "
                  "__builtin_amdgcn_*"},
     {maths, "__h* __f* __d* __int* __uint* __ll2* __ull2* __short* __ushort* __low* __bfloat* __v* "
             "native_* half_*"},

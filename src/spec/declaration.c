@@ -96,7 +96,8 @@ static struct value private_variable(struct parser *p, const struct specifiers *
     }
     const struct value place = spec_fresh(p, type, name);
     place.object->quiet = p->now.scope->is_top;
-    if (type->kind == TYPE_OPAQUE || !has_initialiser(p)) {
+    /* The flags of a sampler are not declared. */
+    if (!has_initialiser(p) || (type->kind == TYPE_OPAQUE && p->context->opencl)) {
         spec_default_construct(p, place, name);
         if (has_initialiser(p))
             skip_initialiser(p);
@@ -192,6 +193,8 @@ void spec_declaration(struct parser *p)
         const struct declarator declarator = spec_declarator(p, &specifiers);
         if (!declarator.name)
             spec_expected(p, "a name");
+        if (spec_sees(p, ":"))
+            SPEC_FAIL(p, p->now.at, "a range-based for is not supported; use an index");
         if (spec_sees(p, "<"))
             p->now.at = spec_skip_angles(p->now.at);
         if (specifiers.is_typedef)

@@ -41,10 +41,37 @@ bc_ref spec_select(struct parser *p, uint8_t bits, bc_ref test, bc_ref yes, bc_r
         p, (struct bc_instruction){.op = BC_OP_SELECT, .bits = bits, .a = test, .b = yes, .c = no});
 }
 
+static struct register_note *note_on(struct parser *p, bc_ref ref)
+{
+    const guint index = (guint)MAX(ref, 0);
+    if (index >= p->register_notes->len)
+        g_array_set_size(p->register_notes, 2 * index + 1);
+    return &g_array_index(p->register_notes, struct register_note, index);
+}
+
 bc_ref spec_offset(struct parser *p, bc_ref address, uint64_t bytes)
 {
-    return bytes ? spec_operate(p, BC_OP_ADD, 64, address, bc_constant(p->program, bytes))
-                 : address;
+    const struct register_note known = *note_on(p, address);
+    if (!bytes)
+        return address;
+    address = known.base ? known.base : address;
+    bytes += known.addend;
+    const bc_ref sum = spec_operate(p, BC_OP_ADD, 64, address, bc_constant(p->program, bytes));
+    if (address > 0 && sum != address && !note_on(p, address)->flags)
+        *note_on(p, sum) = (struct register_note){.addend = bytes, .base = address};
+    return sum;
+}
+
+bc_ref spec_displace(struct parser *p, bc_ref address, enum bc_op op, bc_ref bytes)
+{
+    struct register_note known = *note_on(p, address);
+    uint64_t number = 0;
+    if (bc_constant_value(p->program, bytes, &number))
+        return spec_offset(p, address, op == BC_OP_ADD ? number : 0 - number);
+    if (op == BC_OP_ADD && bc_constant_value(p->program, address, &known.addend))
+        return spec_offset(p, bytes, known.addend);
+    return spec_offset(p, spec_operate(p, op, 64, known.base ? known.base : address, bytes),
+                       known.addend);
 }
 
 void spec_move(struct parser *p, uint8_t bits, bc_ref to, bc_ref from)
@@ -52,13 +79,7 @@ void spec_move(struct parser *p, uint8_t bits, bc_ref to, bc_ref from)
     spec_emit(p, (struct bc_instruction){.op = BC_OP_MOVE, .bits = bits, .to = to, .a = from});
 }
 
-uint8_t *spec_register_flags(struct parser *p, bc_ref ref)
-{
-    const guint index = (guint)MAX(ref, 0);
-    if (index >= p->register_flags->len)
-        g_array_set_size(p->register_flags, 2 * index + 1);
-    return &g_array_index(p->register_flags, uint8_t, index);
-}
+uint8_t *spec_register_flags(struct parser *p, bc_ref ref) { return &note_on(p, ref)->flags; }
 
 bc_ref spec_variable(struct parser *p)
 {

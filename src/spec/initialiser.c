@@ -73,7 +73,9 @@ void spec_construct(struct parser *p, struct value place, struct values argument
     } else if (has_constructor(p, type) &&
                spec_call_member(p, place, constructor, arguments, at).type) {
         /* done */
-    } else if (!arguments.count) {
+    } else if (!arguments.count || type->kind == TYPE_OPAQUE) {
+        for (uint32_t i = 0; i < arguments.count; i++)
+            spec_rvalue(p, arguments.at[i]);
         spec_zero(p, place);
         spec_apply_defaults(p, place);
     } else if (spec_is_vector(type)) {

@@ -181,8 +181,8 @@ struct value spec_advance(struct parser *p, struct value pointer, struct value i
     index = spec_convert(p, index, index.type->kind == TYPE_OPAQUE ? &spec_int : index.type, at);
     index = spec_convert(p, index, &spec_long, at);
     const bc_ref size = bc_constant(p->program, MAX(pointer.type->element->size, 1));
-    pointer.ref = spec_operate(p, back ? BC_OP_SUBTRACT : BC_OP_ADD, 64, pointer.ref,
-                               spec_operate(p, BC_OP_MULTIPLY, 64, index.ref, size));
+    pointer.ref = spec_displace(p, pointer.ref, back ? BC_OP_SUBTRACT : BC_OP_ADD,
+                                spec_operate(p, BC_OP_MULTIPLY, 64, index.ref, size));
     pointer.runtime |= index.runtime;
     return pointer;
 }

@@ -15,7 +15,7 @@ void spec_parser_init(struct parser *p, struct plan *plan)
     p->symbols = spec_symbol_table(arena);
     p->memo = spec_table(arena);
     p->prologue = spec_array(arena, sizeof(struct bc_instruction));
-    p->register_flags = spec_array(arena, 1);
+    p->register_notes = spec_array(arena, sizeof(struct register_note));
     p->assignments = spec_pointers(arena);
     p->memories = spec_pointers(arena);
     p->uses = spec_array(arena, sizeof(struct use));

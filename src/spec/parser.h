@@ -159,6 +159,14 @@ struct plan {
 
 enum register_flag { REGISTER_VARIABLE = 1, REGISTER_COUNTER = 2 };
 
+/* What is known of a register. An address is kept as `base` plus a constant, so that constants
+ * cancel and the engine adds less. */
+struct register_note {
+    uint64_t addend;
+    bc_ref base;
+    uint8_t flags;
+};
+
 struct use {
     const struct object *object;
     const struct token *token;
@@ -176,7 +184,7 @@ struct parser {
     GHashTable *symbols;
     GHashTable *memo;     /* by key: sites, branches, shared objects, items' scopes, instances */
     GHashTable *unsteady; /* in host code: the names that are not constants */
-    GArray *prologue, *register_flags;
+    GArray *prologue, *register_notes;
     GPtrArray *assignments; /* cells */
     GPtrArray *memories;    /* the objects that are not private */
     GArray *uses;           /* struct use: each mention of a shared object */
@@ -258,6 +266,8 @@ bc_ref spec_compute(struct parser *p, struct bc_instruction instruction);
 bc_ref spec_operate(struct parser *p, enum bc_op op, uint8_t bits, bc_ref a, bc_ref b);
 bc_ref spec_select(struct parser *p, uint8_t bits, bc_ref test, bc_ref yes, bc_ref no);
 bc_ref spec_offset(struct parser *p, bc_ref address, uint64_t bytes);
+/* Adds or subtracts a number of bytes. */
+bc_ref spec_displace(struct parser *p, bc_ref address, enum bc_op op, bc_ref bytes);
 void spec_move(struct parser *p, uint8_t bits, bc_ref to, bc_ref from);
 uint8_t *spec_register_flags(struct parser *p, bc_ref ref);
 bc_ref spec_variable(struct parser *p);

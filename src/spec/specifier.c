@@ -219,6 +219,8 @@ static struct declarator derive(struct parser *p, struct specifiers *specifiers,
             break;
         }
     }
+    if (spec_sees(p, "[") && specifiers->type->kind == TYPE_AUTO)
+        SPEC_FAIL(p, p->now.at, "structured bindings are not supported");
     struct declarator declarator = {.space = specifiers->space};
     if (opens_declarator(p->now.at)) {
         const struct token *inner = p->now.at + 1;
@@ -233,7 +235,8 @@ static struct declarator derive(struct parser *p, struct specifiers *specifiers,
     }
     if (p->now.at->kind == TOKEN_NAME)
         declarator.name = spec_next(p);
-    declarator.type = array_suffixes(p, type);
+    const bool is_operator = declarator.name && spec_is(declarator.name, "operator");
+    declarator.type = is_operator ? type : array_suffixes(p, type);
     return declarator;
 }
 

@@ -73,6 +73,13 @@ static const struct {
      "struct C { char c; int i; } __attribute__((packed)); r = 100 * sizeof(A) + 10 * sizeof(B) + "
      "sizeof(C);",
      685, ""},
+    {"template <class T> struct Row { T v[2]; T &operator[](int i) { return v[i]; } };"
+     "Row<std::conditional_t<(4 > 3), short, long>> w = {}; w[tx % 2] = 9; r = w[1] + 10 * sizeof "
+     "w;",
+     49, ""},
+    {"r = std::numeric_limits<short>::max() + std::numeric_limits<char>::min() + "
+     "std::numeric_limits<uint8_t>::max();",
+     32894, ""},
     {"r = 1'000 + 0b101;", 1005, ""},
     {"constexpr int log2(int n) { return n <= 1 ? 0 : 1 + log2(n / 2); }\n"
      "char a[log2(1024)]; r = sizeof a;",
