@@ -19,10 +19,12 @@ libcore_la_SOURCES += \
 	src/engine/graph.c \
 	src/engine/join.c \
 	src/engine/lanes.c \
+	src/engine/lanes.h \
 	src/engine/log.c \
 	src/engine/loop.c \
 	src/engine/operate.h \
 	src/engine/path.c \
+	src/engine/plain.c \
 	src/engine/plan.c \
 	src/engine/plan.h \
 	src/engine/slice.c \

@@ -173,12 +173,13 @@ static void check_bounds(GRand *random, const struct trial *trial)
     const uint32_t shift = (uint32_t)g_rand_int_range(random, 0, 7);
     const uint32_t align =
         bc_lowest(trial->meter.alignment) + (uint32_t)g_rand_int_range(random, 0, 8);
+    const bool unbounded = !g_rand_int_range(random, 0, 4);
     const uint32_t choices = 1U << g_rand_int_range(random, 1, 9);
     const uint32_t first_group = g_rand_boolean(random);
     for (uint32_t lane = 0; lane < BC_MAX_LANES; lane++) {
         spread.group[lane] = (uint8_t)((lane >> shift) + first_group);
-        spread.align[lane] = (uint8_t)align;
-        spread.span[lane] = (uint64_t)(choices - 1) << align;
+        spread.align[lane] = (uint8_t)(unbounded ? 0 : align);
+        spread.span[lane] = unbounded ? UINT64_MAX : (uint64_t)(choices - 1) << align;
     }
     const struct bc_cost bounds = cost_of(trial, maybe, &spread);
     for (int sample = 0; sample < 8; sample++) {

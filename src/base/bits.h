@@ -10,7 +10,7 @@ enum { BC_MAX_LANES = 64 };
 __extension__ typedef __int128 bc_wide;
 
 /* Lane loops are written once and compiled for both plain x86-64 and AVX2. Only for static
- * functions: compilers disagree on how to link the others. */
+ * functions with names that no other file uses: compilers disagree on how to link them. */
 #if defined(__x86_64__) && defined(__gnu_linux__) && !defined(__SANITIZE_THREAD__)
 #ifdef __clang__
 #define BC_VECTORISED __attribute__((target_clones("avx2", "default")))
@@ -32,7 +32,11 @@ BC_INLINE uint64_t bc_bit(uint64_t index) { return UINT64_C(1) << (index & 63); 
 BC_INLINE bool bc_has(uint64_t mask, uint64_t index) { return (mask & bc_bit(index)) != 0; }
 /* The lowest `count` bits set. */
 BC_INLINE uint64_t bc_ones(uint64_t count) { return count >= 64 ? UINT64_MAX : bc_bit(count) - 1; }
-BC_INLINE uint32_t bc_popcount(uint64_t x) { return (uint32_t)__builtin_popcountll(x); }
+/* Outside BC_VECTORISED functions the builtin is a library call, which a full warp is spared. */
+BC_INLINE uint32_t bc_popcount(uint64_t x)
+{
+    return x == UINT32_MAX ? 32 : (uint32_t)__builtin_popcountll(x);
+}
 /* The index of the lowest set bit; 64 for 0. */
 BC_INLINE uint32_t bc_lowest(uint64_t x) { return x ? (uint32_t)__builtin_ctzll(x) : 64; }
 /* The bits needed to write x. */

@@ -131,7 +131,7 @@ static void narrow(struct bc_worker *worker, struct bc_path *path, uint64_t lane
     bc_doubt(&path->certainty, verdict->together ? 0 : verdict->unknown, verdict->reason);
     /* On each side the guard is known from here on. */
     const bool holds = passed != ((in->flags & BC_UNLESS) != 0);
-    if (bc_operand(worker, path, in->guard)->bits == 1)
+    if (in->guard > 0 && bc_operand(worker, path, in->guard)->bits == 1)
         bc_assign(worker, path, in->guard, bc_value_uniform(&worker->domain, 1, holds));
 }
 
@@ -213,6 +213,8 @@ static void run_block(struct bc_worker *worker, struct bc_path *path)
     worker->steps += block->count + 1;
     const struct bc_instruction *in = &worker->plan->code[block->first];
     for (const struct bc_instruction *end = in + block->count; in < end; in++) {
+        if (in->op < BC_OP_APPLY && (in = bc_run_plain(worker, path, in, end)) == end)
+            break;
         if (in->op <= BC_OP_ACCESS) {
             bc_step(worker, path, in);
         } else if (in->op == BC_OP_FORK) {

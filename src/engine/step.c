@@ -3,30 +3,6 @@
 
 #include "engine/worker.h"
 
-struct bc_value *bc_operand(struct bc_worker *worker, const struct bc_path *path, bc_ref ref)
-{
-    if (ref > 0) {
-        struct bc_value *value =
-            (uint32_t)ref < worker->plan->carried ? path->reg[ref] : worker->scratch[ref];
-        return value ? value : worker->undefined;
-    }
-    struct bc_value **constant = &worker->constants[-ref];
-    if (!*constant) {
-        uint64_t number = 0;
-        bc_constant_value(worker->plan->program, ref, &number);
-        *constant = bc_value_uniform(&worker->domain, 64, number);
-    }
-    return *constant;
-}
-
-void bc_assign(struct bc_worker *worker, struct bc_path *path, bc_ref ref, struct bc_value *value)
-{
-    struct bc_value **slot =
-        (uint32_t)ref < worker->plan->carried ? &path->reg[ref] : &worker->scratch[ref];
-    bc_release(&worker->domain, *slot);
-    *slot = value;
-}
-
 /* A predicate with the same value over the whole box. */
 static struct bc_value *steady_predicate(struct bc_domain *domain, const struct bc_value *value)
 {
@@ -92,11 +68,6 @@ static void make_undefined(struct bc_worker *worker, const struct bc_instruction
     }
 }
 
-static uint32_t result_bits(const struct bc_instruction *in)
-{
-    return in->op == BC_OP_EQUAL || in->op == BC_OP_LESS ? 1 : in->bits;
-}
-
 static struct bc_value *convert(struct bc_domain *domain, const struct bc_instruction *in,
                                 const struct bc_value *value)
 {
@@ -131,7 +102,7 @@ static struct bc_value *operate_over_box(struct bc_domain *domain, const struct 
     if (draft[0]->unknown || draft[1]->unknown) {
         out = bc_operate_unknown(domain, in, draft[0], draft[1]);
     } else {
-        out = bc_draft_new(domain, result_bits(in));
+        out = bc_draft_new(domain, bc_result_bits(in));
         bc_operate_lanes(domain, in, (const struct bc_value *const *)draft, out, undefined);
         if (!opaque)
             bc_operate_strides(domain, in, draft[0], draft[1], out);
@@ -157,7 +128,7 @@ static struct bc_value *operate(struct bc_worker *worker, const struct bc_path *
         (operand[0]->unknown | operand[1]->unknown | operand[2]->unknown) & domain->active) {
         out = operate_over_box(domain, in, operand, &undefined);
     } else {
-        out = bc_value_new(domain, result_bits(in));
+        out = bc_value_new(domain, bc_result_bits(in));
         bc_operate_lanes(domain, in, (const struct bc_value *const *)operand, out, &undefined);
     }
     if (undefined.lanes)
@@ -168,11 +139,7 @@ static struct bc_value *operate(struct bc_worker *worker, const struct bc_path *
 void bc_step(struct bc_worker *worker, struct bc_path *path, const struct bc_instruction *in)
 {
     struct bc_domain *domain = &worker->domain;
-    if (!in->guard && in->op <= BC_OP_APPLY) {
-        domain->active = path->mask;
-        bc_assign(worker, path, in->to, operate(worker, path, in, !path->certainty.unsure));
-        return;
-    }
+
     const struct bc_verdict verdict = bc_judge(worker, path, in->guard, in->flags & BC_UNLESS);
     domain->active = verdict.yes | verdict.unknown;
     if (!domain->active)

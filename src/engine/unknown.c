@@ -250,8 +250,8 @@ static void carry_strides(struct bc_domain *domain, const struct bc_instruction 
 struct bc_value *bc_operate_unknown(struct bc_domain *domain, const struct bc_instruction *in,
                                     struct bc_value *a, struct bc_value *b)
 {
-    const bool compares = in->op == BC_OP_EQUAL || in->op == BC_OP_LESS;
-    struct bc_value *out = bc_draft_new(domain, compares ? 1 : in->bits);
+
+    struct bc_value *out = bc_draft_new(domain, bc_result_bits(in));
     struct bc_key keys[BC_MAX_LANES];
     out->reason = bc_either_reason(a, b);
     out->trend = bc_trend_of(domain, in->op, a, b);

@@ -93,6 +93,11 @@ static inline bool bc_is_plain(const struct bc_domain *domain, const struct bc_v
     return !(value->dims & domain->box.wide) && bc_is_known(domain, value);
 }
 
+static inline uint32_t bc_result_bits(const struct bc_instruction *in)
+{
+    return in->op == BC_OP_EQUAL || in->op == BC_OP_LESS ? 1 : in->bits;
+}
+
 static inline bc_wide bc_number(uint64_t x, uint32_t bits, bool is_signed)
 {
     return is_signed ? (bc_wide)bc_signed(x, bits) : (bc_wide)(x & bc_ones(bits));

@@ -52,16 +52,39 @@ static void hand_over(const struct bc_program *program, struct bc_tally *from_ta
     g_free(from);
 }
 
+static void make_constant(struct bc_worker *worker, bc_ref ref)
+{
+    uint64_t number = 0;
+    bc_constant_value(worker->plan->program, ref, &number);
+    if (ref <= 0 && !worker->scratch[ref])
+        worker->scratch[ref] = bc_value_uniform(&worker->domain, 64, number);
+}
+
+static void make_constants(struct bc_worker *worker)
+{
+    const struct bc_plan *plan = worker->plan;
+    for (uint32_t order = 0; order < plan->reachable; order++) {
+        const struct bc_block *block = &plan->blocks[plan->by_order[order]];
+        for (uint32_t i = block->first; i < block->first + block->count; i++) {
+            const struct bc_instruction *in = &plan->code[i];
+            const bc_ref operands[] = {in->a, in->b, in->c, in->guard};
+            for (size_t k = 0; k < G_N_ELEMENTS(operands); k++)
+                make_constant(worker, operands[k]);
+        }
+    }
+}
+
 void bc_worker_init(struct bc_worker *worker, const struct bc_plan *plan,
                     const struct bc_launch *launch, const struct bc_tally *tally)
 {
+    const size_t constants = plan->program->constants->len;
     *worker = (struct bc_worker){
         .domain = {.lanes = tally->target.lanes,
                    .box.cut_off = g_array_new(FALSE, FALSE, sizeof(struct bc_blocks))},
         .plan = plan,
         .launch = launch,
-        .scratch = g_new0(struct bc_value *, plan->registers),
-        .constants = g_new0(struct bc_value *, plan->program->constants->len + 1),
+        .last_carried = plan->carried - 1,
+        .scratch = g_new0(struct bc_value *, constants + plan->registers) + constants,
         .joins = g_ptr_array_new(),
         .tally = bc_tally_fork(tally),
         .outcome = new_outcome(plan->program),
@@ -69,6 +92,7 @@ void bc_worker_init(struct bc_worker *worker, const struct bc_plan *plan,
     worker->undefined = bc_value_unknown(
         &worker->domain, 64, (struct bc_lane){.span = BC_UNBOUNDED}, false, BC_REASON_UNSET);
     bc_log_init(worker);
+    make_constants(worker);
 }
 
 void bc_worker_finish(struct bc_worker *worker, struct bc_tally *tally, struct bc_outcome *outcome)
@@ -76,17 +100,15 @@ void bc_worker_finish(struct bc_worker *worker, struct bc_tally *tally, struct b
     const struct bc_plan *plan = worker->plan;
     hand_over(plan->program, worker->tally, worker->outcome, tally, outcome);
     outcome->assumed_no_wrap |= worker->domain.assumed_no_wrap;
-    for (uint32_t reg = 0; reg < plan->registers; reg++)
-        bc_release(&worker->domain, worker->scratch[reg]);
-    for (guint i = 0; i <= plan->program->constants->len; i++)
-        bc_release(&worker->domain, worker->constants[i]);
+    struct bc_value **values = worker->scratch - plan->program->constants->len;
+    for (struct bc_value **value = values; value < worker->scratch + plan->registers; value++)
+        bc_release(&worker->domain, *value);
     bc_release(&worker->domain, worker->undefined);
     bc_forget_specials(worker);
     bc_domain_clear(&worker->domain);
     for (struct bc_path *path; (path = bc_pop_path(&worker->spare_paths));)
         g_free(path);
-    g_free(worker->scratch);
-    g_free(worker->constants);
+    g_free(values);
     g_ptr_array_unref(worker->joins);
     g_array_unref(worker->log);
     g_array_unref(worker->domain.box.cut_off);

@@ -56,7 +56,9 @@ struct bc_worker {
     const struct bc_plan *plan;
     const struct bc_launch *launch;
     bool folds;
-    struct bc_value **scratch, **constants;
+    uint32_t last_carried;
+    /* Indexed by a bc_ref: the scratch registers, and from 0 down the constants that are used. */
+    struct bc_value **scratch;
     struct bc_value *special[BC_SPECIAL_COUNT];
     uint32_t special_warp;
     struct bc_value *undefined;
@@ -93,12 +95,16 @@ struct bc_verdict {
 };
 
 /* step.c */
-struct bc_value *bc_operand(struct bc_worker *worker, const struct bc_path *path, bc_ref ref);
-void bc_assign(struct bc_worker *worker, struct bc_path *path, bc_ref ref, struct bc_value *value);
+
 struct bc_verdict bc_judge(struct bc_worker *worker, const struct bc_path *path, bc_ref guard,
                            bool inverted);
 /* Executes an instruction up to BC_OP_ACCESS. */
 void bc_step(struct bc_worker *worker, struct bc_path *path, const struct bc_instruction *in);
+
+/* plain.c: executes instructions from `in` on while they are simple, and returns the next. */
+const struct bc_instruction *bc_run_plain(struct bc_worker *worker, struct bc_path *path,
+                                          const struct bc_instruction *in,
+                                          const struct bc_instruction *end);
 
 /* source.c: the operations from BC_OP_SPECIAL to BC_OP_READ. */
 struct bc_value *bc_produce(struct bc_worker *worker, const struct bc_path *path,
@@ -163,6 +169,28 @@ void bc_run_warp(struct bc_worker *worker, uint64_t lanes);
 
 /* loop.c: runs a path at a loop's header until its lanes have left the loop. */
 void bc_run_loop(struct bc_worker *worker, struct bc_path *path);
+
+static inline struct bc_value **bc_slot(const struct bc_worker *worker, const struct bc_path *path,
+                                        bc_ref ref)
+{
+    const bool carried = (uint32_t)ref - 1 < worker->last_carried;
+    return (carried ? (struct bc_value **)path->reg : worker->scratch) + ref;
+}
+
+static inline struct bc_value *bc_operand(const struct bc_worker *worker,
+                                          const struct bc_path *path, bc_ref ref)
+{
+    struct bc_value *value = *bc_slot(worker, path, ref);
+    return value ? value : worker->undefined;
+}
+
+static inline void bc_assign(struct bc_worker *worker, struct bc_path *path, bc_ref ref,
+                             struct bc_value *value)
+{
+    struct bc_value **slot = bc_slot(worker, path, ref);
+    bc_release(&worker->domain, *slot);
+    *slot = value;
+}
 
 static inline void bc_push_path(struct bc_path **list, struct bc_path *path)
 {

@@ -26,6 +26,8 @@ static void kernels_as_text(GString *out, const json_t *listing)
         g_autoptr(GString) line = g_string_new(NULL);
         g_string_printf(line, "%s: %s", bc_json_string(kernel, "input"),
                         bc_json_string(kernel, "kernel"));
+        if (*bc_json_string(kernel, "variant"))
+            g_string_append_printf(line, " %s", bc_json_string(kernel, "variant"));
         if (json_object_get(kernel, "arch"))
             g_string_append_printf(line, " [%s]", bc_json_string(kernel, "arch"));
         bc_append_printable(out, line->str);

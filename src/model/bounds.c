@@ -1,49 +1,69 @@
 /* Proven bounds for requests whose mask or addresses are only partly known. */
 #include "model/rules.h"
 
-enum { RANDOM_SAMPLES = 2000 };
+static void cover(struct bc_cost *cost, const struct bc_cost *one)
+{
+    for (enum bc_figure figure = 0; figure < BC_FIGURE_COUNT; figure++) {
+        const uint32_t a = cost->figure[figure];
+        const uint32_t b = one->figure[figure];
+        cost->unknown |= (uint32_t)(a != b) << figure;
+        cost->figure[figure] = figure == BC_IDEAL ? MIN(a, b) : MAX(a, b);
+    }
+    cost->unknown |= one->unknown;
+    cost->least = MIN(cost->least, one->least);
+    cost->ways = MAX(cost->ways, one->ways);
+    cost->least_ways = MIN(cost->least_ways, one->least_ways);
+}
+
+/* Addends from `first` to `last`. */
+struct addends {
+    uint64_t first, step, last;
+};
+
+/* A valid program has no misaligned address, so addends that make one are ruled out. */
+static struct addends addends_of(const struct bc_meter *meter, const struct bc_request *request,
+                                 uint32_t lane)
+{
+    const struct bc_spread *spread = request->spread;
+    if (!spread || !spread->group[lane])
+        return (struct addends){0, 1, 0};
+    const uint64_t step = bc_bit(MIN(spread->align[lane], 32));
+    const uint64_t to_boundary = (0 - request->address[lane]) & (meter->alignment - 1);
+    const uint64_t first =
+        to_boundary % step == 0 && to_boundary <= spread->span[lane] ? to_boundary : 0;
+    return (struct addends){first, MAX(step, meter->alignment),
+                            MIN(spread->span[lane], meter->period - 1)};
+}
 
 /* The cost over every value of an addend that all of `lanes` share. */
 static void measure_shifted(const struct bc_meter *meter, const struct bc_request *request,
                             uint64_t lanes, struct bc_cost *cost)
 {
-    const uint32_t first = bc_lowest(lanes) & 63;
-    const struct bc_spread *spread = request->spread;
-    const uint64_t span = spread && spread->group[first] ? spread->span[first] : 0;
-    const uint64_t step = span ? bc_bit(MIN(spread->align[first], 32)) : 1;
+    struct addends addends = addends_of(meter, request, bc_lowest(lanes) & 63);
     /* Switching lanes off can split a copy's pairs of lanes, and so add passes. */
     const bool may_split = request->maybe && meter->kind.op == BC_COPY_CG && meter->banks;
-    const uint64_t *partner = may_split ? NULL : request->partner;
     uint64_t address[BC_MAX_LANES] = {0};
-    const struct bc_request shifted = {
-        .mask = lanes, .address = address, .partner = partner, .zero_filled = request->zero_filled};
-    bool started = false;
-    for (uint64_t addend = 0; addend <= span && addend < meter->period; addend += step) {
-        /* A valid program has no misaligned address, so such addends are ruled out. */
-        if ((request->address[first] + addend) & (MIN(meter->alignment, span + 1) - 1) && span &&
-            step < meter->alignment && addend + step <= span)
-            continue;
+    const struct bc_request shifted = {.mask = lanes,
+                                       .address = address,
+                                       .partner = may_split ? NULL : request->partner,
+                                       .zero_filled = request->zero_filled};
+    /* Past one unit only the lines can change, and they are not worth so many steps. */
+    const uint64_t unit = bc_bit(meter->unit_shift);
+    const bool skips_lines =
+        meter->measure == bc_measure_units && addends.step < unit && addends.last >= unit;
+    if (skips_lines)
+        addends.last = unit - 1;
+    for (uint64_t addend = addends.first; addend == addends.first || addend <= addends.last;
+         addend += addends.step) {
         BC_EACH_BIT (lane, lanes)
             address[lane] = request->address[lane] + addend;
         struct bc_cost one;
         bc_measure(meter, &shifted, &one);
-        if (!started)
+        if (addend == addends.first)
             *cost = one;
-        started = true;
-        for (enum bc_figure figure = 0; figure < BC_FIGURE_COUNT; figure++) {
-            cost->unknown |= (uint32_t)(one.figure[figure] != cost->figure[figure]) << figure;
-            cost->figure[figure] = figure == BC_IDEAL
-                                       ? MIN(cost->figure[figure], one.figure[figure])
-                                       : MAX(cost->figure[figure], one.figure[figure]);
-        }
-        cost->unknown |= one.unknown;
-        cost->least = MIN(cost->least, one.least);
-        cost->ways = MAX(cost->ways, one.ways);
-        cost->least_ways = MIN(cost->least_ways, one.least_ways);
+        cover(cost, &one);
     }
-    if (!started)
-        bc_measure(meter, &(const struct bc_request){.mask = lanes, .address = request->address},
-                   cost);
+    cost->unknown |= (uint32_t)skips_lines << BC_LINES;
 }
 
 uint64_t bc_first_group(const struct bc_request *request, uint64_t lanes)
@@ -113,10 +133,13 @@ static struct range bound_phase(const struct bc_meter *meter, const struct bc_re
                                 uint64_t lanes)
 {
     struct range range = {0, 0};
+    const bool lone_lanes_cost_one =
+        meter->screens_alignment && meter->words <= 1 && !meter->extra_pass;
     for (uint64_t rest = lanes; rest;) {
         const uint64_t group = bc_first_group(request, rest);
-        struct bc_cost part = {0};
-        measure_shifted(meter, request, group, &part);
+        struct bc_cost part = {.figure = {[BC_COST] = 1}, .least = 1};
+        if (group & (group - 1) || !lone_lanes_cost_one)
+            measure_shifted(meter, request, group, &part);
         range.least = MAX(range.least, part.least);
         /* Under these rules one group can spoil what another would get alone. */
         const bool interferes =
@@ -245,16 +268,18 @@ void bc_measure_bounds(const struct bc_meter *meter, const struct bc_request *re
     cost->unknown = UINT32_MAX;
 }
 
-double bc_random_mean(const struct bc_meter *meter, const struct bc_request *request)
+double bc_random_mean(const struct bc_meter *meter, const struct bc_request *request,
+                      uint32_t samples)
 {
-    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    uint64_t state = 1;
     const struct bc_spread *spread = request->spread;
     uint64_t total = 0;
-    for (uint32_t sample = 0; sample < RANDOM_SAMPLES; sample++) {
+    for (uint32_t sample = 0; sample < samples; sample++) {
         uint64_t address[BC_MAX_LANES] = {0};
         uint32_t draw[BC_MAX_LANES + 1];
         for (size_t group = 0; group <= meter->lanes; group++)
-            draw[group] = g_rand_int(random) >> 8;
+            draw[group] =
+                (uint32_t)((state = state * 6364136223846793005 + 1442695040888963407) >> 40);
         BC_EACH_BIT (lane, request->mask) {
             address[lane] = request->address[lane];
             if (spread->group[lane]) {
@@ -269,5 +294,5 @@ double bc_random_mean(const struct bc_meter *meter, const struct bc_request *req
                    &cost);
         total += cost.figure[BC_COST];
     }
-    return (double)total / RANDOM_SAMPLES;
+    return (double)total / samples;
 }

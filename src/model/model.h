@@ -68,7 +68,8 @@ const char *bc_meter_init(struct bc_meter *meter, const struct bc_target *target
 void bc_measure(const struct bc_meter *meter, const struct bc_request *request,
                 struct bc_cost *cost);
 /* The mean cost if each unknown part is uniformly random, from a fixed sample. */
-double bc_random_mean(const struct bc_meter *meter, const struct bc_request *request);
+double bc_random_mean(const struct bc_meter *meter, const struct bc_request *request,
+                      uint32_t samples);
 /* The lanes of each phase that serves this request, after merging. Returns how many. */
 uint32_t bc_phases_of(const struct bc_meter *meter, const struct bc_request *request,
                       uint64_t phases[BC_MAX_LANES]);

@@ -45,7 +45,7 @@ static void match_on(const json_t *items, const json_t *others, const char *cons
     }
 }
 
-enum { MOST_KEYS = 10 };
+enum { MOST_KEYS = 11 };
 
 static const json_t **match(const json_t *items, const json_t *others,
                             const char *const (*passes)[MOST_KEYS], size_t count)
@@ -60,7 +60,8 @@ static const json_t **match(const json_t *items, const json_t *others,
 const json_t **bc_match_results(const json_t *items, const json_t *others)
 {
     static const char *const passes[][MOST_KEYS] = {
-        {"arch", "lanes", "sweep", "kernel", "input", "variant", "grid", "block", "params"},
+        {"arch", "lanes", "sweep", "kernel", "input", "variant", "launch", "grid", "block",
+         "params"},
         {"arch", "lanes", "sweep", "kernel", "input"},
         {"arch", "lanes", "sweep", "kernel"},
     };

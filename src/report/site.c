@@ -238,8 +238,10 @@ json_t *bc_site_to_json(const struct bc_result *result, uint32_t index,
     const struct bc_request worst = bc_sample_request(count->worst);
     if (bc_first_group(&worst, worst.mask) != worst.mask &&
         (count->least != count->most || options->engine.shards))
-        json_object_set_new(json, "mean_if_random",
-                            json_real(round(100 * bc_random_mean(meter, &worst)) / 100));
+        json_object_set_new(
+            json, "mean_if_random",
+            json_real(round(100 * bc_random_mean(meter, &worst, count->unsure ? 100 : 2000)) /
+                      100));
     add_geometry(json, site, meter);
     if (site->note)
         json_object_set_new(json, "note", bc_json_text(site->note));

@@ -20,8 +20,8 @@ bool bc_depends_on_mask(const json_t *site)
            strncmp(bc_json_string(site, "op"), "copy", 4) != 0;
 }
 
-/* Proven first, then what only a guard can prevent, then the rest of what is possible. Within
- * these by excess, or by the worst request where there is no count. */
+/* What is proven comes first, by excess. The rest goes by the waste in its worst request, which
+ * counts double if only a guard can prevent it. */
 static double badness(const json_t *site)
 {
     const json_t *worst = json_object_get(site, "worst");
@@ -30,7 +30,7 @@ static double badness(const json_t *site)
     if (bc_is_clean(site))
         return 0;
     return bc_style_of(site) == BC_BAD ? 3 + (double)bc_json_integer(site, "excess") + per_request
-                                       : bc_depends_on_mask(site) + per_request + 1e-3;
+                                       : per_request * (bc_depends_on_mask(site) ? 2 : 1) + 1e-3;
 }
 
 struct ranked {

@@ -31,6 +31,10 @@ static char *launch_text(const json_t *group)
     BC_EACH_ELEMENT (other, group)
         what_if |= json_is_true(json_object_get(other, "what_if"));
     g_string_append(text, what_if ? " (what-if)" : "");
+    if (json_object_get(result, "launch"))
+        g_string_append_printf(text, ", launch %" PRId64, bc_json_integer(result, "launch"));
+    else if (bc_json_integer(result, "launches") > 1)
+        g_string_append_printf(text, ", %" PRId64 " launches", bc_json_integer(result, "launches"));
     append_shape(text, result, "grid");
     append_shape(text, result, "block");
     const char *name = NULL;
