@@ -297,17 +297,19 @@ BC_INLINE bool read_addresses(struct reading *reading, struct bc_span text,
         const uint64_t lanes =
             reading->trace->lists_idle_lanes ? lanes_listed(reading, words) : record->mask;
         record->blind = !lanes;
-        if (!read_list(reading, &words, mode, lanes, base))
+        if (!read_list(reading, &words, mode, lanes ? lanes : bc_bit(bc_lowest(record->mask)),
+                       base))
             return false;
     }
     /* Some builds of 2022 wrote 0 for every global address. */
-    if (G_UNLIKELY(!base) && known->instruction->does.kind.space == BC_GLOBAL)
+    const struct bc_kind kind = known->instruction->does.kind;
+    if (G_UNLIKELY(!base) && kind.space == BC_GLOBAL && !bc_is_copy(kind.op))
         record->blind |= !(bc_nonzero_lanes(record->address) & record->mask);
     return true;
 }
 
-BC_VECTORISED static void read_access(struct reading *reading, struct known_line *known,
-                                      const char *pc, uint64_t mask)
+BC_VECTORISED static void read_accelsim_access(struct reading *reading, struct known_line *known,
+                                               const char *pc, uint64_t mask)
 {
     const struct bc_span line = reading->chunk->line;
     struct bc_record *record = &reading->record;
@@ -326,7 +328,7 @@ static bool is_cut(const struct bc_accelsim *trace, struct bc_span line)
     return trace->grouped || (trace->ends_lines_in_space && (uint8_t)line.end[-1] > ' ');
 }
 
-BC_VECTORISED static void read_lines(struct reading *reading)
+BC_VECTORISED static void read_accelsim_lines(struct reading *reading)
 {
     struct bc_chunk *chunk = reading->chunk;
     while (bc_chunk_next_short_line(chunk)) {
@@ -347,7 +349,7 @@ BC_VECTORISED static void read_lines(struct reading *reading)
             (G_UNLIKELY(bc_chunk_line_is_open(chunk)) && is_cut(reading->trace, line)))
             reject(reading, digits, "a mask");
         else if (known->instruction && mask)
-            read_access(reading, known, pc, mask);
+            read_accelsim_access(reading, known, pc, mask);
         else if (!chunk->foreign && !known->is_pseudo)
             bc_sums_issue(reading->sums, mask);
     }
@@ -365,6 +367,6 @@ void bc_accelsim_parse(struct bc_scanner *scanner)
     };
     if (!scanner->known_lines)
         scanner->known_lines = g_new0(struct known_line, KNOWN_LINES);
-    read_lines(&reading);
+    read_accelsim_lines(&reading);
     bc_copies_leave(scanner);
 }

@@ -145,13 +145,22 @@ uint64_t bc_lines_skipped(struct bc_trace_file *file)
     return lines;
 }
 
-/* Returns the error record if this is the earliest damage, else NULL. */
+/* The earliest damage is shown, unless a limit is passed, which --partial cannot get round. */
+static bool outranks(enum bankcheck_status status, uint64_t line,
+                     const struct bankcheck_error *other)
+{
+    if ((status == BANKCHECK_LIMIT) != (other->status == BANKCHECK_LIMIT))
+        return status == BANKCHECK_LIMIT;
+    return line < other->line;
+}
+
+/* Returns the error record if this is the damage to show, else NULL. */
 G_GNUC_PRINTF(4, 0)
 static struct bankcheck_error *add_damage(struct bc_damage *damage, enum bankcheck_status status,
                                           uint64_t line, const char *format, va_list args)
 {
     damage->count++;
-    if (damage->first && damage->first->line <= line)
+    if (damage->first && !outranks(status, line, damage->first))
         return NULL;
     if (!damage->first)
         damage->first = g_new(struct bankcheck_error, 1);
@@ -193,7 +202,11 @@ void bc_chunk_account(struct bc_trace_file *file, struct bc_chunk *chunk)
         file->damage.count += chunk->damage.count;
         file->torn += chunk->torn;
     }
-    if (!chunk->foreign && chunk->damage.first && !file->damage.first) {
+    const struct bankcheck_error *first = chunk->foreign ? NULL : chunk->damage.first;
+    if (first &&
+        (!file->damage.first || (file->traces->job->options->partial &&
+                                 outranks(first->status, UINT64_MAX, file->damage.first)))) {
+        g_free(file->damage.first);
         file->damage.first = g_steal_pointer(&chunk->damage.first);
         file->damage.first->line += file->lines + bc_lines_skipped(file);
     }

@@ -18,13 +18,20 @@ static GHashTable *halves_new(void)
     return g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
 }
 
+static bool has_addresses(const struct bc_record *side)
+{
+    return side && !side->blind && !side->spread;
+}
+
 static void add_side(struct bc_sums *sums, struct bc_traced_op *instruction, enum bc_space space,
                      const struct bc_record *side, const struct bc_record *other, uint64_t mask)
 {
     const uint32_t site = bc_instruction_site(sums, instruction, space);
     struct bc_occasion occasion = {.weight = 1, .moment = (side ? side : other)->moment};
-    if (!side) {
-        occasion.reason = "the trace has only the other side of this copy";
+    if (!has_addresses(other))
+        other = NULL;
+    if (!has_addresses(side)) {
+        occasion.reason = "the trace lacks the addresses on this side of the copy";
         bc_sums_add_blind(sums, instruction, &(struct bc_blind_run){site, mask, occasion});
         return;
     }

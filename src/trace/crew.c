@@ -5,6 +5,7 @@ enum {
     MOST_READY = 4,         /* chunks that a decoder runs ahead */
     MOST_UNSETTLED = 32,    /* chunks that threads run ahead of a slow one, besides one each */
     MOST_HELD_SITES = 4096, /* in a thread's sums before it hands them in */
+    SITES_PER_SUMS = 4,     /* what empty sums weigh */
     LIKELY_RATIO = 32       /* of compression */
 };
 
@@ -22,22 +23,28 @@ struct bc_sums *bc_scanner_sums(struct bc_scanner *scanner, struct bc_traced_ker
 static gboolean hand_in(gpointer key, gpointer sums, gpointer traces)
 {
     struct bc_traced_kernel *kernel = key;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&((struct bc_traces *)traces)->lock);
+    BC_HOLD_TO_END_OF_SCOPE(&((struct bc_traces *)traces)->lock);
     bc_sums_merge(kernel->sums, sums);
     return TRUE;
 }
 
-static void count_sites(gpointer kernel G_GNUC_UNUSED, gpointer sums, gpointer total)
-{
-    *(size_t *)total += ((struct bc_sums *)sums)->sites->len + 16;
-}
-
-/* Keeps memory from growing with threads times kernels. */
+/* Keeps memory from growing with threads times kernels, or without bound. */
 static void lighten(struct bc_scanner *scanner)
 {
-    size_t sites = 0;
-    g_hash_table_foreach(scanner->sums, count_sites, &sites);
-    if (sites > MOST_HELD_SITES && g_hash_table_size(scanner->sums) > 1)
+    size_t held = 0;
+    GHashTableIter iterator;
+    gpointer value = NULL;
+    g_hash_table_iter_init(&iterator, scanner->sums);
+    while (g_hash_table_iter_next(&iterator, NULL, &value)) {
+        const struct bc_sums *sums = value;
+        held += sums->sites->len + SITES_PER_SUMS;
+        if (g_hash_table_size(sums->memo) > BC_MOST_SITES)
+            g_hash_table_remove_all(sums->memo);
+        if (sums->sites->len > BC_MOST_SITES ||
+            g_hash_table_size(sums->instructions) > 2 * BC_MOST_SITES)
+            bc_damage_add(&scanner->chunk->damage, BANKCHECK_LIMIT, 1, BC_TOO_MANY_SITES);
+    }
+    if (held > MOST_HELD_SITES && g_hash_table_size(scanner->sums) > 1)
         g_hash_table_foreach_remove(scanner->sums, hand_in, scanner->traces);
 }
 
@@ -47,7 +54,7 @@ static void show_progress(struct bc_trace_file *file, uint64_t bytes)
     const struct bc_engine_options *options = &traces->job->options->engine;
     if (!options->progress || (file->input && !file->input->path) || traces->from == traces->to)
         return;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&traces->lock);
+    BC_HOLD_TO_END_OF_SCOPE(&traces->lock);
     traces->bytes_done += bytes;
     options->progress(options->progress_context, file->operand,
                       MIN(1, (double)traces->bytes_done / (double)(traces->to - traces->from)));
@@ -169,7 +176,7 @@ static void visit(struct bc_scanner *scanner, struct bc_trace_file *file)
     if (is_last)
         bc_trace_close(file);
     g_mutex_unlock(&file->lock);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scanner->traces->lock);
+    BC_HOLD_TO_END_OF_SCOPE(&scanner->traces->lock);
     g_ptr_array_remove(scanner->traces->active, file);
     scanner->traces->failed |= failed;
 }
@@ -177,7 +184,7 @@ static void visit(struct bc_scanner *scanner, struct bc_trace_file *file)
 /* After a failure no new file is opened, but earlier ones are finished: the first error counts. */
 static struct bc_trace_file *take_file(struct bc_traces *traces)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&traces->lock);
+    BC_HOLD_TO_END_OF_SCOPE(&traces->lock);
     if (traces->opened < traces->files->len && !traces->failed) {
         struct bc_trace_file *file = traces->files->pdata[traces->opened++];
         traces->opening++;

@@ -177,8 +177,8 @@ static struct bc_traced_op *learn_instruction(const struct cutracer *trace, stru
 {
     struct bc_span sass = members->sass;
     if (!sass.at && members->opcode_id.at) {
-        const json_t *entry = json_object_getn(trace->instructions, members->opcode_id.at,
-                                               bc_span_size(members->opcode_id));
+        g_autofree char *key = bc_span_copy(members->opcode_id);
+        const json_t *entry = json_object_get(trace->instructions, key);
         sass.at = bc_json_string(entry, "sass");
         sass.end = sass.at + strlen(sass.at);
     }
@@ -248,7 +248,7 @@ BC_INLINE void read_record(struct bc_scanner *scanner, struct bc_sums *sums,
         sums->gaps[BC_GAP_OPCODE] += !chunk->foreign;
 }
 
-BC_VECTORISED static void read_lines(struct bc_scanner *scanner)
+BC_VECTORISED static void read_cutracer_lines(struct bc_scanner *scanner)
 {
     struct bc_chunk *chunk = scanner->chunk;
     struct bc_sums *sums = bc_scanner_sums(scanner, scanner->file->kernel);
@@ -273,7 +273,7 @@ BC_VECTORISED static void read_lines(struct bc_scanner *scanner)
 
 static void parse(struct bc_scanner *scanner)
 {
-    read_lines(scanner);
+    read_cutracer_lines(scanner);
     bc_copies_leave(scanner);
 }
 

@@ -80,7 +80,7 @@ struct bc_traced_kernel *bc_traces_launch(struct bc_trace_file *file,
 {
     struct bc_traces *traces = file->traces;
     g_autofree char *key = key_of(file, launch);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&traces->lock);
+    BC_HOLD_TO_END_OF_SCOPE(&traces->lock);
     struct bc_traced_kernel *kernel = g_hash_table_lookup(traces->kernel_at, key);
     if (!kernel) {
         kernel = new_kernel(file, launch);
@@ -243,6 +243,9 @@ bool bc_traces_report(struct bc_traces *traces, struct bankcheck_error *error)
         struct bc_traced_kernel *kernel = traces->kernels->pdata[i];
         if (!kernel->wanted || kernel->provisional)
             continue;
+        if (kernel->sums->sites->len > BC_MOST_SITES)
+            return bc_fail_at(error, BANKCHECK_LIMIT, (struct bc_place){.file = kernel->file->name},
+                              BC_TOO_MANY_SITES);
         describe(kernel, options);
         fill_results(kernel, options->engine.shards != 0);
         if (!bc_job_report(traces->job, &kernel->about, kernel->results, error))

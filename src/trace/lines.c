@@ -110,6 +110,7 @@ BC_INLINE struct bc_span read_side(struct bc_span text, struct side *side)
                 return word;
             }
             inactive |= bc_bit(lane);
+            side->address[first + lane] = 0;
         }
         side->mask[first / BC_MAX_LANES] = ~inactive;
     }
@@ -165,7 +166,7 @@ static void add_requests(struct bc_sums *sums, const struct heading *heading,
     }
 }
 
-BC_VECTORISED static void parse_chunk(struct bc_scanner *scanner)
+BC_VECTORISED static void read_request_lines(struct bc_scanner *scanner)
 {
     struct bc_chunk *chunk = scanner->chunk;
     struct bc_sums *sums = bc_scanner_sums(scanner, scanner->file->kernel);
@@ -187,7 +188,7 @@ BC_VECTORISED static void parse_chunk(struct bc_scanner *scanner)
     }
 }
 
-static void parse(struct bc_scanner *scanner) { parse_chunk(scanner); }
+static void parse(struct bc_scanner *scanner) { read_request_lines(scanner); }
 
 const struct bc_trace_format bc_line_format = {
     .name = "lines", .recognises = recognises, .open = open_lines, .parse = parse};

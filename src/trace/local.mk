@@ -19,3 +19,4 @@ EXTRA_DIST += tests/trace/generate.py tests/trace/plain.py tests/fuzz/trace_fuzz
 BENCHES += bench/trace.sh
 EXTRA_PROGRAMS += bench/trace_bench
 bench_trace_bench_LDADD = $(DEPS_LIBS)
+dist_man_MANS += man/bankcheck-trace.5

@@ -183,7 +183,7 @@ BC_INLINE bool find_record(const struct reading *reading, struct bc_span *rest)
     return false;
 }
 
-BC_VECTORISED static void read_lines(struct reading *reading)
+BC_VECTORISED static void read_nvbit_lines(struct reading *reading)
 {
     struct bc_chunk *chunk = reading->scanner->chunk;
     while (bc_chunk_next_line(chunk)) {
@@ -219,7 +219,7 @@ static void parse(struct bc_scanner *scanner)
                               .log = scanner->file->state,
                               .launches = scanner->chunk->launches.before,
                               .record.lacks_mask = true};
-    read_lines(&reading);
+    read_nvbit_lines(&reading);
     bc_copies_leave(scanner);
 }
 

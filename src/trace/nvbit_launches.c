@@ -161,7 +161,7 @@ struct bc_traced_kernel *bc_nvbit_kernel(struct bc_scanner *scanner, struct bc_n
     struct bc_nvbit *log = file->state;
     const struct bc_chunk *chunk = scanner->chunk;
     const uint64_t offset = bc_chunk_offset(chunk, chunk->line.at);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&file->lock);
+    BC_HOLD_TO_END_OF_SCOPE(&file->lock);
     /* What other threads have surveyed beyond this chunk must not matter. */
     const struct launch *launch = launch_for(log, id, offset);
     if (launch && launch->offset < chunk->offset + chunk->size)

@@ -257,8 +257,12 @@ static struct bc_row_site *learn_site(struct reading *reading)
     g_autofree char *name = bc_site_name(trimmed(cell_of(reading, SITE)), site.kind);
     g_autofree char *key =
         g_strdup_printf("%d %d %u %s", site.kind.space, site.kind.op, site.kind.bytes, name);
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&file->lock);
+    BC_HOLD_TO_END_OF_SCOPE(&file->lock);
     struct bc_row_site *kept = bc_memo_find(table->sites, key, strlen(key));
+    if (!kept && g_hash_table_size(table->sites) == BC_MOST_SITES) {
+        bc_damage_add(&reading->scanner->chunk->damage, BANKCHECK_LIMIT, 1, BC_TOO_MANY_SITES);
+        return NULL;
+    }
     if (!kept) {
         site.name = g_steal_pointer(&name);
         kept = g_memdup2(&site, sizeof site);
@@ -372,7 +376,7 @@ BC_INLINE bool read_row(struct reading *reading, struct bc_row *row)
     return row->site != NULL;
 }
 
-BC_VECTORISED static void read_rows(struct reading *reading)
+BC_VECTORISED static void read_table_rows(struct reading *reading)
 {
     struct bc_chunk *chunk = reading->scanner->chunk;
     const guint most = (guint)bc_count_lines(chunk->rest) + 1;
@@ -390,7 +394,7 @@ static void parse(struct bc_scanner *scanner)
                               .header = &table->header,
                               .memo = bc_scanner_sums(scanner, scanner->file->kernel)->memo};
     reading.cells.cell[MOST_CELLS] = (struct bc_span){scanner->chunk->start, scanner->chunk->start};
-    read_rows(&reading);
+    read_table_rows(&reading);
     bc_text_clear(&reading.cells.unquoted);
     bc_text_clear(&reading.key);
     bc_text_clear(&reading.last_key);

@@ -15,7 +15,16 @@
 #ifndef BC_CHUNK_BYTES
 #define BC_CHUNK_BYTES (1 << 18)
 #endif
-enum { BC_LONGEST_LINE = 1 << 24, BC_OFFSET_BITS = 43, BC_MOST_TRACE_FILES = 1 << 20 };
+#define BC_TOO_MANY_SITES "a kernel has more than 262144 sites"
+enum {
+    BC_MOST_SITES = 1 << 18,
+    BC_LONGEST_LINE = 1 << 24,
+    BC_OFFSET_BITS = 43,
+    BC_MOST_TRACE_FILES = 1 << 20
+};
+
+#define BC_HOLD_TO_END_OF_SCOPE(mutex)                                                             \
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(mutex)
 
 /* All the traces of one job. */
 struct bc_traces {

@@ -82,3 +82,8 @@ expect_status 2 'there twice' -e $'thread,address,Address\n0,0,8'
 expect_status 2 'no rows' -e 'thread,address'
 echo 'tid,addr' >other.csv
 expect_status 2 "expected a header with the columns 'thread' and 'address'" other.csv
+{ echo site,thread,address && seq -f '%.0f,0,0' 300000; } >many
+expect_status 2 'more than 262144 sites' many
+
+expect '[["row",1,1],["column",1,8],["broadcast",1,1]]' "$sites" "$SOURCE_DIR/examples/requests.trace"
+expect '[["particle.x",1,8],["x[i]",1,1]]' "$sites" "$SOURCE_DIR/examples/threads.csv"
