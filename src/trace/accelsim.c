@@ -126,6 +126,16 @@ static void survey(struct bc_trace_file *file, struct bc_chunk *chunk)
     read_last(chunk->rest, 'w', 0, &trace->surveyed);
 }
 
+bool bc_accelsim_reject(struct bc_accelsim_reading *reading, const char *where,
+                        const char *expected)
+{
+    struct bc_chunk *chunk = reading->chunk;
+    chunk->cut_short = bc_chunk_line_is_open(chunk);
+    if (chunk->cut_short)
+        return bc_chunk_reject(chunk, chunk->line.end, "the trace is truncated in mid-line");
+    return bc_chunk_reject(chunk, where, "expected %s", expected);
+}
+
 static void check_count(struct bc_chunk *chunk, uint64_t line, int64_t owed)
 {
     if (owed)

@@ -1,9 +1,11 @@
-/* Accel-Sim's traces. accelsim.c reads the header and the markers of blocks and warps, and
- * accelsim_line.c the instructions. */
+/* Accel-Sim's traces. accelsim.c reads the header and the markers of blocks and warps,
+ * accelsim_line.c the instructions, and accelsim_access.c their addresses. */
 #ifndef BC_TRACE_ACCELSIM_H
 #define BC_TRACE_ACCELSIM_H
 
 #include "trace/machine.h"
+
+enum { BC_RAW_COLUMNS = 4 }; /* a block and a warp */
 
 struct bc_accelsim {
     /* From the header. */
@@ -18,6 +20,34 @@ struct bc_accelsim {
     int64_t owed;              /* as in a chunk, at the end of those settled */
     bool closed, cut_short;
 };
+
+/* What parsing one chunk needs. */
+struct bc_accelsim_reading {
+    struct bc_scanner *scanner;
+    struct bc_chunk *chunk;
+    const struct bc_accelsim *trace;
+    struct bc_sums *sums;
+    uint32_t columns; /* in the prefix of the last new line */
+    struct bc_record record;
+    struct bc_spread spread;
+};
+
+/* The parts of a line that accesses memory. */
+struct bc_accelsim_access {
+    struct bc_span prefix, addresses;
+    uint64_t mask;
+    bool has_width;
+};
+
+/* Notes that the line lacks what was `expected`. Returns false. */
+bool bc_accelsim_reject(struct bc_accelsim_reading *reading, const char *where,
+                        const char *expected);
+/* Counts the access, now or in bc_accelsim_count_repeats, which must end the chunk. If the source
+ * line is not that of *instruction, it is set to the one that has it. */
+void bc_accelsim_access(struct bc_accelsim_reading *reading, struct bc_traced_op **instruction,
+                        const struct bc_accelsim_access *access);
+void bc_accelsim_count_repeats(struct bc_accelsim_reading *reading);
+void *bc_accelsim_repeats_new(void);
 
 void bc_accelsim_parse(struct bc_scanner *scanner);
 /* Reads a line that is no instruction. */

@@ -1,6 +1,6 @@
 libcore_la_SOURCES += \
 	src/report/merge.h src/report/merge_result.c \
-	src/trace/accelsim.c src/trace/accelsim.h src/trace/accelsim_line.c \
+	src/trace/accelsim.c src/trace/accelsim.h src/trace/accelsim_access.c src/trace/accelsim_line.c \
 	src/trace/chunk.c src/trace/copies.c src/trace/crew.c src/trace/cutracer.c \
 	src/trace/files.c src/trace/forms.c src/trace/forms.h src/trace/kernels.c src/trace/lines.c \
 	src/trace/machine.c src/trace/machine.h src/trace/ndjson.h \

@@ -138,6 +138,9 @@ void bc_record_add_any(struct bc_scanner *scanner, struct bc_sums *sums,
                             (struct bc_request){.address = record->address}, record->moment);
     } else {
         add_request(sums, instruction, does->kind.space, record->mask, record);
-        instruction->plain_site = instruction->site[does->kind.space];
+        if (!instruction->plain_site && record->mask) {
+            instruction->plain_site = instruction->site[does->kind.space];
+            instruction->period = bc_sums_period(sums, instruction->plain_site - 1);
+        }
     }
 }

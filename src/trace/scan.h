@@ -152,6 +152,25 @@ BC_INLINE struct bc_span bc_word(struct bc_words *words)
     return (struct bc_span){at, bc_words_edge(words)};
 }
 
+/* Takes one word off `rest`, which is faster than bc_words for a few. It is cut at 32 bytes. */
+BC_INLINE struct bc_span bc_take_word(struct bc_span *rest)
+{
+    const char *at = rest->at;
+    while (at < rest->end && (uint8_t)*at <= ' ')
+        at++;
+    const uint64_t blanks = bc_which((bc_bytes)(bc_bytes_at(at) <= ' ')) |
+                            bc_which((bc_bytes)(bc_bytes_at(at + 16) <= ' ')) << 16 | bc_bit(32);
+    rest->at = MIN(at + __builtin_ctzll(blanks), rest->end);
+    return (struct bc_span){at, rest->at};
+}
+
+/* The word that ends just before the blank at `end`. A line has "\n" before it. */
+BC_INLINE struct bc_span bc_word_before(const char *end)
+{
+    const uint64_t blanks = bc_which((bc_bytes)(bc_bytes_at(end - 16) <= ' '));
+    return (struct bc_span){end - 16 + bc_length(blanks), end};
+}
+
 /* Digits of any number, one by one. */
 bool bc_long_number(struct bc_span digits, uint32_t base, uint64_t *value);
 
@@ -162,8 +181,22 @@ BC_INLINE bc_bytes bc_last_bytes(size_t count)
     return bc_bytes_at((const char *)edge + count);
 }
 
+/* One to eight digits, combined in twos, fours and eights. */
+BC_INLINE bool bc_short_decimal(struct bc_span word, uint64_t *value)
+{
+    uint64_t digits = 0;
+    memcpy(&digits, word.end - sizeof digits, sizeof digits);
+    digits = (digits ^ 0x3030303030303030) & UINT64_MAX << (64 - 8 * bc_span_size(word));
+    const uint64_t twos = digits * (10 << 8 | 1) >> 8 & 0x00ff00ff00ff00ff;
+    const uint64_t fours = twos * (100 << 16 | 1) >> 16 & 0x0000ffff0000ffff;
+    *value = fours * (UINT64_C(10000) << 32 | 1) >> 32;
+    return !(((digits + 0x7676767676767676) | digits) & 0x8080808080808080);
+}
+
 BC_INLINE bool bc_decimal(struct bc_span word, uint64_t *value)
 {
+    if (G_LIKELY(bc_span_size(word) - 1 < sizeof *value))
+        return bc_short_decimal(word, value);
     if (G_UNLIKELY(bc_span_size(word) - 1 >= sizeof(bc_bytes))) {
         uint64_t number = 0; /* keeps the caller's variable in a register */
         const bool valid = bc_long_number(word, 10, &number);
@@ -222,8 +255,10 @@ BC_INLINE bool bc_signed_decimal(struct bc_span word, uint64_t *value)
 BC_INLINE bool bc_take_decimal(struct bc_span *rest, uint64_t *value)
 {
     struct bc_span digits = {rest->at, rest->at};
-    while (digits.end < rest->end && bc_is_digit(*digits.end))
-        digits.end++;
+    for (size_t more = sizeof(bc_bytes); more == sizeof(bc_bytes) && digits.end < rest->end;) {
+        more = bc_lowest(~bc_which((bc_bytes)(bc_bytes_at(digits.end) - '0' <= 9)));
+        digits.end = MIN(digits.end + more, rest->end);
+    }
     rest->at = digits.end;
     return bc_decimal(digits, value);
 }

@@ -73,6 +73,19 @@ struct bc_traced_op *bc_sums_instruction(struct bc_sums *sums, const struct bc_i
     return instruction;
 }
 
+uint64_t bc_sums_period(const struct bc_sums *sums, uint32_t site)
+{
+    uint64_t period = 1;
+    for (guint i = 0; i < sums->tallies->len; i++) {
+        const struct bc_tally *tally = sums->tallies->pdata[i];
+        const struct bc_meter *meter = bc_tally_count(tally, site)->meter;
+        if (tally->keeps_patterns || !meter || !bc_is_power_of_two(meter->period))
+            return 0;
+        period = MAX(period, meter->period);
+    }
+    return period;
+}
+
 void bc_sums_add_threads(struct bc_sums *sums, uint32_t site, const struct bc_request *request,
                          uint64_t first_thread, struct bc_moment moment)
 {

@@ -39,7 +39,9 @@ struct bc_traced_op {
     struct bc_opcode does;
     uint32_t site[BC_SPACE_COUNT]; /* plus 1; 0 until it is needed */
     uint32_t plain_site;           /* likewise, if its records are simply requests of one site */
-    uint64_t skipped;              /* executions that are not analysed */
+    uint64_t period;               /* of that site */
+    int32_t misses;   /* in looking for repeats, less the hits; if negative, accesses to let by */
+    uint64_t skipped; /* executions that are not analysed */
     const char *why_skipped;
     struct bc_blind_run blind;
 };
@@ -72,6 +74,9 @@ void bc_sums_free(gpointer sums);
 /* The index of this site, which is added if it is new. Its strings are copied. */
 uint32_t bc_sums_site(struct bc_sums *sums, const struct bc_site *site, uint64_t time);
 struct bc_traced_op *bc_sums_instruction(struct bc_sums *sums, const struct bc_instruction_id *id);
+/* A power of two by which all addresses of a request can move with no effect; 0 if there is none.
+ */
+uint64_t bc_sums_period(const struct bc_sums *sums, uint32_t site);
 void bc_sums_merge(struct bc_sums *sums, struct bc_sums *more);
 
 /* A request of one warp, on every target. */

@@ -100,6 +100,15 @@ BC_INLINE struct bc_span trimmed(struct bc_span cell)
     return cell;
 }
 
+/* A data frame may write 128 as "128.0". */
+static struct bc_span digits_of(struct bc_span cell)
+{
+    cell = trimmed(cell);
+    if (bc_span_size(cell) > 2 && !memcmp(cell.end - 2, ".0", 2))
+        cell.end -= 2;
+    return cell;
+}
+
 static enum column column_named(struct bc_span cell)
 {
     enum column column = 0;
@@ -163,7 +172,7 @@ static bool recognises(struct bc_span head, const char *name)
                is_empty_row(&cells))
             ;
         known = header.position[THREAD] < cells.count &&
-                bc_number(trimmed(cells.cell[header.position[THREAD]]), &thread);
+                bc_number(digits_of(cells.cell[header.position[THREAD]]), &thread);
     }
     bc_text_clear(&cells.unquoted);
     return known || g_str_has_suffix(name, ".csv") || g_str_has_suffix(name, ".tsv");
@@ -251,7 +260,7 @@ static struct bc_row_site *learn_site(struct reading *reading)
     struct bc_row_site site = {.kind = {BC_SHARED, BC_LOAD, 4}};
     const struct bc_kind_text text = {trimmed(cell_of(reading, SPACE)),
                                       trimmed(cell_of(reading, OP)),
-                                      trimmed(cell_of(reading, BYTES))};
+                                      digits_of(cell_of(reading, BYTES))};
     if (!bc_read_kind(reading->scanner->chunk, text, !reading->cells.quoted, &site.kind))
         return NULL;
     g_autofree char *name = bc_site_name(trimmed(cell_of(reading, SITE)), site.kind);
@@ -299,17 +308,11 @@ BC_INLINE struct bc_row_site *site_of(struct reading *reading)
     return reading->last_site;
 }
 
-/* The cell is no bare number. It may be padded, a null "%p", or "128.0" from a data frame. */
+/* printf writes a null pointer in words. */
 static bool read_unusual_number(struct bc_span cell, uint64_t *value)
 {
-    cell = trimmed(cell);
-    bc_span_skip(&cell, "+");
     *value = 0;
-    if (bc_span_is(cell, "(nil)"))
-        return true;
-    if (bc_span_size(cell) > 2 && !memcmp(cell.end - 2, ".0", 2))
-        cell.end -= 2;
-    return bc_number(cell, value);
+    return bc_span_is(trimmed(cell), "(nil)") || bc_number(digits_of(cell), value);
 }
 
 /* Rows that are passed over: empty ones, comments, and the header of a table that was appended. */

@@ -137,7 +137,7 @@ struct bc_scanner {
     GHashTable *sums; /* by kernel */
     uint32_t serial;  /* of the latest sums */
     GHashTable *halves;
-    void *known_lines, *addresses; /* working memory of two formats */
+    void *known_lines, *repeats, *addresses; /* working memory of two formats */
 };
 
 struct bc_trace_format {

@@ -63,6 +63,7 @@ saved_as awk -F, '{ print $3 "," $1 "," $2 ",ignored" }'
 saved_as sed 's/[^,]*/"&"/g'
 saved_as sed -e '1i Addresses of my kernel,,' -e '9a ,,\n\n# a comment\nthread,site,address'
 saved_as head -c -1
+saved_as sed '1s/$/,bytes/; 2,$s/$/.0,4.0/'
 expect '"a, \"b\""' '.results[0].sites[0].name' -e $'site,thread,address\n"a, ""b""",0,(nil)'
 expect '[2]' '[.results[].sites[].requests]' -a gfx942 table
 
