@@ -27,6 +27,8 @@ libcore_la_SOURCES += \
 	src/engine/plain.c \
 	src/engine/plan.c \
 	src/engine/plan.h \
+	src/engine/recipe.c \
+	src/engine/recipe.h \
 	src/engine/slice.c \
 	src/engine/source.c \
 	src/engine/step.c \

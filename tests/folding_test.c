@@ -190,7 +190,8 @@ START_TEST(folding_changes_nothing)
                                "arch=sm_90", "arch=sm_90", "arch=gfx90a", "arch=gfx950",
                                "arch=gfx1100 lanes=32", "arch=xe-lp lanes=8", "arch=xe2 lanes=16"),
                         ONE_OF(&g, "32", "64", "40", "16,4", "7,5"));
-    g_autofree char *grid = g_strdup_printf("grid=%d,%d", 1 + pick(&g, 48), 1 + pick(&g, 4));
+    g_autofree char *grid =
+        g_strdup_printf("grid=%d,%d", 1 + pick(&g, _i % 4 ? 48 : 200), 1 + pick(&g, 4));
     g_autofree char *args = g_strdup_printf("arg=n=%d arg=m=%d", pick(&g, 900), pick(&g, 70));
     g_autofree char *folded = g_strjoin(" ", target, grid, args, "jobs=2", NULL);
     g_autofree char *enumerated = g_strconcat(folded, " enumerate jobs=1", NULL);
@@ -209,10 +210,29 @@ START_TEST(folding_changes_nothing)
 }
 END_TEST
 
+static const char *const hashed[] = {
+    "float *p; p[(256 * bx + tx + 77 * by) * 2654435761u >> 20];",
+    "float *p; for (unsigned i = tx; i < 9000 + bx; i += 32) { unsigned h = i * 2654435761u; p[(h "
+    "^ h >> 15) % 1000]; }",
+    "__shared__ float s[999]; for (unsigned i = 0; i < 70; i++) for (unsigned j = 0; j < 3; j++) "
+    "if (tx + i < 80) s[(tx * (bx + i) + j) % 1001];",
+    "char *p; for (unsigned i = 0; i < 90; i++) { unsigned h = (i + bx) * (tx + 40503u) >> 3; p[h "
+    "& 255]; if (h % 5 == 0) p[h & 4095]; }",
+};
+
+START_TEST(addresses_that_do_not_fold_are_replayed)
+{
+    const json_t *folded = report_on(hashed[_i], "grid=150,2 block=40 arch=sm_35,gfx942");
+    ck_assert(json_equal(folded,
+                         report_on(hashed[_i], "grid=150,2 block=40 arch=sm_35,gfx942 enumerate")));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     const char *count = g_getenv("FOLDING_KERNELS");
     check_set_max_msg_size(1 << 16);
+    tcase_add_loop_test(tests, addresses_that_do_not_fold_are_replayed, 0, G_N_ELEMENTS(hashed));
     tcase_add_loop_test(tests, folding_changes_nothing, 0,
                         count ? (int)strtol(count, NULL, 10) : 120);
 }

@@ -1,4 +1,5 @@
 /* From a memory instruction to the requests that it makes. */
+#include "engine/recipe.h"
 #include "engine/worker.h"
 
 static struct bc_value *address_of(struct bc_domain *domain, const struct bc_value *value,
@@ -72,7 +73,8 @@ void bc_access(struct bc_worker *worker, const struct bc_path *path,
     } else if (in->flags & BC_GENERIC) {
         generic(worker, value, event);
     } else {
-        const bool as_it_is = value->bits <= in->bits && !value->dims && !value->unknown;
+        const bool as_it_is = value->bits <= in->bits && !value->unknown &&
+                              (!value->dims || bc_recipe_applies(domain, value));
         event.address = as_it_is ? bc_retain(value) : address_of(domain, value, in->bits);
         bc_log(worker, &event);
     }

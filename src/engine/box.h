@@ -11,6 +11,8 @@
 #include "base/bits.h"
 
 enum { BC_AXES = 3, BC_DIMS = BC_AXES + 6 };
+/* A run over a box costs about as much as this many runs of one point. */
+enum { BC_WORTH_FOLDING = 8 };
 
 /* One warp of the blocks origin + step * x, for x below extent. */
 struct bc_blocks {

@@ -2,6 +2,7 @@
  * request's cost is periodic in its offset, so each residue class is measured once. */
 #include <string.h>
 
+#include "engine/recipe.h"
 #include "engine/worker.h"
 
 enum { LONGEST_LOG = 1 << 13, MOST_CLASSES = 1 << 18, ALL_SHARED_MEMORY = 1 << 20, LINE = 128 };
@@ -207,6 +208,45 @@ static void count_classes(struct bc_worker *worker, const struct entry *entry,
     g_array_unref(classes);
 }
 
+/* Moves a point on through some dimensions, and its moment with it. False after the last. */
+static bool next_point(const struct bc_worker *worker, const struct entry *entry, uint32_t dims,
+                       uint64_t point[BC_DIMS], struct bc_moment *moment)
+{
+    BC_EACH_BIT (dim, dims) {
+        const bool wraps = point[dim] + 1 == entry->extent[dim];
+        const uint64_t change = wraps ? 0 - point[dim] : 1;
+        point[dim] += change;
+        if (dim < BC_AXES)
+            moment->block[dim] += (uint32_t)change * worker->domain.box.blocks.step[dim];
+        else
+            moment->time += change * entry->time_stride[dim];
+        if (!wraps)
+            return true;
+    }
+    return false;
+}
+
+static void count_points(struct bc_worker *worker, const struct entry *entry,
+                         struct bc_request request, struct bc_occasion occasion)
+{
+    struct bc_domain *domain = &worker->domain;
+    const uint32_t dims = entry->dims & entry->event.address->dims;
+    const uint64_t active = domain->active;
+    uint64_t point[BC_DIMS] = {0};
+    struct bc_replay_steps steps;
+    BC_EACH_BIT (dim, entry->dims & ~dims)
+        occasion.weight = bc_multiply(occasion.weight, entry->extent[dim]);
+    domain->active = request.mask;
+    bc_replay_init(&steps, domain, entry->event.address);
+    do {
+        request.address = bc_replay_at(&steps, domain, point);
+        bc_tally_add(worker->tally, entry->event.index, &request, &occasion);
+        worker->steps += steps.count;
+    } while (next_point(worker, entry, dims, point, &occasion.moment));
+    bc_replay_clear(&steps, domain);
+    domain->active = active;
+}
+
 /* `entry` is NULL for an event that happens once. */
 static void count_event(struct bc_worker *worker, const struct bc_event *event, uint64_t time,
                         const struct entry *entry)
@@ -220,7 +260,10 @@ static void count_event(struct bc_worker *worker, const struct bc_event *event, 
     struct bc_occasion occasion = occasion_of(worker, event, time);
     if (entry &&
         entry->dims & (event->address->dims | (event->partner ? event->partner->dims : 0))) {
-        count_classes(worker, entry, request, &occasion);
+        if (event->address->recipe)
+            count_points(worker, entry, request, occasion);
+        else
+            count_classes(worker, entry, request, &occasion);
         return;
     }
     occasion.weight = entry ? weight_of(entry) : 1;

@@ -17,6 +17,7 @@ struct loop {
     uint64_t trips, runs;
     uint32_t period, failures;
     bool widening;
+    bool defers; /* addresses that do not fold become recipes */
 };
 
 static bool is_carried(const struct loop *loop, uint32_t reg)
@@ -173,7 +174,9 @@ static struct bc_path *fold(struct loop *loop, struct bc_path *path, const uint6
     const uint32_t dim = box->dims;
     bool steady = false;
     open_dim(loop, path, step);
+    loop->worker->domain.deferrable |= (uint32_t)loop->defers << dim;
     path = run_trips(loop, path, loop->period, &steady);
+    loop->worker->domain.deferrable &= ~(1U << dim);
     if (steady && bc_has(box->wide, dim) && guess_holds(loop, path, step))
         skip_ahead(loop, path, step, dim);
     else
@@ -193,6 +196,7 @@ static void try_next_period(struct loop *loop)
 {
     static const uint8_t periods[] = {1, 1, 2, 3, 4, 1, 6, 5, 8, 12, 7, 16};
     loop->period = periods[++loop->failures % G_N_ELEMENTS(periods)];
+    loop->defers = loop->failures > 1 && loop->period == 1;
 }
 
 static struct bc_path *try_folding(struct loop *loop, struct bc_path *path, uint64_t *step)

@@ -1,6 +1,7 @@
 /* Executing one instruction that computes a value. */
 #include <string.h>
 
+#include "engine/recipe.h"
 #include "engine/worker.h"
 
 /* A predicate with the same value over the whole box. */
@@ -113,6 +114,32 @@ static struct bc_value *operate_over_box(struct bc_domain *domain, const struct 
     return out;
 }
 
+static bool shrinks_box(struct bc_domain *domain, const struct bc_instruction *in,
+                        struct bc_value *const operand[3])
+{
+    const struct bc_box box = domain->box;
+    const guint cut_off = box.cut_off->len;
+    bc_release(domain, operate_over_box(domain, in, operand, &(struct bc_undefined){0}));
+    bool shrank = false;
+    BC_EACH_BIT (dim, box.wide & domain->deferrable)
+        shrank |= domain->box.extent[dim] < MIN(box.extent[dim], BC_WORTH_FOLDING * 8);
+    domain->box = box;
+    g_array_set_size(box.cut_off, cut_off);
+    return shrank;
+}
+
+/* A comparison of affine values may well be a guard, which has to shrink the box. */
+static bool defers(struct bc_domain *domain, const struct bc_instruction *in,
+                   struct bc_value *const operand[3])
+{
+    if (!domain->deferrable || !bc_can_defer(domain, in, operand))
+        return false;
+    for (size_t k = 0; k < 3; k++)
+        if (bc_recipe_applies(domain, operand[k]))
+            return true;
+    return bc_result_bits(in) > 1 && shrinks_box(domain, in, operand);
+}
+
 static struct bc_value *operate(struct bc_worker *worker, const struct bc_path *path,
                                 const struct bc_instruction *in, bool sure)
 {
@@ -126,7 +153,8 @@ static struct bc_value *operate(struct bc_worker *worker, const struct bc_path *
     struct bc_value *out = NULL;
     if ((operand[0]->dims | operand[1]->dims | operand[2]->dims) & domain->box.wide ||
         (operand[0]->unknown | operand[1]->unknown | operand[2]->unknown) & domain->active) {
-        out = operate_over_box(domain, in, operand, &undefined);
+        out = defers(domain, in, operand) ? bc_defer(domain, in, operand)
+                                          : operate_over_box(domain, in, operand, &undefined);
     } else {
         out = bc_value_new(domain, bc_result_bits(in));
         bc_operate_lanes(domain, in, (const struct bc_value *const *)operand, out, &undefined);

@@ -7,6 +7,13 @@ struct bc_value *bc_value_allocate(void)
     return g_aligned_alloc0(1, sizeof(struct bc_value), _Alignof(struct bc_value));
 }
 
+void bc_drop_recipe(struct bc_domain *domain, struct bc_value *value)
+{
+    value->recipe = NULL;
+    for (size_t k = 0; k < 3; k++)
+        bc_release(domain, value->ingredient[k]);
+}
+
 void bc_domain_clear(struct bc_domain *domain)
 {
     while (domain->spare) {
@@ -91,9 +98,14 @@ struct bc_value *bc_draft(struct bc_domain *domain, const struct bc_value *value
     struct bc_value *draft = bc_draft_new(domain, value->bits);
     memcpy(draft->lane, value->lane, domain->lanes * sizeof *draft->lane);
     /* A dimension opened after the value was made belongs to another loop than its stride. */
-    BC_EACH_BIT (dim, value->dims & domain->box.wide)
-        if (domain->box.opened[dim] <= value->epoch)
+    BC_EACH_BIT (dim, value->dims & domain->box.wide) {
+        if (domain->box.opened[dim] > value->epoch)
+            continue;
+        if (value->recipe)
+            bc_box_shrink(&domain->box, (uint32_t)dim, 1);
+        else
             draft->stride[dim] = value->stride[dim];
+    }
     draft->unknown = value->unknown & domain->active;
     if (draft->unknown) {
         draft->spread = value->spread;

@@ -27,6 +27,10 @@ struct bc_value {
     uint64_t unknown; /* the lanes with an addend; only their entries in `spread` are set */
     uint64_t epoch;
     struct bc_value *next_spare;
+    /* If not NULL, the value is not affine over `dims`: see recipe.h. */
+    const struct bc_instruction *recipe;
+    struct bc_value *ingredient[3];
+    uint32_t recipe_length;
     _Alignas(32) uint64_t lane[BC_MAX_LANES];
     int64_t stride[BC_DIMS];
     struct bc_spread spread;
@@ -37,7 +41,8 @@ struct bc_value {
 struct bc_domain {
     struct bc_box box;
     uint32_t lanes;
-    uint64_t active; /* the lanes that the operation at hand is for */
+    uint64_t active;     /* the lanes that the operation at hand is for */
+    uint32_t deferrable; /* the dimensions over which folding has been given up */
     struct bc_value *spare;
     bool assumed_no_wrap;
 };
@@ -54,6 +59,7 @@ struct bc_key {
 };
 
 struct bc_value *bc_value_allocate(void);
+void bc_drop_recipe(struct bc_domain *domain, struct bc_value *value);
 void bc_domain_clear(struct bc_domain *domain);
 
 /* A known value with no strides, whose lanes are still to be set. */
@@ -78,6 +84,8 @@ static inline struct bc_value *bc_retain(struct bc_value *value)
 static inline void bc_release(struct bc_domain *domain, struct bc_value *value)
 {
     if (value && --value->references == 0) {
+        if (value->recipe)
+            bc_drop_recipe(domain, value);
         value->next_spare = domain->spare;
         domain->spare = value;
     }

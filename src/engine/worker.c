@@ -1,7 +1,7 @@
 /* A worker's life, and the run of one box. */
 #include "engine/crew.h"
 
-enum { WORTHWHILE = 8, PATIENCE = 3, LARGEST_CHUNK = 12, ENUMERATED_CHUNK = 6 };
+enum { PATIENCE = 3, LARGEST_CHUNK = 12, ENUMERATED_CHUNK = 6 };
 
 void bc_outcome_init(struct bc_outcome *outcome, const struct bc_program *program)
 {
@@ -165,7 +165,8 @@ uint64_t bc_worker_fold(struct bc_worker *worker, const struct bc_blocks *blocks
     GArray *cut_off = worker->domain.box.cut_off;
     for (guint i = 0; i < cut_off->len; i++) {
         struct bc_blocks *rest = &g_array_index(cut_off, struct bc_blocks, i);
-        rest->misses = (uint8_t)(volume >= WORTHWHILE ? 0 : MIN(blocks->misses + 1, LARGEST_CHUNK));
+        rest->misses =
+            (uint8_t)(volume >= BC_WORTH_FOLDING ? 0 : MIN(blocks->misses + 1, LARGEST_CHUNK));
         rest->plain_first = rest->misses > PATIENCE;
     }
     return volume;
@@ -184,7 +185,7 @@ struct bc_blocks bc_worker_carve(struct bc_worker *worker, const struct bc_block
     return box->blocks;
 }
 
-void bc_worker_enumerate(struct bc_worker *worker, const struct bc_blocks *blocks)
+static void run_one_by_one(struct bc_worker *worker, const struct bc_blocks *blocks)
 {
     struct bc_blocks one = {.step = {1, 1, 1}, .extent = {1, 1, 1}, .warp = blocks->warp};
     for (uint32_t z = 0; z < blocks->extent[2]; z++) {
@@ -197,4 +198,20 @@ void bc_worker_enumerate(struct bc_worker *worker, const struct bc_blocks *block
             }
         }
     }
+}
+
+void bc_worker_enumerate(struct bc_worker *worker, const struct bc_blocks *blocks)
+{
+    if (!worker->folds) {
+        run_one_by_one(worker, blocks);
+        return;
+    }
+    /* The control flow may still fold, if the addresses need not. */
+    GArray *cut_off = worker->domain.box.cut_off;
+    worker->domain.deferrable = (uint32_t)bc_ones(BC_AXES);
+    bc_worker_fold(worker, blocks);
+    worker->domain.deferrable = 0;
+    for (guint i = 0; i < cut_off->len; i++)
+        run_one_by_one(worker, &g_array_index(cut_off, struct bc_blocks, i));
+    g_array_set_size(cut_off, 0);
 }

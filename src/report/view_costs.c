@@ -52,8 +52,11 @@ void bc_show_heading(const struct bc_page *page, const json_t *group)
 {
     const json_t *result = json_array_get(group, 0);
     const char *variant = bc_json_string(result, "variant");
-    g_autofree char *title = g_strconcat(bc_json_string(result, "kernel"), *variant ? " " : "",
-                                         variant, " in ", bc_json_string(result, "input"), NULL);
+    const bool named =
+        !json_equal(json_object_get(result, "kernel"), json_object_get(result, "input"));
+    g_autofree char *title =
+        g_strconcat(bc_json_string(result, "kernel"), *variant ? " " : "", variant,
+                    named ? " in " : NULL, bc_json_string(result, "input"), NULL);
     g_autofree char *launch = launch_text(group);
     if (page->is_html) {
         g_string_append(page->out, "<h2>");
