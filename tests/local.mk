@@ -13,7 +13,7 @@ EXTRA_DIST += tests/lib.sh tests/validate.py tests/data tests/measure
 
 check_PROGRAMS += tests/engine_test tests/fix_test tests/folding_test tests/measured_test \
 	tests/model_test tests/threads_test
-core_scripts = tests/command_test.sh tests/formats_test.sh tests/install_test.sh
+core_scripts = tests/command_test.sh tests/formats_test.sh tests/install_test.sh tests/readme_test.sh
 TESTS += $(core_scripts)
 EXTRA_DIST += $(core_scripts) tests/fuzz/options_fuzz.c
 
