@@ -256,8 +256,9 @@ static void read_launch(struct parser *p, void *data)
                   "this is a report, not a description (diff and merge read reports)");
     require_object(p, root, "kernel grid block shared args accesses");
     const struct node args = member(root, "args");
-    if (args.json && !json_is_object(args.json))
-        SPEC_FAIL(p, args.token, "expected an object of names and values");
+    if (args.json && (!json_is_object(args.json) || json_object_size(args.json) > MOST_ARGUMENTS))
+        SPEC_FAIL(p, args.token, "expected an object of at most %d names and values",
+                  MOST_ARGUMENTS);
     for (void *at = json_object_iter(args.json); at; at = json_object_iter_next(args.json, at)) {
         const char *name = json_object_iter_key(at);
         const struct given given = {name, -1, .value = member(args, name).token, .used = true};

@@ -139,14 +139,19 @@ static void describe(struct parser *p)
     json_object_update(kernel->sources, p->unit->texts);
 }
 
-void spec_run(struct parser *p, void *data G_GNUC_UNUSED)
+void spec_finish(struct parser *p)
 {
     spec_emit(p, (struct bc_instruction){.op = BC_OP_EXIT});
     g_array_prepend_vals(p->program->code, p->prologue->data, p->prologue->len);
-    require_arguments_used(p);
-    spec_add_images(p);
-    spec_note_merges(p);
     describe(p);
+    spec_add_images(p);
+}
+
+void spec_run(struct parser *p, void *data G_GNUC_UNUSED)
+{
+    require_arguments_used(p);
+    spec_finish(p);
+    spec_note_merges(p);
     if (!bc_job_run(p->context->job, &p->kernel, p->program, p->context->error))
         spec_raise(p->context);
 }

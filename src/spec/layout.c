@@ -162,8 +162,8 @@ struct value spec_layout(struct parser *p, const struct token *name)
         spec_append(p, &coordinates, spec_rvalue(p, spec_assignment(p)));
     spec_expect(p, ")");
     const struct tuple *shape = &layout->shape;
-    if (coordinates.count != 1 && coordinates.count != shape->modes &&
-        coordinates.count != shape->count)
+    if (!coordinates.count || (coordinates.count != 1 && coordinates.count != shape->modes &&
+                               coordinates.count != shape->count))
         SPEC_FAIL(p, name, "the layout takes one index, or a coordinate for each of its %u modes",
                   shape->modes);
     const struct value offset = offset_of(layout, coordinates, name);

@@ -45,7 +45,7 @@ libcore_la_SOURCES += \
 	src/spec/unit.h
 
 check_PROGRAMS += tests/spec/language_test tests/spec/behaviour_test tests/spec/published_test \
-	tests/spec/errors_test
+	tests/spec/errors_test tests/spec/rewrite_test
 SPEC_SHELL_TESTS = tests/spec/examples_test.sh tests/spec/files_test.sh tests/spec/measured_test.sh
 TESTS += $(SPEC_SHELL_TESTS)
 EXTRA_DIST += $(SPEC_SHELL_TESTS) tests/spec/figure.h tests/spec/programs.inc tests/spec/kernels \

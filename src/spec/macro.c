@@ -142,7 +142,8 @@ static void collect_arguments(struct stream *stream, struct invocation *call)
 static struct range argument_for(struct macros *macros, const struct invocation *call,
                                  const struct token *token)
 {
-    for (size_t i = 0; token->kind == TOKEN_NAME && i < call->macro->count; i++) {
+    for (size_t i = 0;
+         token->kind == TOKEN_NAME && call->macro->parameters && i < call->macro->count; i++) {
         const struct token *parameter = &call->macro->parameters[2 * i];
         if (parameter->text != token->text &&
             !(spec_is(parameter, "...") && spec_is(token, "__VA_ARGS__")))

@@ -8,6 +8,7 @@ const struct token *spec_given(struct parser *p, const char *name, int index)
 {
     const char *text = bc_job_arg(p->context->job, name, index < 0 ? -1 : index);
     const struct token *found = NULL;
+    spec_charge(p, p->plan->given->len / 4);
     for (guint i = 0; i < p->plan->given->len; i++) {
         struct given *given = &g_array_index(p->plan->given, struct given, i);
         const bool matches =

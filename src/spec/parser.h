@@ -150,7 +150,7 @@ struct plan {
     struct bc_launch launch;
     uint32_t lanes;
     uint64_t dynamic_bytes, dynamic_base;
-    bool block_assumed, has_shared, listing;
+    bool block_assumed, has_shared, listing, rewriting;
     GArray *given; /* struct given */
     GHashTable *facts;
     json_t *assumptions;
@@ -513,10 +513,15 @@ typedef void spec_pass(struct parser *p, void *data);
 /* Runs `lower` until it learns nothing, then `use` on that pass. */
 void spec_lower(struct plan *plan, spec_pass *lower, spec_pass *use, void *data);
 void spec_lower_kernel(struct parser *p, void *data);
+/* Ends the program, and gives it its memory images. */
+void spec_finish(struct parser *p);
 void spec_run(struct parser *p, void *data);
 /* Analyses a JSON description, or with `listing` appends to that. */
 void spec_read_json(struct unit *unit, GBytes *bytes, json_t *listing);
 void spec_list(struct parser *p, void *listing);
+/* Records an inner subscript of a shared array, for spec_rewrite to check its range. */
+void spec_probe_subscript(struct parser *p, struct value row, struct value index,
+                          const struct token *at);
 char *spec_rewrite(struct parser *p, const struct bc_rewrite *rewrites, size_t count);
 
 #endif

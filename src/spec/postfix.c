@@ -125,6 +125,8 @@ static struct value subscript(struct parser *p, struct value base)
     }
     if (base.type->kind != TYPE_POINTER && base.type->kind != TYPE_ARRAY)
         SPEC_FAIL(p, opening, "%s cannot be subscripted", SPEC_TYPE(p, base.type));
+    if (p->plan->rewriting && base.type->kind == TYPE_ARRAY)
+        spec_probe_subscript(p, base, index, opening);
     if (base.type->kind == TYPE_POINTER && index.ref != bc_constant(p->program, 0))
         spec_loosen(base.object, opening);
     return spec_dereference(p, spec_advance(p, spec_rvalue(p, base), index, false, opening),

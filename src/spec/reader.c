@@ -54,6 +54,7 @@ static void read_kernel(struct reading *reading, struct unit *unit, const struct
     struct plan plan;
     spec_plan_init(&plan, unit, item);
     plan.listing = reading->listing;
+    plan.rewriting = reading->kernel;
     if (reading->kernel ? reading->rewritten || strcmp(reading->kernel, plan.name) != 0
                         : !bc_job_wants(reading->context.job, plan.name, NULL))
         return;

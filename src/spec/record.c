@@ -4,6 +4,7 @@
 struct builder {
     struct type *type;
     struct field **last;
+    uint32_t count;
     uint32_t pack; /* a cap on the alignment of members, or 0 */
 };
 
@@ -56,6 +57,8 @@ static void add_field(struct parser *p, struct builder *builder, struct field fi
     if (kind == TYPE_VOID || kind == TYPE_REFERENCE || kind >= TYPE_AUTO ||
         (element->kind == TYPE_RECORD && !element->align))
         SPEC_FAIL(p, p->now.at, "a member of type %s is not supported", SPEC_TYPE(p, field.type));
+    if (++builder->count > MOST_MEMBERS)
+        SPEC_LIMIT(p, p->now.at, "a struct has over %d members", MOST_MEMBERS);
     align = MAX(align, builder->pack ? MIN(builder->pack, field.type->align) : field.type->align);
     field.offset = type->is_union ? 0 : bc_round_up(type->size, align);
     type->size = MAX(type->size, field.offset + field.type->size);
@@ -171,7 +174,7 @@ const struct type *spec_record(struct parser *p)
     /* The type has no alignment until it is whole, so it cannot hold itself. */
     struct type growing = *type;
     struct builder builder = {&growing, &growing.fields,
-                              attributes.is_packed ? 1 : before.at->pack};
+                              .pack = attributes.is_packed ? 1 : before.at->pack};
     if (spec_accept(p, ":"))
         bases(p, &builder);
     for (spec_expect(p, "{"); !spec_accept(p, "}");)

@@ -213,6 +213,51 @@ static void find_array(struct editor *editor)
         refuse(editor, object->loose_at, "its addresses are computed other than by its subscripts");
 }
 
+static const char probe[] = "subscript";
+
+void spec_probe_subscript(struct parser *p, struct value row, struct value index,
+                          const struct token *at)
+{
+    const struct object *object = row.object;
+    if (object->space != BC_SHARED || !object->name || row.type->size == object->type->size ||
+        !spec_is_integer(index.type))
+        return;
+    const struct bc_site site = {.name = probe,
+                                 .place = spec_place(at),
+                                 .kind = {BC_SHARED, BC_LOAD, 1},
+                                 .array = {.name = object->name, .bytes = row.type->count}};
+    const bc_ref address = spec_convert(p, index, &spec_long, at).ref;
+    spec_emit(p, (struct bc_instruction){.op = BC_OP_ACCESS,
+                                         .bits = 64,
+                                         .a = address,
+                                         .index = bc_add_site(p->program, &site)});
+}
+
+/* "tile[0][i]" may run on through all the rows, which new extents would move apart. */
+static bool rows_hold(struct parser *p, const char *array)
+{
+    const struct bc_job *job = p->context->job;
+    g_autoptr(GArray) results = bc_job_results(job, &p->kernel);
+    for (guint i = 0; i < results->len; i++) {
+        struct bc_result *result = &g_array_index(results, struct bc_result, i);
+        if (result->refused)
+            continue;
+        if (!bc_engine_run(p->program, &p->plan->launch, &job->options->engine, result->tally,
+                           &result->outcome, p->context->error))
+            return false;
+        for (uint32_t k = 0; k < result->tally->sites->len; k++) {
+            const struct bc_site *site = bc_tally_site(result->tally, k);
+            const struct bc_count *count = bc_tally_count(result->tally, k);
+            if (site->name == probe && !strcmp(site->array.name, array) && count->worst &&
+                count->lowest <= count->highest &&
+                (count->lowest < 0 || count->highest >= (int64_t)site->array.bytes))
+                return bc_fail_at(p->context->error, BANKCHECK_INPUT, site->place,
+                                  "%s cannot be patched: a subscript runs past its row", array);
+        }
+    }
+    return true;
+}
+
 /* Where the array's name goes out of scope. */
 static const struct token *end_of_scope(const struct token *name)
 {
@@ -226,6 +271,8 @@ static void edit_array(struct editor *editor)
 {
     struct parser *p = editor->p;
     find_array(editor);
+    if (editor->rewrite->kind != BC_MAP_INDEX && !rows_hold(p, editor->rewrite->array))
+        spec_raise(p->context);
     const struct token *declared = raw_token(editor, editor->object->token);
     GHashTable *mentions = spec_table(&p->arena);
     /* Code that this launch does not reach must change too. */
@@ -272,6 +319,7 @@ char *spec_rewrite(struct parser *p, const struct bc_rewrite *rewrites, size_t c
         .source = p->unit->main,
         .raw = &g_array_index(spec_lex(p->context, p->unit->main), struct token, 0),
         .edits = spec_array(&p->arena, sizeof(struct edit))};
+    spec_finish(p);
     for (editor.rewrite = rewrites; editor.rewrite < rewrites + count; editor.rewrite++)
         edit_array(&editor);
     g_array_sort(editor.edits, compare_edits);

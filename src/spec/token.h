@@ -21,6 +21,7 @@ enum {
     MOST_PARSED_TOKENS = 1 << 23,
     MOST_INSTRUCTIONS = 1 << 19,
     MOST_ARGUMENTS = 256,
+    MOST_MEMBERS = 1024,
 };
 
 struct arena {
