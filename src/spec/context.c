@@ -134,9 +134,11 @@ void spec_raise_at(struct context *context, enum bankcheck_status status, const 
 
 bool spec_among(const char *word, const char *words)
 {
-    for (const char *at = words; *word && (at = strstr(at, word)); at++) {
-        const char after = at[strlen(word)];
-        if ((at == words || at[-1] == ' ') && (after == ' ' || !after))
+    for (const char *at = words; *word && (at = strchr(at, *word)); at++) {
+        size_t length = 1;
+        while (word[length] && word[length] == at[length])
+            length++;
+        if (!word[length] && (at == words || at[-1] == ' ') && (at[length] == ' ' || !at[length]))
             return true;
     }
     return false;

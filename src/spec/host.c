@@ -93,7 +93,8 @@ static void run_declarations(struct parser *p, const struct item *host, const st
             end = spec_after(at) <= launch ? at + at->span : at;
         else if (spec_is(end, ":") && !spec_is_any(at, "case default"))
             end = spec_skip_to(end, ";");
-        if (spec_is(end, ";") && end < launch && !try_step(p, declaration, at, 0))
+        const bool is_call = spec_is(at + 1, "(") || spec_is(at + 1, "<<<");
+        if (spec_is(end, ";") && end < launch && !is_call && !try_step(p, declaration, at, 0))
             for (at++; at < end; at = spec_after(at))
                 if (at->kind == TOKEN_NAME &&
                     (at[-1].kind == TOKEN_NAME || spec_is_any(at - 1, ", * & >")) &&
@@ -176,9 +177,14 @@ void spec_read_host_launch(struct parser *p)
         return;
     const struct plan before = *plan;
     const guint given = plan->given->len;
+    p->assigned = g_hash_table_lookup(p->unit->assigned, host);
+    if (!p->assigned) {
+        p->assigned = p->unsteady = spec_table(&p->context->arena);
+        g_hash_table_insert(p->unit->assigned, (gpointer)host, p->assigned);
+        distrust_assigned(p, host->body ? host->body : p->unit->tokens, host->end);
+    }
     p->unsteady = spec_table(&p->arena);
     p->now.scope = spec_home_of(p, host);
-    distrust_assigned(p, host->body ? host->body : p->unit->tokens, host->end);
     if (host->body)
         run_declarations(p, host, name);
     each_element(p, configuration, opening, end, 0, 1);

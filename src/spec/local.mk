@@ -48,6 +48,6 @@ check_PROGRAMS += tests/spec/language_test tests/spec/behaviour_test tests/spec/
 	tests/spec/errors_test tests/spec/rewrite_test
 SPEC_SHELL_TESTS = tests/spec/examples_test.sh tests/spec/files_test.sh tests/spec/measured_test.sh
 TESTS += $(SPEC_SHELL_TESTS)
-EXTRA_DIST += $(SPEC_SHELL_TESTS) tests/spec/figure.h tests/spec/programs.inc tests/spec/kernels \
+EXTRA_DIST += $(SPEC_SHELL_TESTS) tests/spec/figure.h tests/spec/programs.inc tests/spec/cuda_idioms.cu \
 	tests/fuzz/description.h tests/fuzz/description_fuzz.c tests/fuzz/json_description_fuzz.c
 dist_man_MANS += man/bankcheck-description.5

@@ -183,7 +183,8 @@ struct parser {
     struct scope *top;
     GHashTable *symbols;
     GHashTable *memo;     /* by key: sites, branches, shared objects, items' scopes, instances */
-    GHashTable *unsteady; /* in host code: the names that are not constants */
+    GHashTable *assigned; /* in host code: the names that the function changes */
+    GHashTable *unsteady; /* and the others that are not constants */
     GArray *prologue, *register_notes;
     GPtrArray *assignments; /* cells */
     GPtrArray *memories;    /* the objects that are not private */
@@ -355,7 +356,7 @@ void spec_atomic(struct parser *p, struct value place, bool adds, bool counts);
 void spec_copy(struct parser *p, struct value shared, struct value global, enum bc_access op,
                uint64_t bytes, bc_ref fetches);
 /* What lies at an address in a space: a pointer, or an integer as PTX takes it. */
-struct value spec_place_at(struct parser *p, struct value address, enum bc_space space);
+struct value spec_place_at(struct parser *p, struct value written, enum bc_space space);
 /* merge.c */
 void spec_note_merges(struct parser *p);
 

@@ -22,9 +22,9 @@ struct editor {
     const char *map_name;
 };
 
-/* The insides of an array's brackets: `opening[i] + 1` up to `closing[i]`. */
+/* The positions of an array's brackets among the file's tokens. */
 struct subscripts {
-    const struct token *opening[BC_MAX_RANK], *closing[BC_MAX_RANK];
+    ptrdiff_t opening[BC_MAX_RANK], closing[BC_MAX_RANK];
     bool in_macro;
 };
 
@@ -60,12 +60,12 @@ static struct subscripts subscripts_of(const struct editor *editor, const struct
     for (uint32_t i = 0; i < editor->rank; i++) {
         if (!spec_is(at, "["))
             refuse(editor, name, "it is used without all its subscripts");
-        found.opening[i] = at++;
+        found.opening[i] = at++ - editor->raw;
         for (int depth = 1; (depth += spec_is(at, "[") - spec_is(at, "]")); at++)
             if (at->kind == TOKEN_END || spec_is(at, "#") ||
                 (at->text == name->text && editor->rewrite->kind != BC_PAD_ROWS))
                 refuse(editor, name, "a subscript holds a directive, or the array itself");
-        found.closing[i] = at++;
+        found.closing[i] = at++ - editor->raw;
     }
     return found;
 }
@@ -74,8 +74,8 @@ static struct subscripts subscripts_of(const struct editor *editor, const struct
 static const char *operand(const struct editor *editor, const struct subscripts *subscripts,
                            uint32_t i, const char *safe)
 {
-    const struct token *first = subscripts->opening[i] + 1;
-    const struct token *end = subscripts->closing[i];
+    const struct token *first = &editor->raw[subscripts->opening[i] + 1];
+    const struct token *end = &editor->raw[subscripts->closing[i]];
     bool is_plain = !safe || !subscripts->in_macro;
     int depth = 0;
     for (const struct token *at = first; safe && at < end; at++) {
@@ -92,7 +92,8 @@ static const char *operand(const struct editor *editor, const struct subscripts 
 static void replace_inside(struct editor *editor, const struct subscripts *subscripts,
                            uint32_t first, uint32_t last, const char *text)
 {
-    replace(editor, subscripts->opening[first]->to, subscripts->closing[last]->from, text);
+    replace(editor, editor->raw[subscripts->opening[first]].to,
+            editor->raw[subscripts->closing[last]].from, text);
 }
 
 static void swap_last(struct editor *editor, const struct subscripts *subscripts)

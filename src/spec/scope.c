@@ -95,7 +95,7 @@ static int nearness(const struct parser *p, const struct item *item, const char 
         return item->space == qualifier ? 4 : !built_in;
     if (qualifier)
         return built_in ? 4 : !spec_among(qualifier, "std cub thrust cute wmma cg");
-    if (item->space == p->now.scope->space)
+    if (p->now.scope && item->space == p->now.scope->space)
         return 4;
     return built_in ? 1 : item->space ? 2 : 3;
 }
@@ -147,7 +147,8 @@ static struct symbol *given_symbol(struct parser *p, const char *name)
 struct symbol *spec_look_up(struct parser *p, const char *name, const struct token *at,
                             const char *qualifier)
 {
-    if (p->unsteady && !p->now.call && g_hash_table_contains(p->unsteady, name))
+    if (p->unsteady && !p->now.call &&
+        (g_hash_table_contains(p->unsteady, name) || g_hash_table_contains(p->assigned, name)))
         SPEC_FAIL(p, at, "'%s' is not a constant", name);
     struct symbol *symbol = NULL;
     for (const struct scope *scope = p->now.scope; scope && !symbol && !qualifier;

@@ -20,6 +20,7 @@ void spec_unit_init(struct unit *unit, struct context *context, struct source *m
         .texts = spec_own(arena, json_object(), (GDestroyNotify)json_decref),
         .options = spec_table(arena),
         .launches = spec_table(arena),
+        .assigned = spec_table(arena),
         .sources = spec_pointers(arena),
         .diagnostics = spec_own(arena, json_array(), (GDestroyNotify)json_decref),
         .assumptions = spec_own(arena, json_array(), (GDestroyNotify)json_decref),

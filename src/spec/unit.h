@@ -38,6 +38,7 @@ struct unit {
     GHashTable *namespaces;
     GHashTable *options;  /* "--arg n=4", interned: the tokens of the value */
     GHashTable *launches; /* a kernel's name: struct entry, of host items and the name in them */
+    GHashTable *assigned; /* a host function: the names that it changes */
     GPtrArray *sources;
     json_t *diagnostics, *assumptions;
     json_t *texts; /* of the sources, by name */

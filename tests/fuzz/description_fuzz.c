@@ -1,4 +1,4 @@
-/* libFuzzer target for descriptions in C. Seeds: examples/ and tests/spec/kernels/. */
+/* libFuzzer target for descriptions in C. Seeds: examples/. */
 #include "description.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,6 +1,6 @@
 # Real kernels, read unchanged, against the hardware's counts.
 . "$SOURCE_DIR/tests/lib.sh"
-KERNELS=$SOURCE_DIR/tests/spec/kernels
+KERNELS=$SOURCE_DIR/tests/sass/kernels
 
 # The compiler changed these accesses, so the source is made to say what the machine code does.
 as_compiled() {
@@ -16,15 +16,26 @@ as_compiled() {
     esac
 }
 
-jq -c '.[]' "$KERNELS/measured.json" | while read -r launch; do
-    name=$(jq -r .kernel <<<"$launch")
-    read -ra options < <(jq -r '["--grid", (.grid | join(",")), "--block", (.block | join(",")),
-        "--shared", .shared, (.args | to_entries[] | "--arg", "\(.key)=\(.value)")] | join(" ")' <<<"$launch")
-    report "$KERNELS/$name.cu" "${options[@]}" >unchanged.json || fail "$name is not read"
-    as_compiled "$name" <"$KERNELS/$name.cu" >compiled.cu
-    expect "$(jq -c '[.measured[]]' <<<"$launch")" \
-        ".results[0].totals as \$t | $(jq -c '.measured | keys_unsorted' <<<"$launch") |
-         map(split(\".\") | \$t[.[0]][.[1]].cost // 0)" compiled.cu "${options[@]}"
+# The profiler's counts, summed over a kernel's instructions, in the order of $totals.
+measured() {
+    awk -F '\t' 'NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; next }
+        { op = $at["op"]; s[op] += $at["shared_wavefronts"]; g[op] += $at["global_sectors"]
+          l[op] += $at["local_sectors"] }
+        END { printf "[%d,%d,%d,%d,%d,%d,%d]", s["load"], s["store"], g["load"], g["store"],
+                     g["copy"], l["load"], l["store"] }' "$KERNELS/$1.tsv"
+}
+totals='.results[0].totals | [.shared.load, .shared.store, .global.load, .global.store,
+    .global.copy, .local.load, .local.store] | map(.cost // 0)'
+
+for source in "$KERNELS"/*.cu; do
+    name=$(basename "$source" .cu)
+    [ "$name" != cub_scan ] || continue
+    read -ra options < <(jq -r --arg name "$name" '.[] | select(.kernel == $name) |
+        ["--grid", (.grid | join(",")), "--block", (.block | join(",")), "--shared", .dynamic_shared,
+         (.args[] | "--arg", "\(.name)=\(.value)")] | join(" ")' "$KERNELS/launches.json")
+    report "$source" "${options[@]}" >unchanged.json || fail "$name is not read"
+    as_compiled "$name" <"$source" >compiled.cu
+    expect "$(measured "$name")" "$totals" compiled.cu "${options[@]}"
 done
 
 # As written, sgemm_tiled makes 304 blocks x 8 warps x 13 tiles x 16 x 2 loads of one wavefront.
@@ -42,4 +53,4 @@ expect_status 2 "cub_scan.cu:12:23: error: 'BlockLoad'" "$KERNELS/cub_scan.cu" -
 
 # Launches, template arguments and sizes come from the host code. Counts are worked out by hand.
 expect '[[16,128,16384],[2,16,128],[8,128,4096]]' \
-    '[.results[] | [.grid[0], .block[0], .totals.global.load.cost]]' "$KERNELS/cuda_idioms.cu"
+    '[.results[] | [.grid[0], .block[0], .totals.global.load.cost]]' "$SOURCE_DIR/tests/spec/cuda_idioms.cu"
