@@ -57,25 +57,36 @@ BC_INLINE bool read_address(struct bc_span word, uint64_t *address)
     return bc_has_0x(word) && bc_hex((struct bc_span){word.at + 2, word.end}, address);
 }
 
-/* Gives each of `lanes` but the first its address. */
-BC_INLINE bool read_list(struct bc_accelsim_reading *reading, struct bc_words *words, uint64_t mode,
-                         uint64_t lanes, uint64_t base)
+/* These two give each of `lanes` but the first its address. They return a bad word, or NULL. */
+BC_VECTORISED static const char *read_listed(struct bc_span text, uint64_t lanes, uint64_t *address)
 {
-    uint64_t *address = reading->record.address;
-    address[bc_lowest(lanes) % BC_TRACED_LANES] = base;
-    for (uint64_t rest = lanes & (lanes - 1); rest; rest &= rest - 1) {
-        const struct bc_span word = bc_word(words);
-        uint64_t number = 0;
-        if (mode == EACH_ADDRESS ? !read_address(word, &number) : !bc_signed_decimal(word, &number))
-            return bc_accelsim_reject(reading, word.at, "an address for each active lane");
-        address[__builtin_ctzll(rest)] = base = mode == EACH_ADDRESS ? number : base + number;
+    struct bc_words words = bc_words_of(text, 0);
+    BC_EACH_BIT (lane, lanes & (lanes - 1)) {
+        const struct bc_span word = bc_word(&words);
+        if (!read_address(word, &address[lane]))
+            return word.at;
     }
-    return true;
+    return NULL;
+}
+
+BC_VECTORISED static const char *read_deltas(struct bc_span text, uint64_t lanes, uint64_t *address)
+{
+    struct bc_words words = bc_words_of(text, 0);
+    uint64_t last = address[bc_lowest(lanes) % BC_TRACED_LANES];
+    BC_EACH_BIT (lane, lanes & (lanes - 1)) {
+        const struct bc_span word = bc_word(&words);
+        uint64_t delta = 0;
+        if (!bc_signed_decimal(word, &delta))
+            return word.at;
+        address[lane] = last += delta;
+    }
+    return NULL;
 }
 
 /* The lanes that a list of 2020 is for, going by its length; 0 if there is no telling. */
-static uint64_t lanes_listed(const struct bc_accelsim_reading *reading, struct bc_words words)
+static uint64_t lanes_listed(const struct bc_accelsim_reading *reading, struct bc_span text)
 {
+    struct bc_words words = bc_words_of(text, 0);
     const struct bc_record *record = &reading->record;
     uint32_t count = 1;
     while (!bc_span_empty(bc_word(&words)))
@@ -135,15 +146,14 @@ BC_INLINE bool expand(struct bc_accelsim_reading *reading, struct pattern patter
         fill_strided(reading, pattern.base, stride);
         return true;
     }
-    struct bc_words words = bc_words_of(pattern.rest, 0);
-    uint64_t lanes = reading->trace->lists_idle_lanes ? lanes_listed(reading, words) : record->mask;
+    const uint64_t lanes =
+        reading->trace->lists_idle_lanes ? lanes_listed(reading, pattern.rest) : record->mask;
     record->blind = !lanes;
-    if (!lanes)
-        lanes = bc_bit(bc_lowest(record->mask));
-    /* Two copies of the loop, each for one mode. */
-    return pattern.mode == EACH_ADDRESS
-               ? read_list(reading, &words, EACH_ADDRESS, lanes, pattern.base)
-               : read_list(reading, &words, BASE_AND_DELTAS, lanes, pattern.base);
+    record->address[bc_lowest(lanes ? lanes : record->mask) % BC_TRACED_LANES] = pattern.base;
+    const char *fault = pattern.mode == EACH_ADDRESS
+                            ? read_listed(pattern.rest, lanes, record->address)
+                            : read_deltas(pattern.rest, lanes, record->address);
+    return !fault || bc_accelsim_reject(reading, fault, "an address for each active lane");
 }
 
 BC_VECTORISED static void count_repeat(struct bc_accelsim_reading *reading, struct repeat *repeat)

@@ -41,9 +41,10 @@ BC_INLINE void bc_record_add(struct bc_scanner *scanner, struct bc_sums *sums,
         return;
     }
     bc_sums_issue(sums, record->mask);
-    bc_sums_add(sums, instruction->plain_site - 1,
-                &(struct bc_request){.mask = record->mask, .address = record->address},
-                &(struct bc_occasion){.weight = 1, .moment = record->moment});
+    sums->plain.mask = record->mask;
+    sums->plain.address = record->address;
+    sums->once.moment = record->moment;
+    bc_sums_add(sums, instruction->plain_site - 1, &sums->plain, &sums->once);
 }
 
 uint32_t bc_instruction_site(struct bc_sums *sums, struct bc_traced_op *instruction,

@@ -7,6 +7,7 @@ struct bc_sums *bc_sums_new(struct bc_traced_kernel *kernel, const GArray *resul
     struct bc_sums *sums = g_new(struct bc_sums, 1);
     *sums = (struct bc_sums){
         .kernel = kernel,
+        .once.weight = 1,
         .tallies = g_ptr_array_new_with_free_func((GDestroyNotify)bc_tally_free),
         .sites = g_array_new(FALSE, FALSE, sizeof(struct bc_timed_site)),
         .site_at = bc_memo_new(NULL),

@@ -60,6 +60,9 @@ struct bc_sums {
     uint64_t lanes_issued;
     bool lacks_masks;
     uint64_t gaps[BC_GAP_COUNT];
+    /* Kept for the usual request, since zeroing new ones would take a tenth of its time. */
+    struct bc_request plain;
+    struct bc_occasion once;
 };
 
 struct bc_timed_site {
