@@ -1,5 +1,5 @@
 /* Random kernels: the folded report equals the enumerated one, and what is said without the
- * parameters or the grid holds once they are given. FOLDING_KERNELS sets how many. */
+ * parameters, the grid or the data holds once they are given. FOLDING_KERNELS sets how many. */
 #include <stdlib.h>
 
 #include "support.h"
@@ -8,6 +8,7 @@ struct generator {
     GRand *random;
     GString *text;
     int variables, depth, loops;
+    bool reads_data;
 };
 
 static int pick(struct generator *g, int count) { return g_rand_int_range(g->random, 0, count); }
@@ -23,7 +24,10 @@ static const char *constant(struct generator *g)
 
 static void leaf(struct generator *g)
 {
-    if (pick(g, 2))
+    if (g->reads_data && !pick(g, 6))
+        g_string_append(
+            g->text, ONE_OF(g, "q[tx]", "q[bx]", "q[tx / 4]", "q[v0 & 255]", "(q[g & 255] & 3)"));
+    else if (pick(g, 2))
         g_string_append_printf(g->text, "v%d", g->variables - 1 - pick(g, MIN(g->variables, 4)));
     else
         g_string_append(g->text,
@@ -130,11 +134,11 @@ static void statements(struct generator *g, int count)
 
 static char *random_kernel(struct generator *g)
 {
-    g->text =
-        g_string_new("__global__ void k(float *p, double *d, char *c, int n, int m) {\n"
-                     "__shared__ float s[1024]; __shared__ float4 w[128];\n"
-                     "int tx = threadIdx.x, ty = threadIdx.y, bx = blockIdx.x, by = blockIdx.y;\n"
-                     "int g = bx * blockDim.x + tx, v0 = g, v1 = by;\n");
+    g->text = g_string_new(
+        "__global__ void k(float *p, double *d, char *c, const unsigned char *q, int n, int m) {\n"
+        "__shared__ float s[1024]; __shared__ float4 w[128];\n"
+        "int tx = threadIdx.x, ty = threadIdx.y, bx = blockIdx.x, by = blockIdx.y;\n"
+        "int g = bx * blockDim.x + tx, v0 = g, v1 = by;\n");
     g->variables = 2;
     statements(g, 3 + pick(g, 3));
     return g_string_free(g_string_append(g->text, "p[v0 + v1]; }\n"), FALSE);
@@ -182,7 +186,7 @@ static bool has_undefined_values(const json_t *result)
 START_TEST(folding_changes_nothing)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed((guint32)_i);
-    struct generator g = {.random = random};
+    struct generator g = {.random = random, .reads_data = _i % 3 == 2};
     g_autofree char *kernel = random_kernel(&g);
     g_autofree char *target =
         g_strdup_printf("%s block=%s",
@@ -193,12 +197,14 @@ START_TEST(folding_changes_nothing)
     g_autofree char *grid =
         g_strdup_printf("grid=%d,%d", 1 + pick(&g, _i % 4 ? 48 : 200), 1 + pick(&g, 4));
     g_autofree char *args = g_strdup_printf("arg=n=%d arg=m=%d", pick(&g, 900), pick(&g, 70));
-    g_autofree char *folded = g_strjoin(" ", target, grid, args, "jobs=2", NULL);
+    /* Any bytes will do as data. */
+    g_autofree char *data = g_strdup_printf("'data=q=%s'", source_path("LICENSE"));
+    g_autofree char *folded = g_strjoin(" ", target, grid, args, data, "jobs=2", NULL);
     g_autofree char *enumerated = g_strconcat(folded, " enumerate jobs=1", NULL);
     g_autofree char *context = g_strdup_printf("seed %d: %s\n%s", _i, folded, kernel);
     const json_t *truth = at(report_on(kernel, enumerated), "results.0");
     const json_t *result = at(report_on(kernel, folded), "results.0");
-    if (has_undefined_values(truth)) {
+    if (has_undefined_values(truth) || (g.reads_data && !json_is_true(at(truth, "exact")))) {
         check_sound(result, truth, context);
         return;
     }
@@ -206,6 +212,9 @@ START_TEST(folding_changes_nothing)
     g_autofree char *without_args = g_strjoin(" ", target, grid, NULL);
     g_autofree char *without_grid = g_strjoin(" ", target, args, NULL);
     check_sound(at(report_on(kernel, without_args), "results.0"), truth, context);
+    g_autofree char *without_data = g_strjoin(" ", target, grid, args, NULL);
+    if (g.reads_data)
+        check_sound(at(report_on(kernel, without_data), "results.0"), truth, context);
     check_sound(at(report_on(kernel, without_grid), "results.0"), truth, context);
 }
 END_TEST

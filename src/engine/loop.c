@@ -7,7 +7,7 @@
 #include "engine/worker.h"
 
 #define ENDLESS (UINT64_C(1) << 40)
-enum { LONGEST_PERIOD = 64, MOST_UNSURE_TRIPS = 4096, LONGEST_PAUSE = 12, WORTHWHILE = 4 };
+enum { LONGEST_PERIOD = 512, MOST_UNSURE_TRIPS = 4096, LONGEST_PAUSE = 12, WORTHWHILE = 4 };
 
 struct loop {
     struct bc_worker *worker;
