@@ -20,7 +20,7 @@ struct bc_nvbit {
 };
 
 struct bc_nvbit *bc_nvbit_new(void);
-void bc_nvbit_free(gpointer log);
+void bc_nvbit_free(gpointer data);
 /* Where a line that announces a launch has its kernel's name; NULL if it is no such line. */
 const char *bc_nvbit_launch_in(const struct bc_nvbit *log, struct bc_span line);
 void bc_nvbit_survey(struct bc_trace_file *file, struct bc_chunk *chunk);

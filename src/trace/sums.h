@@ -73,7 +73,7 @@ struct bc_timed_site {
 
 /* `results` are the kernel's. */
 struct bc_sums *bc_sums_new(struct bc_traced_kernel *kernel, const GArray *results);
-void bc_sums_free(gpointer sums);
+void bc_sums_free(gpointer data);
 /* The index of this site, which is added if it is new. Its strings are copied. */
 uint32_t bc_sums_site(struct bc_sums *sums, const struct bc_site *site, uint64_t time);
 struct bc_traced_op *bc_sums_instruction(struct bc_sums *sums, const struct bc_instruction_id *id);

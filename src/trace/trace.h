@@ -164,7 +164,7 @@ extern const struct bc_trace_format bc_accelsim_format, bc_nvbit_format, bc_cutr
 bool bc_is_kernel_list(struct bc_span head);
 bool bc_folder_has_traces(const char *path);
 bool bc_traces_add(struct bc_traces *traces, struct bc_input *input, struct bankcheck_error *error);
-void bc_trace_file_free(gpointer file);
+void bc_trace_file_free(gpointer data);
 
 /* open.c */
 /* The format called `kind`, or with NULL the one that recognises `head`; else NULL. */
@@ -271,7 +271,7 @@ struct bc_traced_kernel {
 /* The kernel that a launch is summed into. */
 struct bc_traced_kernel *bc_traces_launch(struct bc_trace_file *file,
                                           const struct bc_traced_launch *launch);
-void bc_traced_kernel_free(gpointer kernel);
+void bc_traced_kernel_free(gpointer data);
 bool bc_traces_report(struct bc_traces *traces, struct bankcheck_error *error);
 void bc_traces_list(struct bc_traces *traces, json_t *kernels);
 
