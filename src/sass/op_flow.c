@@ -225,6 +225,18 @@ static void take_condition(struct bc_lowering *l)
         bc_narrow_guard(l, condition);
 }
 
+/* BRA.U takes all lanes or none: it jumps if all of them pass the guard, or with .ANY if one does. */
+static void vote_on_guard(struct bc_lowering *l)
+{
+    const bool needs_one = bc_has_modifier(l->in, "ANY");
+    const bool inverts = (l->unless != 0) == needs_one;
+    const bc_ref own = l->guard;
+    l->guard = l->unless = 0;
+    const bc_ref votes = bc_ballot(l, inverts ? bc_invert(l, 1, own) : own);
+    l->guard = bc_binary(l, BC_OP_EQUAL, 32, votes, bc_literal(l, 0));
+    l->unless = needs_one ? BC_UNLESS : 0;
+}
+
 static void jump_and_leave(struct bc_lowering *l, uint32_t label, uint32_t branch)
 {
     if (!l->leave_count || !l->guard) {
@@ -248,13 +260,8 @@ static void jump(struct bc_lowering *l)
     const bool is_loop = target.index <= l->in->line->pc / BC_INSTRUCTION_BYTES;
     const bool is_conditional = falls_through(l, l->in);
     take_condition(l);
-    if (bc_has_modifier(l->in, "ANY") && l->guard) {
-        const bc_ref own = l->guard;
-        const uint8_t unless = l->unless;
-        l->guard = l->unless = 0;
-        l->guard = bc_binary(l, BC_OP_LESS, 32, bc_literal(l, 0),
-                             bc_ballot(l, unless ? bc_invert(l, 1, own) : own));
-    }
+    if (bc_has_modifier(l->in, "U") && l->guard && l->in->guard.reg < BC_PT)
+        vote_on_guard(l);
     if (!label || !bc_modifiers_within(l->in, "U ANY CONV REL NOINC"))
         lose_track(l, "is a branch that cannot be followed");
     else if (&target.routine->code[target.index] == l->in)

@@ -94,7 +94,7 @@ static void multiply_add(struct bc_lowering *l)
 {
     const bool keeps_high = bc_has_modifier(l->in, "HI");
     struct bc_form form;
-    if (!bc_take_form(l, &form, 3, keeps_high ? 3 : 4))
+    if (!bc_take_form(l, &form, 3, 4))
         return;
     struct sum sum = start_sum(l, &form, keeps_high || bc_has_modifier(l->in, "WIDE") ? 64 : 32);
     const bc_ref a = bc_widen(l, sum.bits, bc_read_integer(l, &form.from[0], 32), 32, is_signed(l));

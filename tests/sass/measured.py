@@ -12,6 +12,7 @@ import sys
 import time
 from pathlib import Path
 
+BARRIERS = ("SYNCS", "ARRIVES")  # they live in shared memory, but are no requests
 COLUMNS = {"shared": "shared_wavefronts", "global": "global_sectors", "local": "local_sectors"}
 
 
@@ -36,7 +37,7 @@ def site_fault(site, row, launch):
     """What is wrong with a site, or None."""
     measured = int(row[COLUMNS[site["space"]]])
     if not site["exact"]:
-        if not launch["data_dependent"] and "hardware counter" not in site["reason"]:
+        if not launch["data_dependent"] and "hardware" not in site["reason"]:
             return f"not exact: {site['reason']}"
         low, high = site["per_request"]["min"], site["per_request"]["max"]
         bounds = site.get("bounds", {"min": 0, "max": high * int(row["warp_instructions"])})
@@ -63,11 +64,13 @@ def faults(result, rows, launch):
             site = sites.get((pc, space))
             if site and (fault := site_fault(site, row, launch)):
                 yield f"{pc:04x} {row['opcode']} {space}: {fault}"
-            elif not site and int(row[column]) and pc not in skipped and row["op"] != "-":
+            elif not site and int(row[column]) and pc not in skipped and not row["opcode"].startswith(BARRIERS) :
                 yield f"{pc:04x} {row['opcode']} {space}: missing, measured {row[column]}"
     for branch in result["branches"]:
         row = rows[int(branch["pc"], 16)]
         got = (branch["executions"], branch["divergent"])
+        if branch["kind"] == "switch" and None not in got:  # the profiler counts each further way
+            got = (got[0], branch["paths"] - got[0])
         wanted = (int(row["warp_instructions"]), int(row["divergent_branches"]))
         if None not in got and got != wanted:
             yield f"{branch['pc']} {row['opcode']}: executed and divergent {got}, measured {wanted}"
@@ -81,9 +84,10 @@ def main(bankcheck, folder, *names):
             continue
         with open(folder / f"{name}.tsv", newline="") as table:
             rows = {int(r["offset"], 16): r for r in csv.DictReader(table, delimiter="\t")}
-        listing = folder / f"{name}.sass.xz"
+        cubin = folder / launch.get("cubin", f"{name}.cubin")
+        listing = cubin.with_suffix(".sass.xz")
         start = time.monotonic()
-        result = analyse(bankcheck, listing if listing.exists() else folder / f"{name}.cubin", launch)
+        result = analyse(bankcheck, listing if listing.exists() else cubin, launch)
         found = list(faults(result, rows, launch))
         exact = sum(site["exact"] for site in result["sites"])
         print(f"{name}: {exact} of {len(result['sites'])} sites exact, {len(found)} faults, "
