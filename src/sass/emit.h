@@ -143,11 +143,6 @@ static inline bool bc_is_wanted(const struct bc_operand *operand)
 void bc_lower_instruction(struct bc_lowering *l, const struct bc_sass *in);
 void bc_place_label(struct bc_lowering *l, uint32_t label);
 void bc_list_unanalysed(struct bc_lowering *l, const char *reason);
-typedef bool bc_sass_test(const struct bc_sass *other, const struct bc_sass *in);
-/* The nearest instruction within `reach` after `in` (before it, if negative) that passes the test,
- * or NULL. */
-const struct bc_sass *bc_look_around(const struct bc_routine *routine, const struct bc_sass *in,
-                                     int reach, bc_sass_test *test);
 
 /* One for each of the other files. */
 bc_ref bc_read_constant(struct bc_lowering *l, const struct bc_operand *operand, uint32_t skip,
@@ -162,8 +157,7 @@ bc_ref bc_stack_load(struct bc_lowering *l, bc_ref address, uint32_t bytes, bc_r
 void bc_stack_store(struct bc_lowering *l, bc_ref address, uint32_t bytes,
                     const struct bc_operand *from);
 bc_ref bc_ballot(struct bc_lowering *l, bc_ref predicate);
-bool bc_uses_clusters(const struct bc_routine *kernel);
-bool bc_is_own_rank(struct bc_lowering *l, const struct bc_operand *operand);
+
 bc_ref bc_truth_table(struct bc_lowering *l, uint32_t bits, uint32_t table, const bc_ref inputs[3]);
 void bc_write_comparison(struct bc_lowering *l, bc_ref holds, const struct bc_operand *with);
 void bc_lower_frame(struct bc_lowering *l, struct bc_frame *frame);

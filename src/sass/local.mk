@@ -13,6 +13,8 @@ libcore_la_SOURCES += \
 	src/sass/elf_file.h \
 	src/sass/emit.c \
 	src/sass/emit.h \
+	src/sass/idioms.c \
+	src/sass/idioms.h \
 	src/sass/inlining.c \
 	src/sass/inlining.h \
 	src/sass/instruction.c \

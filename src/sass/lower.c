@@ -3,6 +3,7 @@
 
 #include "report/result.h"
 #include "sass/emit.h"
+#include "sass/idioms.h"
 #include "trace/opcode.h"
 
 static void free_routine(gpointer data)
@@ -59,19 +60,6 @@ const struct bc_routine *bc_routine_of(struct bc_code *code, const struct bc_sec
             bc_parse_instruction(&g_array_index(section->lines, struct bc_line, i), code->strings);
     g_hash_table_insert(code->routines, (gpointer)section, routine);
     return routine;
-}
-
-const struct bc_sass *bc_look_around(const struct bc_routine *routine, const struct bc_sass *in,
-                                     int reach, bc_sass_test *test)
-{
-    for (int distance = 1; distance <= ABS(reach); distance++) {
-        const ptrdiff_t at = in - routine->code + (reach < 0 ? -distance : distance);
-        if (at < 0 || at >= routine->count)
-            break;
-        if (test(&routine->code[at], in))
-            return &routine->code[at];
-    }
-    return NULL;
 }
 
 void bc_place_label(struct bc_lowering *l, uint32_t label)

@@ -3,12 +3,13 @@
 #include <string.h>
 
 #include "sass/emit.h"
+#include "sass/idioms.h"
 
 enum {
     BARRIERS = 16,
     DEEPEST_CALL = 32,
     LARGEST_INLINED_PROGRAM = 1 << 22,
-    NEARBY = 256,
+
     FIRST_RESULT = BC_R0 + 4,
     RESULT_REGISTERS = 12
 };
@@ -39,13 +40,6 @@ static struct target target_of(struct bc_lowering *l, const struct bc_sass *in)
                  : (struct target){0};
 }
 
-static bool sets_return_address(const struct bc_sass *other, const struct bc_sass *call)
-{
-    const struct bc_operand *offset = bc_operand_of_kind(other, BC_OPERAND_INTEGER);
-    return offset && strstr(other->opcode, "MOV") &&
-           offset->number == call->line->pc + BC_INSTRUCTION_BYTES;
-}
-
 /* The compiler also leaves long loops by a CALL that nothing returns from. */
 static bool is_jump(const struct bc_lowering *l, const struct bc_sass *in)
 {
@@ -55,7 +49,7 @@ static bool is_jump(const struct bc_lowering *l, const struct bc_sass *in)
         return false;
     if (in->operands[0].kind == BC_OPERAND_SYMBOL)
         return g_str_has_prefix(in->operands[0].text, ".L");
-    return !bc_look_around(l->frame->routine, in, -NEARBY, sets_return_address);
+    return !bc_has_return_address(l->frame->routine, in);
 }
 
 static bool is_table_jump(const struct bc_sass *in) { return g_str_has_prefix(in->name, "BRX"); }
@@ -225,7 +219,8 @@ static void take_condition(struct bc_lowering *l)
         bc_narrow_guard(l, condition);
 }
 
-/* BRA.U takes all lanes or none: it jumps if all of them pass the guard, or with .ANY if one does. */
+/* BRA.U takes all lanes or none: it jumps if all of them pass the guard, or with .ANY if one does.
+ */
 static void vote_on_guard(struct bc_lowering *l)
 {
     const bool needs_one = bc_has_modifier(l->in, "ANY");

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "sass/emit.h"
+#include "sass/idioms.h"
 
 static uint32_t width(const struct bc_lowering *l)
 {
@@ -132,8 +133,10 @@ static void shift_add(struct bc_lowering *l)
     const struct bc_operand *a = &form.from[0];
     const uint64_t shift = form.from[sources - 1].number & 31;
     l->failed |= form.from[sources - 1].kind != BC_OPERAND_INTEGER;
-    const bc_ref low =
-        shift == 24 && bc_is_own_rank(l, a) ? bc_literal(l, 0) : bc_read_bits(l, a, 32);
+    /* The rank in a shared address picks no bank, so it need not be known there. */
+    const bc_ref low = l->uses_clusters && bc_places_rank(l->frame->routine, l->in)
+                           ? bc_literal(l, 0)
+                           : bc_read_bits(l, a, 32);
     const bc_ref high = has_high ? bc_read_bits(l, &form.from[2], 32) : 0;
     const bc_ref shifted = keeps_high
                                ? shifted_high(l, low, high, shift)

@@ -3,11 +3,12 @@
 #include <string.h>
 
 #include "sass/emit.h"
+#include "sass/idioms.h"
 #include "sass/real.h"
 
 #define COMPARISONS "F LT EQ LE GT NE GE NUM NAN LTU EQU LEU GTU NEU GEU T"
 #define INTEGERS "U8 S8 U16 S16 U32 S32 U64 S64"
-enum { DOUBLE = 0x100, NEARBY = 64, FAR = 512 };
+enum { DOUBLE = 0x100 };
 
 static uint32_t width(const struct bc_lowering *l) { return l->variant & DOUBLE ? 64 : 32; }
 
@@ -141,73 +142,6 @@ static void convert(struct bc_lowering *l)
         bc_write(l, form.to, bits, operate(l, mode, bits, form.from, 1));
 }
 
-static bool has_integer(const struct bc_sass *in, uint64_t number)
-{
-    const struct bc_operand *operand = bc_operand_of_kind(in, BC_OPERAND_INTEGER);
-    return operand && operand->number == number;
-}
-
-static bool writes_source(const struct bc_sass *other, const struct bc_sass *in)
-{
-    return other->count && other->operands[0].kind == BC_OPERAND_REGISTER &&
-           other->operands[0].reg == in->operands[1].reg;
-}
-
-static bool reads_result(const struct bc_sass *other, const struct bc_sass *in)
-{
-    for (uint32_t i = 1; i < other->count; i++)
-        if (other->operands[i].reg == in->operands[0].reg)
-            return true;
-    return false;
-}
-
-static bool widens_short(const struct bc_sass *other, const struct bc_sass *in G_GNUC_UNUSED)
-{
-    return strstr(other->name, "I2F") && bc_which_modifier(other, "U16 S16") >= 0;
-}
-
-static bool adds_two_units(const struct bc_sass *other, const struct bc_sass *in G_GNUC_UNUSED)
-{
-    return strstr(other->name, "IADD") && has_integer(other, 2);
-}
-
-static bool checks_root(const struct bc_sass *other, const struct bc_sass *in)
-{
-    return has_integer(other, bc_has_modifier(in, "RSQ") ? 0x727fffff : 0x7ca00000);
-}
-
-/* r + r * error, which unlike other uses of such a sum takes r twice. */
-static bool refines(const struct bc_sass *other, const struct bc_sass *error)
-{
-    return !strcmp(other->name, "FFMA") && other->count == 4 && reads_result(other, error) &&
-           (other->operands[3].reg == other->operands[1].reg ||
-            other->operands[3].reg == other->operands[2].reg);
-}
-
-/* The error 1 - b * r of a reciprocal. */
-static bool is_newton_step(const struct bc_sass *in)
-{
-    return !strcmp(in->name, "FFMA") && in->count == 4 && fabs(in->operands[3].real) == 1;
-}
-
-/* MUFU is approximate, and its last bit is not documented. The compiler's sequences for division
- * and square roots come out right whatever that bit is, so inside them any close value will do. */
-static bool is_corrected(const struct bc_lowering *l)
-{
-    const struct bc_routine *routine = l->frame->routine;
-    const struct bc_sass *in = l->in;
-    if (bc_which_modifier(in, "RSQ RSQ64H") >= 0)
-        return bc_look_around(routine, in, -NEARBY, checks_root) ||
-               bc_look_around(routine, in, NEARBY, checks_root);
-    const struct bc_sass *source = bc_look_around(routine, in, -FAR, writes_source);
-    const struct bc_sass *reader = bc_look_around(routine, in, FAR, reads_result);
-    return bc_has_modifier(in, "RCP64H") ||
-           (source && strstr(source->name, "I2F") && bc_has_modifier(source, "RP")) ||
-           (reader && is_newton_step(reader) && bc_look_around(routine, reader, NEARBY, refines)) ||
-           (bc_look_around(routine, in, -NEARBY / 4, widens_short) &&
-            bc_look_around(routine, in, NEARBY / 4, adds_two_units));
-}
-
 static void approximate(struct bc_lowering *l)
 {
     const int function = bc_which_modifier(l->in, "RCP RSQ RCP64H RSQ64H");
@@ -222,10 +156,10 @@ static void approximate(struct bc_lowering *l)
                         ? bc_high(l, read_real(l, form.from, 64))
                         : read_real(l, form.from, 32);
     const bc_ref fraction = bc_binary(l, BC_OP_AND, 32, source, bc_literal(l, bc_ones(23)));
-    const bc_ref is_exact = function >= 0 && is_corrected(l) ? bc_literal(l, 1)
-                            : function == 0
-                                ? bc_binary(l, BC_OP_EQUAL, 32, fraction, bc_literal(l, 0))
-                                : bc_literal(l, 0);
+    const bc_ref is_exact =
+        function >= 0 && bc_is_corrected(l->frame->routine, l->in) ? bc_literal(l, 1)
+        : function == 0 ? bc_binary(l, BC_OP_EQUAL, 32, fraction, bc_literal(l, 0))
+                        : bc_literal(l, 0);
     const bc_ref rough = bc_compute(
         l,
         (struct bc_instruction){

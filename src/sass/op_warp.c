@@ -3,51 +3,7 @@
 
 #include "sass/emit.h"
 
-enum { LANES = 32, NEARBY = 256, LARGEST_CLUSTER = 16 };
-
-static bool reads_rank(const struct bc_sass *in)
-{
-    return in->count == 2 && !strcmp(in->operands[1].text, "SR_CgaCtaId");
-}
-
-static bool mentions_result(const struct bc_sass *other, const struct bc_sass *in)
-{
-    for (uint32_t i = 0; i < other->count; i++)
-        if (other->operands[i].reg == in->operands[0].reg)
-            return true;
-    return false;
-}
-
-/* Every kernel from sm_90 puts its rank in the cluster into the top byte of shared addresses. Only
- * one that does more with it, or waits for its cluster, is taken to be launched in clusters. */
-bool bc_uses_clusters(const struct bc_routine *kernel)
-{
-    for (const struct bc_sass *in = kernel->code; in < kernel->code + kernel->count; in++) {
-        const struct bc_sass *user =
-            reads_rank(in) ? bc_look_around(kernel, in, NEARBY, mentions_result) : NULL;
-        const bool is_address =
-            !user || strstr(user->name, "PRMT") ||
-            (strstr(user->name, "LEA") && user->operands[user->count - 1].number == 24);
-        if (g_str_has_prefix(in->name, "UCGABAR") || !is_address)
-            return true;
-    }
-    return false;
-}
-
-static bool writes_first_source(const struct bc_sass *other, const struct bc_sass *in)
-{
-    return other->count && other->operands[0].reg == in->operands[1].reg;
-}
-
-/* The rank in a shared address picks no bank, so that use of it need not be known. */
-bool bc_is_own_rank(struct bc_lowering *l, const struct bc_operand *operand)
-{
-    const struct bc_sass *source =
-        l->uses_clusters && operand == &l->in->operands[1]
-            ? bc_look_around(l->frame->routine, l->in, -NEARBY, writes_first_source)
-            : NULL;
-    return source && reads_rank(source);
-}
+enum { LANES = 32, LARGEST_CLUSTER = 16 };
 
 static bc_ref rank_in_cluster(struct bc_lowering *l)
 {
