@@ -60,6 +60,7 @@ struct bc_lowering {
     uint32_t variant;
     bc_ref guard;
     uint8_t unless;
+    bc_ref voters; /* the lanes that passed the guard of a write to a uniform register, or 0 */
     uint32_t temporaries;
     GArray *writes; /* struct bc_write */
     bool failed;
@@ -156,7 +157,9 @@ void bc_open_frame(struct bc_lowering *l);
 bc_ref bc_stack_load(struct bc_lowering *l, bc_ref address, uint32_t bytes, bc_ref otherwise);
 void bc_stack_store(struct bc_lowering *l, bc_ref address, uint32_t bytes,
                     const struct bc_operand *from);
-bc_ref bc_ballot(struct bc_lowering *l, bc_ref predicate);
+/* Makes the guard one for the whole warp: that some lane passes it, or else that all do. Returns
+ * the lanes that pass, or else those that fail. */
+bc_ref bc_vote_on_guard(struct bc_lowering *l, bool needs_one);
 
 bc_ref bc_truth_table(struct bc_lowering *l, uint32_t bits, uint32_t table, const bc_ref inputs[3]);
 void bc_write_comparison(struct bc_lowering *l, bc_ref holds, const struct bc_operand *with);

@@ -81,11 +81,20 @@ void bc_list_unanalysed(struct bc_lowering *l, const char *reason)
     json_array_append_new(l->out.not_analysed, item);
 }
 
+/* What one lane writes to a uniform register, all read. */
+static bool writes_uniform(const struct bc_sass *in)
+{
+    return in->count && in->operands[0].kind == BC_OPERAND_REGISTER &&
+           in->operands[0].reg >= BC_UR0 && in->operands[0].reg < BC_URZ &&
+           !g_str_has_prefix(in->name, "BR") && !strstr(in->name, "REDUX") &&
+           !strstr(in->name, "VOTE");
+}
+
 /* Sets the guard. Returns false if no lane can pass it. */
 static bool take_guard(struct bc_lowering *l)
 {
     const struct bc_operand *guard = &l->in->guard;
-    l->guard = 0;
+    l->guard = l->voters = 0;
     l->unless = 0;
     const bc_ref value = guard->kind == BC_OPERAND_PREDICATE
                              ? bc_read_register(l, guard->reg, 1)
@@ -94,6 +103,8 @@ static bool take_guard(struct bc_lowering *l)
         return bc_is_literal(l, value, !guard->inverted);
     l->guard = value;
     l->unless = guard->inverted ? BC_UNLESS : 0;
+    if (guard->reg < BC_PT && writes_uniform(l->in))
+        l->voters = bc_vote_on_guard(l, true);
     return true;
 }
 
@@ -127,9 +138,12 @@ void bc_lower_instruction(struct bc_lowering *l, const struct bc_sass *in)
         return;
     const struct bc_opcode_row *row = row_of(l, in->name);
     const guint before = l->program->code->len;
+    const struct bc_instruction guarded = {.guard = l->guard, .flags = l->unless};
     dispatch(l, row);
     if (l->failed) {
         g_array_set_size(l->program->code, before);
+        l->guard = guarded.guard;
+        l->unless = guarded.flags;
         g_array_set_size(l->writes, 0);
         bc_lower_unmodelled(l, row != NULL);
     }

@@ -127,7 +127,7 @@ static void load_constant(struct bc_lowering *l)
         bc_write_register(l, form.to->reg + skip / 4,
                           is_signed ? bc_widen(l, 32, value, 8 * kind.bytes, true) : value);
     }
-    if (!l->failed && form.from->reg && form.from->reg != BC_RZ && kind.bytes <= 8)
+    if (!l->failed && bc_read_register(l, form.from->reg, 32) > 0 && kind.bytes <= 8)
         bc_effect(l, (struct bc_instruction){.op = BC_OP_ACCESS,
                                              .bits = 32,
                                              .a = offset_of(l, form.from, 0),

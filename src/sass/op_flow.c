@@ -219,19 +219,6 @@ static void take_condition(struct bc_lowering *l)
         bc_narrow_guard(l, condition);
 }
 
-/* BRA.U takes all lanes or none: it jumps if all of them pass the guard, or with .ANY if one does.
- */
-static void vote_on_guard(struct bc_lowering *l)
-{
-    const bool needs_one = bc_has_modifier(l->in, "ANY");
-    const bool inverts = (l->unless != 0) == needs_one;
-    const bc_ref own = l->guard;
-    l->guard = l->unless = 0;
-    const bc_ref votes = bc_ballot(l, inverts ? bc_invert(l, 1, own) : own);
-    l->guard = bc_binary(l, BC_OP_EQUAL, 32, votes, bc_literal(l, 0));
-    l->unless = needs_one ? BC_UNLESS : 0;
-}
-
 static void jump_and_leave(struct bc_lowering *l, uint32_t label, uint32_t branch)
 {
     if (!l->leave_count || !l->guard) {
@@ -255,8 +242,9 @@ static void jump(struct bc_lowering *l)
     const bool is_loop = target.index <= l->in->line->pc / BC_INSTRUCTION_BYTES;
     const bool is_conditional = falls_through(l, l->in);
     take_condition(l);
+    /* BRA.U takes all lanes or none. */
     if (bc_has_modifier(l->in, "U") && l->guard && l->in->guard.reg < BC_PT)
-        vote_on_guard(l);
+        bc_vote_on_guard(l, bc_has_modifier(l->in, "ANY"));
     if (!label || !bc_modifiers_within(l->in, "U ANY CONV REL NOINC"))
         lose_track(l, "is a branch that cannot be followed");
     else if (&target.routine->code[target.index] == l->in)
@@ -352,7 +340,7 @@ static bool is_system_call(struct bc_lowering *l)
     if (callee && callee->kind == BC_OPERAND_REGISTER &&
         bc_constant_value(l->program, bc_read_register(l, callee->reg, 64), &address))
         name = bc_symbol_at(l->banks, address);
-    return name && g_strv_contains(names, name);
+    return name && (g_strv_contains(names, name) || g_str_has_prefix(name, "__cuda_syscall"));
 }
 
 static const char *why_not_inlined(const struct bc_lowering *l, struct target callee)
@@ -378,7 +366,7 @@ static void call(struct bc_lowering *l)
         jump(l);
     } else if (obstacle) {
         if (is_system_call(l))
-            bc_list_unanalysed(l, "printf, assert, malloc and free run in the driver's code");
+            bc_list_unanalysed(l, "it calls the driver's code, as printf and assert do");
         else
             bc_doubt_from_here(l, obstacle);
         bc_clobber(l, FIRST_RESULT, RESULT_REGISTERS, bc_blame(l, "returns a value"));

@@ -258,7 +258,7 @@ const struct bc_opcode_row bc_integer_opcodes[] = {
     {"IADD VIADD", add, "X 64 32 U32 S32", 2},
     {"IMAD", multiply_add, "MOV SHL IADD U32 WIDE HI X", 0},
     {"LEA", shift_add, "HI X SX32", 0},
-    {"MOV MOV32I R2UR", move, "64", 0},
+    {"MOV MOV32I", move, "64", 0},
     {"SEL", choose, "64", 0},
     {"IMNMX VIMNMX", extreme, "U32 S32 U64 S64 RELU", OF_TWO},
     {"VIMNMX3", extreme, "U32 S32 RELU", OF_THREE},

@@ -19,9 +19,11 @@ static void list_if_memory(struct bc_lowering *l, bool is_listed)
 static uint32_t count_results(const struct bc_sass *in)
 {
     uint32_t count = 0;
+    if (strstr(in->name, "SETP") || strstr(in->name, "PLOP"))
+        return MIN(in->count, 2);
     for (uint32_t groups = 0; count < in->count; count++) {
         const enum bc_operand_kind kind = in->operands[count].kind;
-        if (kind == BC_OPERAND_REGISTER ? groups++ || count > 1 : kind != BC_OPERAND_PREDICATE)
+        if (kind == BC_OPERAND_REGISTER ? groups++ > 0 : kind != BC_OPERAND_PREDICATE)
             break;
     }
     return count;
@@ -44,7 +46,7 @@ static bool has_wide_type(const struct bc_sass *in)
 void bc_lower_lane_wise(struct bc_lowering *l)
 {
     const struct bc_sass *in = l->in;
-    const uint32_t results = strstr(in->name, "SETP") ? MIN(in->count, 2) : count_results(in);
+    const uint32_t results = count_results(in);
     bc_ref sources[BC_MOST_OPERANDS] = {bc_literal(l, 0)};
     uint32_t count = 0;
     for (const struct bc_operand *from = in->operands + results; from < in->operands + in->count;
@@ -87,16 +89,33 @@ static void multiply_matrices(struct bc_lowering *l)
                                                           : (uint32_t)MIN(words, UINT8_MAX));
 }
 
-/* Textures return up to two pairs, named first, after an optional predicate. */
+/* A texture's first two components go to the second register named, the others to the first. A
+ * last operand masks them, unless all four are wanted. */
 static void fetch_texture(struct bc_lowering *l)
 {
     const struct bc_sass *in = l->in;
     const uint32_t results = count_results(in);
-    const bool is_surface = in->name[0] == 'S';
+    if (!bc_expect_operands(l, results + 2, BC_MOST_OPERANDS))
+        return;
+    const struct bc_operand *last = &in->operands[in->count - 1];
+    const bool is_masked = last->kind == BC_OPERAND_INTEGER && last[-1].kind == BC_OPERAND_OTHER;
     list_if_memory(l, true);
-    clobber_results(l, is_surface ? 4 : 2);
-    if (!is_surface && results < in->count && in->operands[results].kind == BC_OPERAND_REGISTER)
-        bc_clobber(l, in->operands[results].reg, 2, not_modelled(l));
+    clobber_results(l, 2);
+    if (in->operands[results].kind == BC_OPERAND_REGISTER)
+        bc_clobber(l, in->operands[results].reg,
+                   is_masked && bc_is_power_of_two(last->number) ? 1 : 2, not_modelled(l));
+}
+
+/* LDTM.16dp256bit.x4 reads 16 rows of 256 bits four times, over the lanes. */
+static void load_tensor(struct bc_lowering *l)
+{
+    const char *repeats = strstr(l->in->modifiers, ".x");
+    const uint64_t times = repeats ? g_ascii_strtoull(repeats + 2, NULL, 10) : 1;
+    const uint32_t words = strstr(l->in->modifiers, "256bit")   ? 4
+                           : strstr(l->in->modifiers, "128bit") ? 2
+                                                                : 1;
+    list_if_memory(l, true);
+    clobber_results(l, words * (uint32_t)MIN(times, UINT8_MAX));
 }
 
 static void write_words(struct bc_lowering *l)
@@ -178,7 +197,9 @@ const struct bc_opcode_row bc_opaque_opcodes[] = {
     {"HADD2 HMUL2 HMNMX2 HSET2 HSETP2 VHMNMX F2FP F2IP I2I I2IP FMNMX3 VABSDIFF4 FHADD FHFMA",
      bc_lower_lane_wise, NULL, 0},
     {"HMMA IMMA BMMA DMMA QMMA OMMA HGMMA IGMMA QGMMA BGMMA", multiply_matrices, NULL, 0},
-    {"TEX TLD TLD4 TXD TXQ TMML SULD SUATOM SUQUERY", fetch_texture, NULL, 0},
+    {"TEX TLD TLD4 TXD TXQ TMML", fetch_texture, NULL, 0},
+    {"LDTM", load_tensor, NULL, 0},
+    {"SULD SUATOM SUQUERY LDGMC", write_words, NULL, 4},
     {"MOVM FSWZADD USETMAXREG UTCATOMSWS", write_words, NULL, 1},
     {"LEPC FADD2 FMUL2 FFMA2 RPCMOV", write_words, NULL, 2},
     {"B2R", ask_barrier, NULL, 1},

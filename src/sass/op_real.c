@@ -223,7 +223,7 @@ const struct bc_opcode_row bc_real_opcodes[] = {
     {"F2I", convert, "U32 S32 U64 S64 F64 FTZ NTZ FLOOR CEIL TRUNC", BC_REAL_TO_INTEGER},
     {"FRND", convert, "F64 FTZ FLOOR CEIL TRUNC", BC_REAL_ROUND},
     {"F2F", convert, "F32 F64 FTZ RM RP RZ", BC_REAL_CONVERT},
-    {"MUFU", approximate, NULL, 0},
+    {"MUFU", approximate, "RCP RSQ RCP64H RSQ64H SQRT EX2 LG2 SIN COS TANH", 0},
     {"FCHK", check_quotient, "", 0},
     {"HFMA2", move_halves, NULL, 0},
     {0},

@@ -119,7 +119,7 @@ static void shuffle(struct bc_lowering *l)
                                .op = BC_OP_SHUFFLE, .bits = 32, .a = value, .b = source}));
 }
 
-bc_ref bc_ballot(struct bc_lowering *l, bc_ref predicate)
+static bc_ref ballot(struct bc_lowering *l, bc_ref predicate)
 {
     return bc_compute(l, (struct bc_instruction){.op = BC_OP_BALLOT, .bits = 32, .a = predicate});
 }
@@ -129,6 +129,38 @@ static bc_ref is_zero(struct bc_lowering *l, bc_ref word)
     return bc_binary(l, BC_OP_EQUAL, 32, word, bc_literal(l, 0));
 }
 
+bc_ref bc_vote_on_guard(struct bc_lowering *l, bool needs_one)
+{
+    const bool inverts = (l->unless != 0) == needs_one;
+    const bc_ref own = l->guard;
+    l->guard = l->unless = 0;
+    const bc_ref votes = ballot(l, inverts ? bc_invert(l, 1, own) : own);
+    l->guard = is_zero(l, votes);
+    l->unless = needs_one ? BC_UNLESS : 0;
+    return votes;
+}
+
+static uint64_t first_lane(uint64_t lanes, uint64_t b G_GNUC_UNUSED, uint64_t c G_GNUC_UNUSED,
+                           uint32_t index G_GNUC_UNUSED)
+{
+    return bc_lowest(lanes);
+}
+
+/* R2UR is for values that the lanes share, unless a guard picks the lane to read. */
+static void make_uniform(struct bc_lowering *l)
+{
+    struct bc_form form;
+    if (!bc_take_form(l, &form, 1, 1) || (l->failed = bc_is_wanted(form.flag[0])))
+        return;
+    bc_ref value = bc_read_integer(l, form.from, 32);
+    if (l->voters) {
+        const bc_ref lane = bc_apply(l, 32, first_lane, 0, (const bc_ref[3]){l->voters});
+        value = bc_compute(
+            l, (struct bc_instruction){.op = BC_OP_SHUFFLE, .bits = 32, .a = value, .b = lane});
+    }
+    bc_write(l, form.to, 32, value);
+}
+
 /* VOTE [ballot,] verdict, predicate */
 static void vote(struct bc_lowering *l)
 {
@@ -136,9 +168,9 @@ static void vote(struct bc_lowering *l)
         return;
     const struct bc_operand *last = &l->in->operands[l->in->count - 1];
     const bc_ref predicate = bc_read_predicate(l, last);
-    const bc_ref ayes = bc_ballot(l, predicate);
+    const bc_ref ayes = ballot(l, predicate);
     const bc_ref none = is_zero(l, ayes);
-    const bc_ref all = is_zero(l, bc_ballot(l, bc_invert(l, 1, predicate)));
+    const bc_ref all = is_zero(l, ballot(l, bc_invert(l, 1, predicate)));
     bc_write(l, last - 1, 1,
              bc_has_modifier(l->in, "ALL")   ? all
              : bc_has_modifier(l->in, "ANY") ? bc_invert(l, 1, none)
@@ -154,7 +186,7 @@ static void elect(struct bc_lowering *l)
     if (!bc_expect_operands(l, 3, 3))
         return;
     const bc_ref stands = bc_read_predicate(l, &operands[2]);
-    const bc_ref standing = bc_ballot(l, stands);
+    const bc_ref standing = ballot(l, stands);
     const bc_ref is_first =
         is_zero(l, bc_binary(l, BC_OP_AND, 32, standing, lanes_below(l, false)));
     bc_write(l, operands, 1, bc_binary(l, BC_OP_AND, 1, stands, is_first));
@@ -214,6 +246,7 @@ const struct bc_opcode_row bc_warp_opcodes[] = {
     {"CS2R CS2UR", read_special, "32 64", 64},
     {"SHFL", shuffle, "IDX UP DOWN BFLY", 0},
     {"VOTE VOTEU", vote, "ANY ALL EQ", 0},
+    {"R2UR", make_uniform, "BROADCAST", 0},
     {"ELECT", elect, "", 0},
     {"REDUX CREDUX", collective, "AND OR XOR SUM MIN MAX S32 U32", 0},
     {"MATCH", collective, "ANY ALL U64", 0},
