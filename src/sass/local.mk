@@ -48,6 +48,12 @@ libcore_la_SOURCES += \
 	src/sass/triton.c \
 	src/sass/triton.h
 
-TESTS += tests/sass/measured_test.sh
-EXTRA_DIST += tests/sass/measured_test.sh tests/sass/measured.py tests/sass/save_listing.py \
-	tests/sass/kernels
+check_PROGRAMS += tests/sass/soundness_test
+SASS_TESTS = tests/sass/measured_test.sh tests/sass/listing_test.sh tests/sass/container_test.sh \
+	tests/sass/disassembler_test.sh tests/sass/compile_test.sh
+TESTS += $(SASS_TESTS)
+BENCHES += bench/binary.sh
+EXTRA_DIST += $(SASS_TESTS) tests/sass/binaries tests/sass/kernels tests/sass/architectures.py \
+	tests/sass/measured.py tests/sass/run_profiler.py tests/sass/save_listing.py \
+	tests/sass/semantics.py tests/fuzz/container_fuzz.c tests/fuzz/listing_fuzz.c \
+	bench/binary.sh bench/binary.py

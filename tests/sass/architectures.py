@@ -11,8 +11,17 @@ from pathlib import Path
 
 from measured import analyse
 
-NEEDS = {"hgemm_mma": 80, "clustered": 90}
+# Before sm_90, cuda::barrier is a loop on a word of shared memory.
+NEEDS = {"hgemm_mma": 80, "clustered": 90, "barrier_wait": 90}
 FLAGS = {"assorted": ["--jump-table-density", "0"]}
+
+
+def compiled(folder, stem, arch, into):
+    cubin = into / f"{stem}.{arch}.cubin"
+    if not cubin.exists():
+        subprocess.run(["nvcc", "-O3", "-lineinfo", "-cubin", f"-arch=sm_{arch}", *FLAGS.get(stem, []),
+                        folder / f"{stem}.cu", "-o", cubin], check=True)
+    return cubin
 
 
 def unknown_lines(result):
@@ -33,13 +42,9 @@ def main(bankcheck, folder, *archs):
             continue
         base = analyse(bankcheck, folder / f"{stem}.sass.xz", launch)
         for arch in (arch for arch in archs if int(arch) >= NEEDS.get(launch["name"], 0)):
-            cubin = Path(f"{stem}.{arch}.cubin")
-            if not cubin.exists():
-                subprocess.run(["nvcc", "-O3", "-lineinfo", "-cubin", f"-arch=sm_{arch}", *FLAGS.get(stem, []),
-                                folder / f"{stem}.cu", "-o", cubin], check=True)
-            result = analyse(bankcheck, cubin, launch)
+            result = analyse(bankcheck, compiled(folder, stem, arch, Path()), launch)
             faults = [f"{place}: {reason}" for place, reason in unknown_lines(result).items()
-                      if place not in unknown_lines(base)]
+                      if place not in unknown_lines(base) and not (launch["data_dependent"] and "data" in reason)]
             if result.get("incomplete") or not result["sites"]:
                 faults.append(f"incomplete: {result['not_analysed']}")
             if stored_bytes(base) not in (None, stored_bytes(result)):
