@@ -5,7 +5,12 @@
 
 #include "sass/lower.h"
 
-enum { BC_MOST_STACK_WORDS = 1024, BC_MOST_TEMPORARIES = 256, BC_MOST_LEAVES = 16 };
+enum {
+    BC_MOST_STACK_WORDS = 1024,
+    BC_MOST_TEMPORARIES = 256,
+    BC_MOST_LEAVES = 16,
+    BC_DETOUR_JOIN = 1 << 29
+};
 
 /* The program's registers: the machine's, the words of the stack frame, a 64-bit copy of each pair
  * of machine registers, and temporaries, which last for one instruction. */
@@ -47,6 +52,9 @@ struct bc_lowering {
     const struct bc_sass *opens_frame; /* NULL if the stack's contents are not followed */
     uint32_t indexed_accesses;
     uint32_t stack_words;
+    /* Registers, if the kernel yields: is the warp loose, and the lanes that were present each time
+     * that a lane yielded. */
+    bc_ref loose, company;
 
     /* Since the last label. */
     bc_ref constant[BC_MACHINE_REGISTERS];
@@ -145,27 +153,49 @@ void bc_lower_instruction(struct bc_lowering *l, const struct bc_sass *in);
 void bc_place_label(struct bc_lowering *l, uint32_t label);
 void bc_list_unanalysed(struct bc_lowering *l, const char *reason);
 
-/* One for each of the other files. */
+/* op_bits.c */
+bc_ref bc_truth_table(struct bc_lowering *l, uint32_t bits, uint32_t table, const bc_ref inputs[3]);
+/* op_predicate.c */
+void bc_write_comparison(struct bc_lowering *l, bc_ref holds, const struct bc_operand *with);
+/* op_constant.c: up to 4 bytes, `skip` bytes into the operand. */
 bc_ref bc_read_constant(struct bc_lowering *l, const struct bc_operand *operand, uint32_t skip,
                         uint32_t bytes);
+
+/* op_memory.c */
 void bc_lower_request(struct bc_lowering *l);
 bc_ref bc_far_address(struct bc_lowering *l, const struct bc_operand *operand);
+/* The first of the instruction's sites, one per kind. `inexact` applies to shared memory. */
 uint32_t bc_site_of(struct bc_lowering *l, const struct bc_kind *kinds, uint32_t count,
                     const char *inexact);
+
+/* op_warp.c */
+bc_ref bc_ballot(struct bc_lowering *l, bc_ref predicate);
+/* Makes the guard one for the whole warp: that some lane passes it, or else that all do. Returns
+ * the lanes that pass, or else those that fail. */
+bc_ref bc_vote_on_guard(struct bc_lowering *l, bool needs_one);
+
+/* op_flow.c */
+void bc_lower_frame(struct bc_lowering *l, struct bc_frame *frame);
+void bc_doubt_from_here(struct bc_lowering *l, const char *why);
+
+/* op_opaque.c. `is_listed`: the opcode has a row, which did not understand this use of it. */
+void bc_lower_lane_wise(struct bc_lowering *l);
+void bc_lower_unmodelled(struct bc_lowering *l, bool is_listed);
+
+/* stack.c */
 void bc_survey_stack(struct bc_lowering *l, const struct bc_routine *kernel);
 void bc_open_frame(struct bc_lowering *l);
 bc_ref bc_stack_load(struct bc_lowering *l, bc_ref address, uint32_t bytes, bc_ref otherwise);
 void bc_stack_store(struct bc_lowering *l, bc_ref address, uint32_t bytes,
                     const struct bc_operand *from);
-/* Makes the guard one for the whole warp: that some lane passes it, or else that all do. Returns
- * the lanes that pass, or else those that fail. */
-bc_ref bc_vote_on_guard(struct bc_lowering *l, bool needs_one);
 
-bc_ref bc_truth_table(struct bc_lowering *l, uint32_t bits, uint32_t table, const bc_ref inputs[3]);
-void bc_write_comparison(struct bc_lowering *l, bc_ref holds, const struct bc_operand *with);
-void bc_lower_frame(struct bc_lowering *l, struct bc_frame *frame);
-void bc_doubt_from_here(struct bc_lowering *l, const char *why);
-void bc_lower_lane_wise(struct bc_lowering *l);
-void bc_lower_unmodelled(struct bc_lowering *l, bool is_listed);
+/* yield.c. A `mask` of 0 is the whole warp. */
+void bc_survey_yields(struct bc_lowering *l, const struct bc_routine *kernel);
+void bc_lower_yield(struct bc_lowering *l);
+void bc_note_join(struct bc_lowering *l);
+void bc_note_sync(struct bc_lowering *l, bc_ref mask);
+bc_ref bc_unless_loose(struct bc_lowering *l, uint32_t bits, bc_ref value);
+void bc_emit_request(struct bc_lowering *l, struct bc_instruction access);
+void bc_doubt_if_loose(struct bc_lowering *l, uint32_t branch);
 
 #endif

@@ -178,6 +178,7 @@ struct bc_sass bc_parse_instruction(const struct bc_line *line, GStringChunk *st
     struct bc_sass in = {.line = line,
                          .guard = {.kind = BC_OPERAND_PREDICATE, .reg = BC_PT, .text = ""}};
     struct bc_operand operands[BC_MOST_OPERANDS];
+    operands[0] = (struct bc_operand){.text = ""};
     char *rest = g_string_chunk_insert(strings, line->text);
     char *word = take_word(&rest);
     if (*word == '@') {
@@ -189,7 +190,7 @@ struct bc_sass bc_parse_instruction(const struct bc_line *line, GStringChunk *st
     in.name = g_string_chunk_insert_len(strings, word, in.modifiers - word);
     while (in.count < BC_MOST_OPERANDS && !ends_operands(word = take_word(&rest)))
         operands[in.count++] = parse_operand(word);
-    in.operands = g_memdup2(operands, in.count * sizeof *operands);
+    in.operands = g_memdup2(operands, MAX(in.count, 1) * sizeof *operands);
     return in;
 }
 

@@ -50,7 +50,7 @@ struct bc_sass {
     const char *modifiers; /* each after a dot */
     struct bc_operand guard;
     uint32_t count;
-    struct bc_operand *operands;
+    struct bc_operand *operands; /* with none, one that is BC_OPERAND_OTHER */
 };
 
 /* What it cannot read becomes BC_OPERAND_OTHER. The caller frees the operands. */

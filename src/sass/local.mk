@@ -46,7 +46,8 @@ libcore_la_SOURCES += \
 	src/sass/toolkit.c \
 	src/sass/toolkit.h \
 	src/sass/triton.c \
-	src/sass/triton.h
+	src/sass/triton.h \
+	src/sass/yield.c
 
 check_PROGRAMS += tests/sass/soundness_test
 SASS_TESTS = tests/sass/measured_test.sh tests/sass/listing_test.sh tests/sass/container_test.sh \

@@ -177,6 +177,7 @@ struct bc_lowered bc_lower(struct bc_code *code, const struct bc_routine *kernel
     };
     program->registers = BC_FIRST_FREE;
     bc_survey_stack(&l, kernel);
+    bc_survey_yields(&l, kernel);
     bc_lower_frame(&l, &(struct bc_frame){.routine = kernel});
     g_array_prepend_vals(program->code, prologue->data, prologue->len);
     l.out.lasting = BC_FIRST_STACK_WORD + l.stack_words;

@@ -168,7 +168,8 @@ void bc_lower_frame(struct bc_lowering *l, struct bc_frame *frame)
 {
     const struct bc_routine *routine = frame->routine;
     struct bc_frame *caller = l->frame;
-    g_autoptr(GHashTable) labels = frame->labels = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
+    frame->labels = labels;
     frame->caller = caller;
     frame->number = l->frames++;
     l->frame = frame;
@@ -221,6 +222,7 @@ static void take_condition(struct bc_lowering *l)
 
 static void jump_and_leave(struct bc_lowering *l, uint32_t label, uint32_t branch)
 {
+    bc_doubt_if_loose(l, branch);
     if (!l->leave_count || !l->guard) {
         settle_leaves(l);
         bc_effect(l, (struct bc_instruction){.op = BC_OP_JUMP, .index = label, .branch = branch});
@@ -278,8 +280,9 @@ static void synchronise(struct bc_lowering *l)
     const uint32_t past = skip_unless_guarded(l);
     const struct bc_operand *mask =
         l->variant && l->in->count && !bc_has_modifier(l->in, "ALL") ? l->in->operands : NULL;
-    bc_effect(
-        l, (struct bc_instruction){.op = BC_OP_SYNC, .a = mask ? bc_read_integer(l, mask, 32) : 0});
+    const bc_ref lanes = mask ? bc_read_integer(l, mask, 32) : 0;
+    bc_effect(l, (struct bc_instruction){.op = BC_OP_SYNC, .a = lanes});
+    bc_note_sync(l, lanes);
     rejoin(l, past);
 }
 
@@ -304,6 +307,7 @@ static void jump_by_table(struct bc_lowering *l)
     }
     const uint32_t past = skip_unless_guarded(l);
     const bc_ref index = bc_read_register(l, in->operands[0].reg, 32);
+    bc_doubt_if_loose(l, branch_of(l, "switch", false));
     const uint64_t origin = in->line->pc + BC_INSTRUCTION_BYTES + in->operands[1].number;
     g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
     uint32_t pending = 0;
@@ -418,6 +422,8 @@ static void converge(struct bc_lowering *l)
             (struct bc_instruction){.op = op, .flags = l->unless, .guard = l->guard, .index = id};
     else
         bc_effect(l, (struct bc_instruction){.op = op, .index = id});
+    if (op == BC_OP_WAIT)
+        bc_note_join(l);
     rejoin(l, past);
     frame->open = op == BC_OP_JOIN   ? frame->open | bit
                   : op == BC_OP_WAIT ? frame->open & ~bit
@@ -453,6 +459,7 @@ const struct bc_opcode_row bc_flow_opcodes[] = {
     {"BSSY", converge, NULL, BC_OP_JOIN},
     {"BREAK", converge, NULL, BC_OP_LEAVE},
     {"BSYNC", converge, NULL, BC_OP_WAIT},
+    {"YIELD NANOSLEEP", bc_lower_yield, NULL, 0},
     {"BMOV", move_barrier, NULL, 0},
     {"BAR", synchronise, NULL, 0},
     {"WARPSYNC", synchronise, NULL, 1},

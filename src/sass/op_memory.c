@@ -79,7 +79,7 @@ static void copy(struct bc_lowering *l, struct bc_kind kind, const struct bc_ope
     /* The low bits of the source then count the bytes to fill with zeros. */
     if (bc_has_modifier(l->in, "ZFILL"))
         access.b = bc_binary(l, BC_OP_AND, 64, access.b, bc_literal(l, 0 - (uint64_t)kind.bytes));
-    bc_effect(l, access);
+    bc_emit_request(l, access);
 }
 
 static void request(struct bc_lowering *l, const struct bc_opcode *opcode,
@@ -98,7 +98,7 @@ static void request(struct bc_lowering *l, const struct bc_opcode *opcode,
     access.flags = opcode->generic ? BC_GENERIC : 0;
     if (fetching_lanes(l))
         bc_narrow_guard(l, fetching_lanes(l));
-    bc_effect(l, access);
+    bc_emit_request(l, access);
     l->guard = guard;
     l->unless = unless;
 }

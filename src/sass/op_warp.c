@@ -119,7 +119,7 @@ static void shuffle(struct bc_lowering *l)
                                .op = BC_OP_SHUFFLE, .bits = 32, .a = value, .b = source}));
 }
 
-static bc_ref ballot(struct bc_lowering *l, bc_ref predicate)
+bc_ref bc_ballot(struct bc_lowering *l, bc_ref predicate)
 {
     return bc_compute(l, (struct bc_instruction){.op = BC_OP_BALLOT, .bits = 32, .a = predicate});
 }
@@ -134,7 +134,7 @@ bc_ref bc_vote_on_guard(struct bc_lowering *l, bool needs_one)
     const bool inverts = (l->unless != 0) == needs_one;
     const bc_ref own = l->guard;
     l->guard = l->unless = 0;
-    const bc_ref votes = ballot(l, inverts ? bc_invert(l, 1, own) : own);
+    const bc_ref votes = bc_ballot(l, inverts ? bc_invert(l, 1, own) : own);
     l->guard = is_zero(l, votes);
     l->unless = needs_one ? BC_UNLESS : 0;
     return votes;
@@ -168,15 +168,15 @@ static void vote(struct bc_lowering *l)
         return;
     const struct bc_operand *last = &l->in->operands[l->in->count - 1];
     const bc_ref predicate = bc_read_predicate(l, last);
-    const bc_ref ayes = ballot(l, predicate);
+    const bc_ref ayes = bc_ballot(l, predicate);
     const bc_ref none = is_zero(l, ayes);
-    const bc_ref all = is_zero(l, ballot(l, bc_invert(l, 1, predicate)));
+    const bc_ref all = is_zero(l, bc_ballot(l, bc_invert(l, 1, predicate)));
     bc_write(l, last - 1, 1,
              bc_has_modifier(l->in, "ALL")   ? all
              : bc_has_modifier(l->in, "ANY") ? bc_invert(l, 1, none)
                                              : bc_binary(l, BC_OP_OR, 1, all, none));
     if (l->in->count == 3)
-        bc_write(l, l->in->operands, 32, ayes);
+        bc_write(l, l->in->operands, 32, last->reg == BC_PT ? bc_unless_loose(l, 32, ayes) : ayes);
 }
 
 /* ELECT leader, its lane, predicate: the lowest lane is the leader. */
@@ -186,7 +186,7 @@ static void elect(struct bc_lowering *l)
     if (!bc_expect_operands(l, 3, 3))
         return;
     const bc_ref stands = bc_read_predicate(l, &operands[2]);
-    const bc_ref standing = ballot(l, stands);
+    const bc_ref standing = bc_ballot(l, stands);
     const bc_ref is_first =
         is_zero(l, bc_binary(l, BC_OP_AND, 32, standing, lanes_below(l, false)));
     bc_write(l, operands, 1, bc_binary(l, BC_OP_AND, 1, stands, is_first));

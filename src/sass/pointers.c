@@ -51,6 +51,14 @@ static bool is_number(const struct tracer *tracer, bc_ref ref, uint64_t number)
     return bc_constant_value(tracer->program, ref, &value) && value == number;
 }
 
+/* An indexed load from the stack chooses among all its words, which says nothing of any one. */
+static struct trail selected(const struct tracer *tracer, const struct bc_instruction *in,
+                             struct trail both)
+{
+    const bool is_from_stack = in->b >= BC_MACHINE_REGISTERS && (uint32_t)in->b < tracer->lasting;
+    return is_from_stack ? (struct trail){.terms = both.terms} : both;
+}
+
 static struct trail follow(struct tracer *tracer, const struct bc_instruction *in)
 {
     const uint32_t bits = in->op == BC_OP_PAIR ? 32 : in->bits;
@@ -61,7 +69,7 @@ static struct trail follow(struct tracer *tracer, const struct bc_instruction *i
     case BC_OP_MOVE: return in->bits == 32 && tracer->is_wide[MAX(in->a, 0)] ? none : a;
     case BC_OP_PAIR: return b;
     case BC_OP_SHUFFLE: return a;
-    case BC_OP_SELECT: return either(b, trail_of(tracer, in->c, bits));
+    case BC_OP_SELECT: return selected(tracer, in, either(b, trail_of(tracer, in->c, bits)));
     case BC_OP_ADD:
         return a.terms && b.terms ? (struct trail){a.terms | b.terms, 0, 0} : either(a, b);
     case BC_OP_SUBTRACT: return b.terms ? (struct trail){.terms = a.terms} : a;

@@ -121,11 +121,11 @@ uint64_t bc_real_lane(uint64_t a, uint64_t b, uint64_t c, uint32_t index)
     static const int roundings[] = {FE_TONEAREST, FE_DOWNWARD, FE_UPWARD, FE_TOWARDZERO};
     const union bc_real_mode mode = {.index = index};
     const volatile uint64_t operands[] = {a, b, c};
+    if (!mode.rounding)
+        return evaluate(operands, mode);
     const int before = fegetround();
-    if (before != roundings[mode.rounding])
-        (void)fesetround(roundings[mode.rounding]);
+    (void)fesetround(roundings[mode.rounding]);
     const volatile uint64_t result = evaluate(operands, mode);
-    if (before != roundings[mode.rounding])
-        (void)fesetround(before);
+    (void)fesetround(before);
     return result;
 }

@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 BARRIERS = ("SYNCS", "ARRIVES")  # they live in shared memory, but are no requests
+FREE_CHOICE = ("hardware", "scheduler")  # in the reasons that no launch could settle
 COLUMNS = {"shared": "shared_wavefronts", "global": "global_sectors", "local": "local_sectors"}
 
 
@@ -37,7 +38,7 @@ def site_fault(site, row, launch):
     """What is wrong with a site, or None."""
     measured = int(row[COLUMNS[site["space"]]])
     if not site["exact"]:
-        if not launch["data_dependent"] and "hardware" not in site["reason"]:
+        if not launch["data_dependent"] and not any(word in site["reason"] for word in FREE_CHOICE):
             return f"not exact: {site['reason']}"
         low, high = site["per_request"]["min"], site["per_request"]["max"]
         bounds = site.get("bounds", {"min": 0, "max": high * int(row["warp_instructions"])})
@@ -59,12 +60,14 @@ def follows_other_rule(site, launch):
 def faults(result, rows, launch):
     sites = {(int(s["pc"], 16), s["space"]): s for s in result["sites"]}
     skipped = {int(item["pc"], 16) for item in result["not_analysed"]}
+    # A warp that has come apart may run the slow copy of a shuffle, with the code around it.
+    is_loose = any("scheduler" in site.get("reason", "") for site in result["sites"])
     for pc, row in rows.items():
         for space, column in COLUMNS.items():
             site = sites.get((pc, space))
             if site and (fault := site_fault(site, row, launch)):
                 yield f"{pc:04x} {row['opcode']} {space}: {fault}"
-            elif not site and int(row[column]) and pc not in skipped and not row["opcode"].startswith(BARRIERS) :
+            elif not site and int(row[column]) and not is_loose and pc not in skipped and not row["opcode"].startswith(BARRIERS) :
                 yield f"{pc:04x} {row['opcode']} {space}: missing, measured {row[column]}"
     for branch in result["branches"]:
         row = rows[int(branch["pc"], 16)]

@@ -74,9 +74,10 @@ def main(path, inside=None):
         return launch_all(launches)
     subprocess.run(["ncu", "--section", "SourceCounters", "--clock-control", "none", "--cache-control", "none",
                     "-f", "-o", "profile", sys.executable, __file__, path, "inside"], stdout=sys.stderr)
-    for index, launch in enumerate(launches):
-        page = ["ncu", "-i", "profile.ncu-rep", "--page", "source", "--csv", "-s", str(index), "-c", "1"]
-        write_table(launch["name"], subprocess.run(page, capture_output=True, text=True, check=True).stdout)
+    pages = subprocess.run(["ncu", "-i", "profile.ncu-rep", "--page", "source", "--csv"],
+                           capture_output=True, text=True, check=True).stdout
+    for launch, page in zip(launches, pages.split('"Kernel Name"')[1:], strict=True):
+        write_table(launch["name"], page)
 
 
 if __name__ == "__main__":
