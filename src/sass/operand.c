@@ -98,7 +98,7 @@ bc_ref bc_read_predicate(struct bc_lowering *l, const struct bc_operand *operand
 void bc_write_register(struct bc_lowering *l, uint32_t reg, bc_ref value)
 {
     const struct bc_write write = {(bc_ref)reg, value, false};
-    if (!bc_is_fixed(reg))
+    if (reg && !bc_is_fixed(reg))
         g_array_append_val(l->writes, write);
 }
 
@@ -117,7 +117,7 @@ void bc_clobber(struct bc_lowering *l, uint32_t first, uint32_t count, uint32_t 
 {
     const uint32_t last = last_of_file(first);
     const uint8_t flags = last == BC_URZ || last == BC_UPT ? BC_UNIFORM : 0;
-    for (uint32_t reg = first; reg < last && reg - first < count; reg++)
+    for (uint32_t reg = first; first && reg < last && reg - first < count; reg++)
         bc_write_register(l, reg, bc_unknown(l, reg >= BC_P0 ? 1 : 32, flags, reason));
 }
 
