@@ -57,4 +57,4 @@ BENCHES += bench/binary.sh
 EXTRA_DIST += $(SASS_TESTS) tests/sass/binaries tests/sass/kernels tests/sass/architectures.py \
 	tests/sass/measured.py tests/sass/run_profiler.py tests/sass/save_listing.py \
 	tests/sass/semantics.py tests/fuzz/container_fuzz.c tests/fuzz/listing_fuzz.c \
-	bench/binary.sh bench/binary.py
+	bench/binary.sh bench/binary.py bench/binary_verdicts.py

@@ -93,10 +93,23 @@ struct bc_object *bc_disassemble(GBytes *cubin, const char *symbols, const char 
     return objects ? g_ptr_array_steal_index(objects, 0) : NULL;
 }
 
+/* nvcc hands its arguments to a shell, inside double quotes. */
+static bool check_inert(const char *argument, struct bankcheck_error *error)
+{
+    return !strpbrk(argument, "$`\"\\\n") ||
+           bc_fail(error, BANKCHECK_USAGE,
+                   "--compile cannot pass '%s': nvcc would let a shell read its $, `, \" or \\",
+                   argument);
+}
+
 GBytes *bc_compile(const char *path, const GPtrArray *flags, const char *architecture,
                    struct bankcheck_error *error)
 {
-    g_autoptr(scratch) output = new_scratch((struct bc_span){0}, error);
+    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
+    bool is_inert = check_inert(absolute, error);
+    for (guint i = 0; is_inert && i < flags->len; i++)
+        is_inert = check_inert(flags->pdata[i], error);
+    g_autoptr(scratch) output = is_inert ? new_scratch((struct bc_span){0}, error) : NULL;
     if (!output)
         return NULL;
     g_autofree char *source = g_strconcat(path[0] == '-' ? "./" : "", path, NULL);

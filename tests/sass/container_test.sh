@@ -31,6 +31,9 @@ expect_status 2 "holds no CUDA machine code" main.o
 expect_status 2 "holds PTX" ptx.fatbin
 echo '.version 8.0' > kernel.ptx
 expect_status 2 "--compile" kernel.ptx
+cp tiny.cu 'costs $5.cu'
+expect_status 2 "let a shell read" --compile 'costs $5.cu'
+expect_status 2 "let a shell read" --compile tiny.cu -D 'N=`date`'
 for file in tiny.cubin zstd.fatbin 'my app' library.a; do
     head -c $(($(wc -c < "$file") * 2 / 3)) "$file" > cut
     expect_status 2 "damaged or cut short" list cut
