@@ -1,11 +1,11 @@
-"""Times launches of compiled kernels: binary.py BANKCHECK FOLDER. Each time is the best of three."""
+"""Times launches of compiled kernels: binary.py BANKCHECK FOLDER. Times are processor time, with nvdisasm's."""
 import json
 import lzma
+import resource
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from architectures import compiled
@@ -13,22 +13,22 @@ from measured import launch_options
 
 
 def milliseconds(command):
-    times = []
-    for _ in range(3):
-        start = time.monotonic()
-        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-        times.append(1000 * (time.monotonic() - start))
-    return min(times)
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return 1000 * (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
 
 
 def main(bankcheck, folder, scratch):
     own_times, ratios = [], []
     print(f"{'kernel':22} {'on a listing':>12} {'on a cubin':>12} {'nvdisasm':>12} {'ratio':>6}")
     for launch in json.loads((folder / "launches.json").read_text()):
+        if launch["name"].startswith("flow"):  # they share one long listing
+            continue
         stem = Path(launch.get("cubin", launch["name"])).stem
         listing = scratch / "listing"
         listing.write_bytes(lzma.decompress((folder / f"{stem}.sass.xz").read_bytes()))
-        command = [bankcheck, "-f", "json", *launch_options(launch)]
+        command = [bankcheck, "-j1", "-f", "json", *launch_options(launch)]
         own_times.append(milliseconds([*command, listing]))
         print(f"{launch['name']:22} {own_times[-1]:9.0f} ms", end="")
         if (folder / f"{launch['name']}.cu").exists():

@@ -123,6 +123,8 @@ static GPtrArray *plan(struct bc_job *job, const struct bc_binary *binary, const
             continue;
         if (!bc_module_load(task->module, error))
             return NULL;
+        if (task->module->path)
+            bc_triton_note_files(job, task->module->path);
         kernels += choose_kernels(job, task);
         if (task->entries->len) {
             g_ptr_array_add(wanted, task);

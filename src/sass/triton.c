@@ -32,12 +32,30 @@ GPtrArray *bc_cubins_in(const char *folder)
     return paths;
 }
 
+static char *sibling_of(const char *cubin, const char *other)
+{
+    return g_strdup_printf("%.*s%s", (int)(strlen(cubin) - strlen(extension)), cubin, other);
+}
+
+void bc_triton_note_files(struct bc_job *job, const char *path)
+{
+    static const char *const read[] = {extension, ".json", ".ttir"};
+    g_autofree char *marker = g_str_has_suffix(path, extension) ? sibling_of(path, ".ttir") : NULL;
+    /* Beside any other cubin, a .json file is more likely an earlier report. */
+    const size_t count = !marker                                   ? 0
+                         : g_file_test(marker, G_FILE_TEST_EXISTS) ? G_N_ELEMENTS(read)
+                                                                   : 1;
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *sibling = sibling_of(path, read[i]);
+        bc_job_note_file(job, sibling);
+    }
+}
+
 /* The text of the file beside a cubin that has another extension, or NULL. */
 static char *read_sibling(const char *cubin, const char *other)
 {
     struct bankcheck_error ignored;
-    g_autofree char *stem = g_strndup(cubin, strlen(cubin) - strlen(extension));
-    g_autofree char *path = g_strconcat(stem, other, NULL);
+    g_autofree char *path = sibling_of(cubin, other);
     g_autoptr(GBytes) bytes = g_file_test(path, G_FILE_TEST_IS_REGULAR)
                                   ? bc_read_file(path, LARGEST_METADATA, &ignored)
                                   : NULL;
