@@ -93,10 +93,10 @@ static void cut_from_file(struct bc_trace_file *file, struct bc_chunk *chunk)
     const size_t own = (size_t)MIN(file->chunk_bytes, file->size - base);
     const struct bc_text *text = &chunk->text;
     bool more = read_more(file, chunk, base, own + OVERSHOOT);
-    const char *before = base ? memchr(text->bytes, '\n', MIN(own, text->size)) : text->bytes - 1;
+    const char *before = base ? memchr(text->bytes, '\n', MIN(own, text->size)) : NULL;
     const size_t from = before ? (size_t)(before + 1 - text->bytes) : 0;
     size_t to = 0;
-    while (before) {
+    while (before || !base) {
         const char *last =
             text->size > own ? memchr(text->bytes + own, '\n', text->size - own) : NULL;
         to = last ? (size_t)(last + 1 - text->bytes) : text->size;

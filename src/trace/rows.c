@@ -185,6 +185,7 @@ static struct queue *add_row(struct bc_assembly *assembly, struct bc_scanner *sc
     }
     if (queue->rows[lane] - queue->done == queue->room)
         grow(assembly, queue);
+    /* NOLINTNEXTLINE: the analyser takes a warp to have no lanes */
     request_at(assembly, queue, queue->rows[lane]++)[lane] = row->address;
     queue->waiting |= bc_bit(lane);
     if (queue->waiting != bc_ones(assembly->lanes))

@@ -162,7 +162,7 @@ static bool is_empty_row(const struct cells *cells)
 static bool recognises(struct bc_span head, const char *name)
 {
     struct bc_chunk chunk = {.rest = head};
-    struct header header;
+    struct header header = {0};
     struct cells cells = {0};
     bool known = find_header(&chunk, &header, &cells);
     if (known &&
@@ -213,7 +213,7 @@ static bool check_unknown_columns(struct bc_chunk *chunk, const struct header *h
 static bool open_table(struct bc_trace_file *file, struct bc_chunk *first)
 {
     static const char *const defaults[] = {[SPACE] = "shared", [OP] = "load", [BYTES] = "4"};
-    struct header header;
+    struct header header = {0};
     struct cells cells = {0};
     bool valid = find_header(first, &header, &cells) ||
                  bc_damage_add(&first->damage, BANKCHECK_INPUT, 1,
@@ -396,7 +396,8 @@ static void parse(struct bc_scanner *scanner)
     struct reading reading = {.scanner = scanner,
                               .header = &table->header,
                               .memo = bc_scanner_sums(scanner, scanner->file->kernel)->memo};
-    reading.cells.cell[MOST_CELLS] = (struct bc_span){scanner->chunk->start, scanner->chunk->start};
+    for (size_t i = 0; i <= MOST_CELLS; i++)
+        reading.cells.cell[i] = (struct bc_span){scanner->chunk->start, scanner->chunk->start};
     read_table_rows(&reading);
     bc_text_clear(&reading.cells.unquoted);
     bc_text_clear(&reading.key);
