@@ -249,7 +249,7 @@ static void jump(struct bc_lowering *l)
         bc_vote_on_guard(l, bc_has_modifier(l->in, "ANY"));
     if (!label || !bc_modifiers_within(l->in, "U ANY CONV REL NOINC"))
         lose_track(l, "is a branch that cannot be followed");
-    else if (&target.routine->code[target.index] == l->in)
+    else if (target.index == l->in->line->pc / BC_INSTRUCTION_BYTES)
         bc_effect(l, (struct bc_instruction){.op = BC_OP_EXIT});
     else
         jump_and_leave(l, label - 1,
@@ -351,11 +351,11 @@ static const char *why_not_inlined(const struct bc_lowering *l, struct target ca
 {
     if (!callee.routine || l->in->count != 1)
         return "calls a function that is not known";
+    if (l->frame->depth == DEEPEST_CALL || l->program->code->len > LARGEST_INLINED_PROGRAM)
+        return "is past the limits on calls";
     for (const struct bc_frame *frame = l->frame; frame; frame = frame->caller)
         if (frame->routine == callee.routine && frame->entry == callee.index)
             return "is recursive";
-    if (l->frame->depth == DEEPEST_CALL || l->program->code->len > LARGEST_INLINED_PROGRAM)
-        return "is past the limits on calls";
     return NULL;
 }
 

@@ -228,8 +228,9 @@ static json_t *kernel_to_json(const struct bc_compiled *kernel, const char *vari
         json_object_set_new(json, "variant", bc_json_text(variant));
     if (kernel->has_layout) {
         json_object_set_new(json, "registers", json_integer(kernel->registers));
-        json_object_set_new(json, "shared",
-                            json_integer((json_int_t)(kernel->shared + kernel->dynamic_shared)));
+        json_object_set_new(
+            json, "shared",
+            json_integer((json_int_t)kernel->shared + (json_int_t)kernel->dynamic_shared));
     }
     if (kernel->block[0])
         json_object_set_new(json, "block",

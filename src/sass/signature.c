@@ -105,7 +105,9 @@ static GPtrArray *heads_in(const char *source)
     g_autofree char *code = g_regex_replace_literal(comment, source, -1, 0, " ", 0, NULL);
     GPtrArray *heads = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(head, code ? code : "", 0, &match); g_match_info_matches(match);
+    if (!code)
+        return heads;
+    for (g_regex_match(head, code, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
         int end = 0;
         g_match_info_fetch_pos(match, 0, NULL, &end);
