@@ -78,8 +78,8 @@ bool bc_section_describes(const char *name);
 /* No bytes for a NULL section. */
 struct bc_span bc_section_span(const struct bc_section *section);
 
-/* Everything but the code. Errors name `file`. */
-struct bc_object *bc_read_cubin(struct bc_span cubin, const char *file,
+/* Everything but the code. Errors are placed in `name`. */
+struct bc_object *bc_read_cubin(struct bc_span file, const char *name,
                                 struct bankcheck_error *error);
 /* The architecture in an ELF header, or 0 if this is no cubin. */
 uint32_t bc_cubin_sm(struct bc_span file);
