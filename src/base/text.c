@@ -57,6 +57,11 @@ int64_t bc_json_integer(const json_t *object, const char *key)
     return json_integer_value(json_object_get(object, key));
 }
 
+double bc_json_number(const json_t *object, const char *key)
+{
+    return json_number_value(json_object_get(object, key));
+}
+
 bool bc_parse_unsigned(const char *text, uint64_t *value)
 {
     const bool hex = g_ascii_strncasecmp(text, "0x", 2) == 0;

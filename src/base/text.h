@@ -29,6 +29,8 @@ json_t *bc_json_text(const char *text);
 const char *bc_json_string(const json_t *object, const char *key);
 /* An integer member, or 0 if there is none. */
 int64_t bc_json_integer(const json_t *object, const char *key);
+/* Any number, or 0. */
+double bc_json_number(const json_t *object, const char *key);
 /* A whole decimal or 0x number. */
 bool bc_parse_unsigned(const char *text, uint64_t *value);
 

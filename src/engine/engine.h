@@ -28,11 +28,6 @@ struct bc_branch_count {
     bool may_diverge; /* in executions beyond those counted */
 };
 
-#define BC_FAULTS(X)                                                                               \
-    X(OVERFLOW, "overflow")                                                                        \
-    X(UNDEFINED_SHIFT, "undefined-shift") X(DIVISION_BY_ZERO, "division-by-zero")
-enum bc_fault { BC_FAULTS(BC_ENUMERATOR) BC_FAULT_COUNT };
-
 struct bc_outcome {
     struct bc_branch_count *branches; /* one per branch of the program */
     uint8_t *faults;                  /* per place, a bit per enum bc_fault */

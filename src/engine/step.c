@@ -56,10 +56,8 @@ static struct bc_value *select_value(struct bc_domain *domain, struct bc_value *
 static void make_undefined(struct bc_worker *worker, const struct bc_instruction *in,
                            const struct bc_undefined *undefined, bool sure, struct bc_value *out)
 {
-#define FAULT_CODE(name, code) code,
-    static const char *const codes[] = {BC_FAULTS(FAULT_CODE)};
     for (uint32_t fault = 0; sure && in->flags & BC_CHECKED && fault < BC_FAULT_COUNT; fault++)
-        if (!strcmp(codes[fault], undefined->code))
+        if (!strcmp(bc_fault_code((enum bc_fault)fault), undefined->code))
             worker->outcome->faults[in->index] |= (uint8_t)(1U << fault);
     out->reason = BC_REASON_UNDEFINED;
     out->trend = (struct bc_trend){0};

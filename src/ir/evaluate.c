@@ -1,6 +1,11 @@
 /* The meaning of each operation, on one lane. */
 #include "ir/ir.h"
 
+#define FAULT_CODE(name, code) code,
+static const char *const codes[] = {BC_FAULTS(FAULT_CODE)};
+
+const char *bc_fault_code(enum bc_fault fault) { return codes[fault]; }
+
 static bc_wide as_number(const struct bc_instruction *instruction, uint64_t x)
 {
     if (instruction->flags & BC_SIGNED)
@@ -26,12 +31,13 @@ static const char *fault(const struct bc_instruction *instruction, bc_wide a, bc
 {
     const enum bc_op op = instruction->op;
     if ((op == BC_OP_DIVIDE || op == BC_OP_REMAINDER) && b == 0)
-        return "division-by-zero";
+        return codes[BC_DIVISION_BY_ZERO];
     if (!(instruction->flags & BC_CHECKED))
         return NULL;
     if ((op == BC_OP_SHIFT_LEFT || op == BC_OP_SHIFT_RIGHT) && (b < 0 || b >= instruction->bits))
-        return "undefined-shift";
-    return instruction->flags & BC_SIGNED && overflows(instruction, a, b) ? "overflow" : NULL;
+        return codes[BC_UNDEFINED_SHIFT];
+    return instruction->flags & BC_SIGNED && overflows(instruction, a, b) ? codes[BC_OVERFLOW]
+                                                                          : NULL;
 }
 
 static uint64_t compute(const struct bc_instruction *instruction, uint64_t a, uint64_t b,

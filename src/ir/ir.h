@@ -177,8 +177,14 @@ void bc_emit(struct bc_program *program, struct bc_instruction instruction);
 /* Emits into a new register and returns it, or returns a constant if the operands decide it. */
 bc_ref bc_emit_value(struct bc_program *program, struct bc_instruction instruction);
 
+#define BC_FAULTS(X)                                                                               \
+    X(OVERFLOW, "overflow")                                                                        \
+    X(UNDEFINED_SHIFT, "undefined-shift") X(DIVISION_BY_ZERO, "division-by-zero")
+enum bc_fault { BC_FAULTS(BC_ENUMERATOR) BC_FAULT_COUNT };
+const char *bc_fault_code(enum bc_fault fault);
+
 /* One lane of an operation from BC_OP_MOVE to BC_OP_APPLY. Returns NULL, or the diagnostic code
- * of what leaves the result undefined: "overflow", "undefined-shift" or "division-by-zero". */
+ * of what leaves the result undefined. */
 const char *bc_evaluate(const struct bc_instruction *instruction, uint64_t a, uint64_t b,
                         uint64_t c, uint64_t *result);
 

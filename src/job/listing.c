@@ -19,9 +19,7 @@ static char *as_format(const json_t *json, const char *format,
 
 static void kernels_as_text(GString *out, const json_t *listing)
 {
-    const json_t *kernels = json_object_get(listing, "kernels");
-    for (size_t i = 0; i < json_array_size(kernels); i++) {
-        const json_t *kernel = json_array_get(kernels, i);
+    BC_EACH_ITEM (kernel, listing, "kernels") {
         const json_t *parameters = json_object_get(kernel, "parameters");
         g_autoptr(GString) line = g_string_new(NULL);
         g_string_printf(line, "%s: %s", bc_json_string(kernel, "input"),

@@ -63,10 +63,9 @@ static json_t *analyse_again(const struct bc_job *job, const char *text, const c
 
 static const json_t *promise_for(const json_t *result, const char *array, size_t rank)
 {
-    const json_t *fixes = json_object_get(result, "fixes");
-    for (size_t i = 0; i < json_array_size(fixes); i++)
-        if (!strcmp(bc_json_string(json_array_get(fixes, i), "array"), array))
-            return json_array_get(json_object_get(json_array_get(fixes, i), "candidates"), rank);
+    BC_EACH_ITEM (fix, result, "fixes")
+        if (!strcmp(bc_json_string(fix, "array"), array))
+            return json_array_get(json_object_get(fix, "candidates"), rank);
     return NULL;
 }
 
@@ -76,8 +75,7 @@ static bool keeps_promise(const json_t *before, const json_t *after, const char 
     const json_t *sites = json_object_get(after, "sites");
     int64_t cost = 0;
     bool conflicts = false;
-    for (size_t i = 0; i < json_array_size(sites); i++) {
-        const json_t *site = json_array_get(sites, i);
+    BC_EACH_ELEMENT (site, sites) {
         if (strcmp(bc_json_string(site, "array"), array) != 0 || !json_object_get(site, "banks"))
             continue;
         cost += bc_json_integer(site, "cost");

@@ -13,7 +13,17 @@ _Static_assert(G_BYTE_ORDER == G_LITTLE_ENDIAN, "words are taken apart in place"
 enum { BC_VECTOR = 8, BC_MOST_VECTORS = BC_MAX_LANES / BC_VECTOR };
 typedef uint32_t bc_words __attribute__((vector_size(32), aligned(4), may_alias));
 
+/* Unrolled and instrumented, these loops would take minutes to compile. */
+#ifdef __has_feature
+#define BC_SANITISED __has_feature(address_sanitizer)
+#else
+#define BC_SANITISED 0
+#endif
+#if BC_SANITISED || defined(__SANITIZE_ADDRESS__)
+#define BC_UNROLLED
+#else
 #define BC_UNROLLED _Pragma("GCC unroll 64")
+#endif
 #define BC_EACH_VECTOR(v, size)                                                                    \
     BC_UNROLLED                                                                                    \
     for (size_t v = 0; (v) < (size) / BC_VECTOR; (v)++)

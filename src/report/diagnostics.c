@@ -35,8 +35,6 @@ static void diagnose_site(json_t *diagnostics, const struct bc_result *result, u
 
 static void diagnose_arithmetic(json_t *diagnostics, const struct bc_result *result)
 {
-#define FAULT_CODE(name, code) code,
-    static const char *const codes[] = {BC_FAULTS(FAULT_CODE)};
     static const char *const messages[] = {
         [BC_OVERFLOW] = "signed integer overflow; use a wider type",
         [BC_UNDEFINED_SHIFT] = "the shift count is negative, or not below the width of the type",
@@ -45,7 +43,8 @@ static void diagnose_arithmetic(json_t *diagnostics, const struct bc_result *res
     for (guint i = 0; result->outcome.faults && i < result->program->places->len; i++) {
         const struct bc_place place = g_array_index(result->program->places, struct bc_place, i);
         BC_EACH_BIT (fault, result->outcome.faults[i])
-            bc_diagnose(diagnostics, BC_WARNING, codes[fault], place, "%s", messages[fault]);
+            bc_diagnose(diagnostics, BC_WARNING, bc_fault_code((enum bc_fault)fault), place, "%s",
+                        messages[fault]);
     }
 }
 

@@ -79,29 +79,25 @@ void bc_add_execution(json_t *json, const struct bc_kernel *kernel, const struct
     json_object_set_new(json, "execution", execution);
 }
 
-static double number(const json_t *object, const char *key)
-{
-    return json_number_value(json_object_get(object, key));
-}
-
 static void summarise_branch(json_t *branch, double lanes)
 {
-    const double paths = number(branch, "paths");
-    const double active = paths > 0 ? number(branch, "active_lanes") : 0;
+    const double paths = bc_json_number(branch, "paths");
+    const double active = paths > 0 ? bc_json_number(branch, "active_lanes") : 0;
     const bool is_loop = json_object_get(branch, "entered_lanes") != NULL;
     json_object_set_new(branch, "serialisation",
-                        is_loop ? ratio(number(branch, "entered_lanes"), active)
-                                : ratio(paths, paths > 0 ? number(branch, "executions") : 0));
-    json_object_set_new(branch, "cumulative",
-                        ratio(lanes * (is_loop ? number(branch, "executions") : paths), active));
+                        is_loop
+                            ? ratio(bc_json_number(branch, "entered_lanes"), active)
+                            : ratio(paths, paths > 0 ? bc_json_number(branch, "executions") : 0));
+    json_object_set_new(
+        branch, "cumulative",
+        ratio(lanes * (is_loop ? bc_json_number(branch, "executions") : paths), active));
 }
 
 /* The sum of a figure over the sites of one space; null if one of them does not know it. */
 static json_t *sum_over(const json_t *sites, const char *space, const char *key)
 {
     uint64_t sum = 0;
-    for (size_t i = 0; i < json_array_size(sites); i++) {
-        const json_t *site = json_array_get(sites, i);
+    BC_EACH_ELEMENT (site, sites) {
         if (strcmp(bc_json_string(site, "space"), space) != 0)
             continue;
         if (!json_is_integer(json_object_get(site, key)))
@@ -117,15 +113,15 @@ void bc_summarise_execution(json_t *json)
     const json_t *sites = json_object_get(json, "sites");
     json_t *execution = json_object_get(json, "execution");
     for (size_t i = 0; i < json_array_size(branches); i++)
-        summarise_branch(json_array_get(branches, i), number(json, "lanes"));
+        summarise_branch(json_array_get(branches, i), bc_json_number(json, "lanes"));
     const uint64_t cycles = bc_multiply((uint64_t)bc_json_integer(execution, "instructions"),
                                         (uint64_t)bc_json_integer(execution, "issue_cycles"));
-    const double lane_instructions = number(execution, "lane_instructions");
-    json_object_set_new(
-        execution, "lane_efficiency",
-        ratio(lane_instructions, lane_instructions > 0
-                                     ? number(execution, "instructions") * number(json, "lanes")
-                                     : 0));
+    const double lane_instructions = bc_json_number(execution, "lane_instructions");
+    json_object_set_new(execution, "lane_efficiency",
+                        ratio(lane_instructions, lane_instructions > 0
+                                                     ? bc_json_number(execution, "instructions") *
+                                                           bc_json_number(json, "lanes")
+                                                     : 0));
     json_object_set_new(execution, "total_issue_cycles",
                         bc_json_count(cycles, cycles && cycles < INT64_MAX));
     json_object_set_new(execution, "shared_cycles", sum_over(sites, "shared", "cost"));

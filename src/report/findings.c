@@ -79,9 +79,8 @@ static bool judge_diagnostic(const json_t *diagnostic, const struct bc_gate *gat
 
 static bool is_allowed(const json_t *item, enum bc_check check)
 {
-    const json_t *names = json_object_get(item, "allow");
-    for (size_t i = 0; i < json_array_size(names); i++)
-        if (!g_strcmp0(json_string_value(json_array_get(names, i)), bc_check_name(check)))
+    BC_EACH_ITEM (name, item, "allow")
+        if (!g_strcmp0(json_string_value(name), bc_check_name(check)))
             return true;
     return false;
 }

@@ -100,11 +100,6 @@ bool bc_is_fault(const json_t *diagnostic)
            g_strv_contains(faults, bc_json_string(diagnostic, "code"));
 }
 
-static double number(const json_t *object, const char *key)
-{
-    return json_number_value(json_object_get(object, key));
-}
-
 static enum bc_change compare(double before, double after)
 {
     const double tolerance = 1e-12 * MAX(before, after);
@@ -115,7 +110,7 @@ static double worst_excess(const json_t *site)
 {
     const json_t *worst = json_object_get(site, "worst");
     return strcmp(bc_json_string(site, "verdict"), "clean")
-               ? MAX(number(worst, "cost") - number(worst, "ideal"), 0.5)
+               ? MAX(bc_json_number(worst, "cost") - bc_json_number(worst, "ideal"), 0.5)
                : 0;
 }
 
@@ -128,9 +123,11 @@ enum bc_change bc_compare_sites(const json_t *before, const json_t *after)
     if (!was_exact)
         return compare(worst_excess(before), worst_excess(after));
     /* More excess in all is worse, and so is more per request on a smaller launch. */
-    const enum bc_change total = compare(number(before, "excess"), number(after, "excess"));
-    const enum bc_change share = compare(number(before, "excess") * number(after, "ideal"),
-                                         number(after, "excess") * number(before, "ideal"));
+    const enum bc_change total =
+        compare(bc_json_number(before, "excess"), bc_json_number(after, "excess"));
+    const enum bc_change share =
+        compare(bc_json_number(before, "excess") * bc_json_number(after, "ideal"),
+                bc_json_number(after, "excess") * bc_json_number(before, "ideal"));
     return share == BC_WORSE || total == BC_SAME ? share : total;
 }
 
@@ -138,9 +135,9 @@ double bc_divergent_share(const json_t *branch)
 {
     if (!strcmp(bc_json_string(branch, "verdict"), "clean"))
         return 0;
-    const bool known =
-        json_is_integer(json_object_get(branch, "divergent")) && number(branch, "executions") > 0;
-    return known ? number(branch, "divergent") / number(branch, "executions") : 1;
+    const bool known = json_is_integer(json_object_get(branch, "divergent")) &&
+                       bc_json_number(branch, "executions") > 0;
+    return known ? bc_json_number(branch, "divergent") / bc_json_number(branch, "executions") : 1;
 }
 
 enum bc_change bc_compare_branches(const json_t *before, const json_t *after)

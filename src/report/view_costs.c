@@ -131,7 +131,7 @@ static void remark_on(struct bc_table *table, const json_t *site, const char *sa
     }
     if (json_object_get(site, "mean_if_random"))
         bc_table_remark(table, "mean %.3g if uniformly random",
-                        json_number_value(json_object_get(site, "mean_if_random")));
+                        bc_json_number(site, "mean_if_random"));
 }
 
 /* The sum of a count over a run of sites. */

@@ -63,8 +63,7 @@ static void show_execution(const struct bc_page *page, const json_t *result)
     append_figure(shape, execution, "idle_lanes", "idle lanes");
     append_figure(shape, execution, "lane_efficiency", "lane efficiency");
     append_figure(shape, execution, "occupancy", "occupancy");
-    if (json_number_value(json_object_get(execution, "occupancy")) > 0 &&
-        json_number_value(json_object_get(execution, "occupancy")) < 1)
+    if (bc_json_number(execution, "occupancy") > 0 && bc_json_number(execution, "occupancy") < 1)
         g_string_append_printf(shape, " (limited by %s)", bc_json_string(execution, "limiter"));
     append_figure(work, execution, "total_issue_cycles", "issue cycles");
     append_figure(work, execution, "shared_cycles", "shared-memory cycles");
