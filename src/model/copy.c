@@ -133,7 +133,9 @@ void bc_measure_copy_global(const struct bc_meter *meter, const struct bc_reques
     const uint32_t count = bc_popcount(lanes);
     cost->figure[BC_COST] = request->partner ? bypassing_sectors(request, lanes) : count;
     cost->figure[BC_IDEAL] = MIN(cost->figure[BC_IDEAL], cost->figure[BC_COST]);
-    cost->figure[BC_BYTES_MOVED] = cost->figure[BC_COST] << meter->unit_shift;
+    /* The counter can fall below the sectors that have to be fetched. */
+    cost->figure[BC_BYTES_MOVED] =
+        MAX(cost->figure[BC_BYTES_MOVED], cost->figure[BC_COST] << meter->unit_shift);
     bc_leave_open(cost,
                   request->partner ? cost->figure[BC_COST]
                                    : MAX(cost->figure[BC_LINES], (count + 1) / 2),
