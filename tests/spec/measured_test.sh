@@ -27,9 +27,10 @@ measured() {
 totals='.results[0].totals | [.shared.load, .shared.store, .global.load, .global.store,
     .global.copy, .local.load, .local.store] | map(.cost // 0)'
 
-for source in "$KERNELS"/*.cu; do
-    name=$(basename "$source" .cu)
-    [ "$name" != cub_scan ] || continue
+for name in transpose_naive transpose_tiled reduce_modulo reduce_strided reduce_shuffle \
+    scan_blelloch sgemm_tiled sgemm_regtile stencil2d particles_aos histogram_shared \
+    hgemm_mma cg_tile8 nested_ifs im2col local_table switch_call; do
+    source=$KERNELS/$name.cu
     read -ra options < <(jq -r --arg name "$name" '.[] | select(.kernel == $name) |
         ["--grid", (.grid | join(",")), "--block", (.block | join(",")), "--shared", .dynamic_shared,
          (.args[] | "--arg", "\(.name)=\(.value)")] | join(" ")' "$KERNELS/launches.json")
