@@ -53,9 +53,7 @@ BC_INLINE uint32_t longest_queue(const bc_words *bank, uint32_t slots, size_t si
     /* With a bank in each of a word's bytes, a word's broadcast compares it with 32 banks. */
     struct bc_keys repeated;
     BC_EACH_VECTOR (v, size)
-        repeated.vector[v] = (bc_words)__builtin_shufflevector(
-            (bytes)bank[v], (bytes)bank[v], 0, 0, 0, 0, 4, 4, 4, 4, 8, 8, 8, 8, 12, 12, 12, 12, 16,
-            16, 16, 16, 20, 20, 20, 20, 24, 24, 24, 24, 28, 28, 28, 28);
+        repeated.vector[v] = bank[v] * 0x01010101;
     const uint32_t longest = longest_of_32(&repeated, 0, size);
     if (slots <= 32)
         return longest;
@@ -90,7 +88,13 @@ BC_INLINE uint32_t sized_degree(const struct bc_meter *meter, const uint64_t *ad
             bank[v] |= (bc_words)((bc_words){0, 1, 2, 3, 4, 5, 6, 7} + (uint32_t)v * BC_VECTOR >=
                                   keys.count) >>
                        24;
-    } else if (size == BC_VECTOR || keys.count < size || !bc_all_differ(&keys, shift, size)) {
+    } else {
+        /* Most requests repeat no word. Their queues come first, to overlap with the test. */
+        if (size > BC_VECTOR && keys.count == size) {
+            const uint32_t longest = longest_queue(bank, meter->slots, size);
+            if (bc_all_differ(&keys, shift, size))
+                return longest;
+        }
         bc_words nearest[BC_MOST_VECTORS];
         bc_nearest(&keys, nearest, size);
         BC_EACH_VECTOR (v, size)
