@@ -237,10 +237,21 @@ START_TEST(addresses_that_do_not_fold_are_replayed)
 }
 END_TEST
 
+START_TEST(a_remainder_may_be_negative)
+{
+    const json_t *report =
+        report_on("__global__ void k(float *p) { int g = 32 * blockIdx.x + threadIdx.x;"
+                  "if ((3 - g) % 4 == -1) p[g] = 0; }",
+                  "block=32");
+    ck_assert_uint_eq(json_array_size(at(report, "results.0.sites")), 1);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     const char *count = g_getenv("FOLDING_KERNELS");
     check_set_max_msg_size(1 << 16);
+    tcase_add_test(tests, a_remainder_may_be_negative);
     tcase_add_loop_test(tests, addresses_that_do_not_fold_are_replayed, 0, G_N_ELEMENTS(hashed));
     tcase_add_loop_test(tests, folding_changes_nothing, 0,
                         count ? (int)strtol(count, NULL, 10) : 120);

@@ -120,7 +120,7 @@ static bool shrinks_box(struct bc_domain *domain, const struct bc_instruction *i
     bc_release(domain, operate_over_box(domain, in, operand, &(struct bc_undefined){0}));
     bool shrank = false;
     BC_EACH_BIT (dim, box.wide & domain->deferrable)
-        shrank |= domain->box.extent[dim] < MIN(box.extent[dim], BC_WORTH_FOLDING * 8);
+        shrank |= domain->box.extent[dim] < MIN(box.extent[dim], UINT64_C(8) * BC_WORTH_FOLDING);
     domain->box = box;
     g_array_set_size(box.cut_off, cut_off);
     return shrank;

@@ -146,6 +146,14 @@ static struct bc_lane shift_right(struct operation *op, uint32_t by)
     return between(range.low >> by, range.high >> by);
 }
 
+/* By 2^power, of a number with known low bits: those bits, or if it is negative 2^power less. */
+static struct bc_lane signed_remainder(struct operation *op, uint32_t power)
+{
+    const uint64_t low = op->a.base & bc_ones(power);
+    key_on(op, op->a.base >> MIN(op->a.align, 63), power);
+    return low ? (struct bc_lane){low - bc_bit(power), bc_bit(power), power, 0} : known(0);
+}
+
 static struct bc_lane divide(struct operation *op)
 {
     const struct range a = range_of(op->in, op->a);
@@ -156,6 +164,8 @@ static struct bc_lane divide(struct operation *op)
     const uint32_t power = bc_lowest((uint64_t)b.low) & 63;
     const bool whole_steps = !is_bounded(op->in, op->a) && op->a.align >= power;
     if (!op->b.span && bc_is_power_of_two((uint64_t)b.low) && (a.low >= 0 || whole_steps)) {
+        if (wants_remainder && a.low < 0)
+            return signed_remainder(op, power);
         op->assumed_no_wrap |= a.low < 0;
         op->b = known((uint64_t)b.low - 1);
         return wants_remainder ? bitwise(op, BC_OP_AND) : shift_right(op, power);
