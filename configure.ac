@@ -13,7 +13,8 @@ LT_INIT([disable-static])
 
 PKG_CHECK_MODULES([DEPS], [glib-2.0 >= 2.72 jansson >= 2.11 libelf zlib liblzma libzstd liblz4 libxxhash])
 PKG_CHECK_MODULES([CHECK], [check], [], [AC_MSG_WARN([make check needs the Check library])])
-AC_SEARCH_LIBS([round], [m])
+dnl Not probed: under -Werror the probe clashes with the built-in declarations.
+LIBS="-lm $LIBS"
 AC_SEARCH_LIBS([csv_parse], [csv], [], [AC_MSG_ERROR([libcsv is missing])])
 AC_SEARCH_LIBS([cplus_demangle], [iberty], [], [AC_MSG_ERROR([libiberty is missing])])
 
