@@ -7,7 +7,7 @@ PROGRAM(narrow_types, signed char c = (signed char)(tx * 9); unsigned short s = 
 PROGRAM(wide_types, long long w = 1LL << 36; w += tx * 3000000000LL;
         r = w % 1000003 + (int)(w >> 20) + (long)(sizeof w + sizeof(short[3]));)
 PROGRAM(literals, r = 0x1F + 017 + 'a' + '\n' + '\x41' + (0xffffffff + 1 == 0) + 4294967296 / (tx + 1);)
-PROGRAM(compound, int x = tx; x *= 7; x -= 3; x <<= x > 0; x /= 2; x %= 50; x |= 64; x ^= 5;
+PROGRAM(compound, int x = tx + 1; x *= 7; x -= 3; x <<= x > 9; x /= 2; x %= 50; x |= 64; x ^= 5;
         x &= 127; x >>= 1; r = x;)
 PROGRAM(increments, int a = tx; int b = a++; int c = ++a; int d = a--; r = b + 10 * c + 100 * d + --a;)
 PROGRAM(copies_are_steady, int a = tx; int b = a; a = 99; r = a + b;)
