@@ -88,7 +88,7 @@ struct bc_value *bc_unknown_of(struct bc_domain *domain, struct bc_value *const 
 }
 
 static struct bc_value *shuffle(struct bc_domain *domain, const struct bc_instruction *in,
-                                struct bc_value *const operand[3], uint64_t sure)
+                                struct bc_value *const operand[3])
 {
     if (!bc_is_known(domain, operand[1])) {
         struct bc_value *const by_source[3] = {operand[1], operand[1], operand[1]};
@@ -101,7 +101,7 @@ static struct bc_value *shuffle(struct bc_domain *domain, const struct bc_instru
     bc_box_collapse(&domain->box, source->stride);
     BC_EACH_BIT (lane, domain->active) {
         const uint64_t other = source->lane[lane];
-        const bool present = bc_has(sure, other) || other == lane;
+        const bool present = bc_has(domain->active, other);
         const struct bc_lane got =
             present ? bc_lane_of(from, other) : (struct bc_lane){.span = BC_UNBOUNDED};
         keys[lane] = (struct bc_key){{got.group, present ? 0 : other + 1}};
@@ -195,7 +195,7 @@ struct bc_value *bc_produce(struct bc_worker *worker, const struct bc_path *path
     switch (in->op) {
     case BC_OP_SHUFFLE:
         /* A lane that uses what it fetched has made sure that its source takes part. */
-        return shuffle(domain, in, operand, domain->active);
+        return shuffle(domain, in, operand);
     case BC_OP_BALLOT: return ballot(worker, path, in, sure);
     case BC_OP_READ: return read_memory(worker, in, operand);
     case BC_OP_COLLECTIVE:

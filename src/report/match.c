@@ -94,10 +94,12 @@ const json_t **bc_match_in_place(const json_t *items, const json_t *others)
 
 bool bc_is_fault(const json_t *diagnostic)
 {
-    static const char *const faults[] = {"out-of-bounds", "overflow", "undefined-shift",
-                                         "division-by-zero", NULL};
-    return !strcmp(bc_json_string(diagnostic, "severity"), "error") ||
-           g_strv_contains(faults, bc_json_string(diagnostic, "code"));
+    const char *code = bc_json_string(diagnostic, "code");
+    for (enum bc_fault fault = 0; fault < BC_FAULT_COUNT; fault++)
+        if (!strcmp(code, bc_fault_code(fault)))
+            return true;
+    return !strcmp(code, "out-of-bounds") ||
+           !strcmp(bc_json_string(diagnostic, "severity"), "error");
 }
 
 static enum bc_change compare(double before, double after)
