@@ -613,8 +613,7 @@ struct value spec_builtin_call(struct parser *p, const struct token *name)
     /* It may yet be found in the namespace of an argument. */
     if (!name->after_scope && !angles && spec_choose_overload(p, &callee).item)
         return spec_call(p, &callee);
-    if (g_hash_table_contains(p->unit->names, name->text) && !handler_of(name->text) &&
-        !name->after_scope)
+    if (spec_entries(p->unit, name->text) && !handler_of(name->text) && !name->after_scope)
         SPEC_FAIL(p, name, "'%s' is declared, but not where this call can see it", name->text);
     return call_builtin(p, name, callee.arguments, types.count ? types.at->type : NULL);
 }

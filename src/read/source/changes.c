@@ -77,7 +77,7 @@ static bool call_may_change(const struct unit *unit, const struct token *argumen
     if (callee > unit->tokens && !spec_is_any(callee - 1, "else return do new") &&
         (callee[-1].kind == TOKEN_NAME || spec_is(callee - 1, ">")))
         callee = before_angles(unit, callee - 1);
-    const struct entry *entry = g_hash_table_lookup(unit->names, callee->text);
+    const struct entry *entry = spec_entries(unit, callee->text);
     if (spec_is_any(callee, by_value) || (!entry && is_c_interface(callee->text)) ||
         spec_named_type(&unit->context->arena, callee->text, false))
         return false;

@@ -200,8 +200,7 @@ static void refuse_if_overloaded(struct parser *p, struct value left, const stru
     if (!left.type->scope)
         return;
     const char *name = spec_name(p, spec_format(&p->arena, "operator%s", op->text));
-    if (spec_member_symbol(p, left.type->scope, name) ||
-        g_hash_table_contains(p->unit->names, name))
+    if (spec_member_symbol(p, left.type->scope, name) || spec_entries(p->unit, name))
         SPEC_FAIL(p, op, "an overloaded '%s' is not supported", op->text);
 }
 

@@ -1,8 +1,6 @@
 /* What a compiler knows of a value: its constant part, and how the rest is aligned. */
 #include "read/source/merge.h"
 
-struct form spec_constant_form(uint64_t constant) { return (struct form){0, constant, 64, true}; }
-
 uint32_t spec_alignment_of(struct form form) { return MIN(form.align, bc_lowest(form.constant)); }
 
 static struct form scaled(struct form form, uint64_t by)

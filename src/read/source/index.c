@@ -2,10 +2,6 @@
 #include "read/source/type.h"
 #include "read/source/unit.h"
 
-static const char prelude[] = {
-#include "read/source/prelude.cuh.inc"
-};
-
 static struct entry *enter(struct unit *unit, GHashTable *table, const char *key,
                            struct entry entry)
 {
@@ -19,6 +15,7 @@ static struct entry *enter(struct unit *unit, GHashTable *table, const char *key
 static void declare(struct unit *unit, const char *key, const struct item *item,
                     const struct token *name)
 {
+    spec_entries(unit, key); /* what is built in comes first */
     enter(unit, unit->names, key,
           (struct entry){item, name, .space = item->space, .point = item->first});
 }
@@ -83,7 +80,7 @@ static void index_declarators(struct unit *unit, const struct item *item)
 
 static bool names_type(const struct unit *unit, const struct token *name)
 {
-    const struct entry *entry = g_hash_table_lookup(unit->names, name->text);
+    const struct entry *entry = spec_entries(unit, name->text);
     if (entry)
         return spec_is_any(entry->item->start, "struct class union enum typedef using");
     return spec_is_any(name, "void bool signed unsigned const ...") ||
@@ -219,20 +216,21 @@ static void index_mentions(struct unit *unit, const struct item *item)
     for (const struct token *at = item->body ? item->body : item->first; at < item->end; at++) {
         unit->has_goto |= spec_is(at, "goto");
         const struct entry *entry = at->kind == TOKEN_NAME && spec_is_any(at + 1, "( < <<<")
-                                        ? g_hash_table_lookup(unit->names, at->text)
+                                        ? spec_entries(unit, at->text)
                                         : NULL;
         if (entry && (entry->item->body || entry->item->is_prototype))
             enter(unit, unit->mentions, at->text, (struct entry){.item = item, .name = at});
     }
 }
 
+void spec_index_built_in(struct unit *unit, const struct token *tokens)
+{
+    index_items(unit, tokens, NULL);
+}
+
 void spec_index(struct unit *unit)
 {
-    struct source *source = SPEC_NEW(&unit->context->arena, struct source);
-    *source = (struct source){"<built in>", prelude, sizeof prelude - 1, .built_in = true};
-    struct token *tokens = &g_array_index(spec_lex(unit->context, source), struct token, 0);
-    spec_match_brackets(unit->context, tokens);
-    index_items(unit, tokens, NULL);
+    spec_offer_prelude(unit);
     for (unit->end = unit->tokens; unit->end && unit->end->kind != TOKEN_END;)
         unit->end++;
     unit->changes = spec_allocate(&unit->context->arena, (size_t)(unit->end - unit->tokens));

@@ -41,6 +41,7 @@ libcore_la_SOURCES += \
 	src/read/source/parser.h \
 	src/read/source/position.c \
 	src/read/source/postfix.c \
+	src/read/source/prelude.c \
 	src/read/source/preprocess.c \
 	src/read/source/ptx.c \
 	src/read/source/reader.c \

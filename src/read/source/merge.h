@@ -14,7 +14,11 @@ struct form {
     bool is_constant;
 };
 
-struct form spec_constant_form(uint64_t constant);
+static inline struct form spec_constant_form(uint64_t constant)
+{
+    return (struct form){0, constant, 64, true};
+}
+
 /* The low bits that are zero in the whole value. */
 uint32_t spec_alignment_of(struct form form);
 /* Of a lane-wise operation, from those of its three operands. */

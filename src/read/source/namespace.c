@@ -75,7 +75,8 @@ static const struct entry *nearest(const struct entry *entry, const struct query
 const struct entry *spec_visible(const struct unit *unit, GHashTable *table, struct query query,
                                  struct arena *arena)
 {
-    const struct entry *all = g_hash_table_lookup(table, query.name);
+    const struct entry *all = table == unit->names ? spec_entries(unit, query.name)
+                                                   : g_hash_table_lookup(table, query.name);
     /* An option or a pragma has no place among the unit's tokens. */
     if (query.at && (!is_before(unit->tokens, query.at) || !is_before(query.at, unit->end)))
         query.at = NULL;

@@ -332,8 +332,7 @@ static void add_associated(struct candidate **list, struct parser *p, const stru
     const struct symbol *friends =
         spec_member_symbol(p, type->scope, spec_name(p, spec_format(&p->arena, "friend %s", name)));
     add_candidates(list, p, callee, friends ? friends->entries : NULL);
-    for (const struct entry *entry = g_hash_table_lookup(p->unit->names, name); entry;
-         entry = entry->next)
+    for (const struct entry *entry = spec_entries(p->unit, name); entry; entry = entry->next)
         if (entry->space == type->scope->space && !entry->item->owner)
             add_candidates(list, p, callee, &(struct entry){.item = entry->item});
     for (const struct field *base = type->fields; base && base->is_base; base = base->next)
@@ -395,8 +394,7 @@ static struct overload definition_of(struct parser *p, struct overload declared)
     if (!declared.item->name)
         return declared;
     const char *name = spec_function_name(p->context, declared.item);
-    for (const struct entry *entry = g_hash_table_lookup(p->unit->names, name); entry;
-         entry = entry->next) {
+    for (const struct entry *entry = spec_entries(p->unit, name); entry; entry = entry->next) {
         struct twin twin = {p, &declared, declared, false};
         twin.overload.item = entry->item;
         if (!may_define(entry->item, &declared) || !spec_attempt(p, try_twin, &twin) ||

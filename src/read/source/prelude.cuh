@@ -1,5 +1,6 @@
 // What is built in and can be said in the language itself. The build embeds this file.
 // Nothing here may access memory, since a site needs a place in the user's text.
+// prelude.c finds declarations by their layout: each starts a line, and holds no empty one.
 
 // Constants, type traits and integer functions.
 

@@ -175,11 +175,11 @@ static struct symbol *in_blocks(const struct parser *p, const char *name, const 
 {
     for (const struct scope *scope = p->now.scope; scope; scope = scope->parent) {
         if (scope == p->top && p->now.scope->space != p->unit->global &&
-            g_hash_table_contains(p->unit->names, name))
+            spec_entries(p->unit, name))
             return NULL;
         struct symbol *symbol = spec_member_symbol(p, scope, name);
         if (symbol && symbol->owner != scope && scope->has_dependent_base &&
-            symbol->kind != SYMBOL_TYPE && g_hash_table_contains(p->unit->names, name))
+            symbol->kind != SYMBOL_TYPE && spec_entries(p->unit, name))
             continue;
         if (symbol && (!symbol->point || symbol->point->source->built_in != at->source->built_in ||
                        at->source->is_option || (uintptr_t)symbol->point <= (uintptr_t)at))
@@ -373,7 +373,7 @@ const char *spec_spelling_hint(struct parser *p, const char *name)
         const struct item *item = p->unit->items->pdata[i];
         for (const struct token *at = item->start; at < (item->body ? item->body : item->end);
              at = spec_after(at), p->config->work++)
-            if (at->text != name && g_hash_table_contains(p->unit->names, at->text))
+            if (at->text != name && spec_entries(p->unit, at->text))
                 bc_speller_offer(speller, at->text);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)

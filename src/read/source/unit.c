@@ -15,6 +15,7 @@ void spec_unit_init(struct unit *unit, struct context *context, struct source *m
         .pragmas = spec_array(arena, sizeof(struct pragma)),
         .items = spec_pointers(arena),
         .names = spec_table(arena),
+        .unread = spec_table(arena),
         .namespaces = spec_table(arena),
 
         .options = spec_table(arena),

@@ -71,8 +71,9 @@ struct unit {
     const struct token *tokens;
     GArray *pragmas;        /* struct pragma */
     GPtrArray *items;       /* in order */
-    GHashTable *names;      /* interned name: struct entry, the last first */
+    GHashTable *names;      /* interned name: struct entry, the last first; read by spec_entries */
     GHashTable *namespaces; /* likewise */
+    GHashTable *unread;     /* names that the prelude may declare, until they are sought */
     struct space *global;
     const struct token *end;
     uint8_t *changes;     /* by token: 1 + its enum change, once that is known */
@@ -103,8 +104,13 @@ enum dependence spec_dependence_of(const char *name);
 /* Is it the C or C++ library's or a toolkit's, which define no macros of a project? */
 bool spec_is_system_header(const char *name);
 void spec_preprocess(struct unit *unit);
-/* Indexes the prelude, and the unit's tokens if it has any. */
+/* Indexes the unit's tokens, if it has any. */
 void spec_index(struct unit *unit);
+void spec_index_built_in(struct unit *unit, const struct token *tokens);
+/* prelude.c */
+void spec_offer_prelude(struct unit *unit);
+/* All that declares an interned name, built in or not. */
+const struct entry *spec_entries(const struct unit *unit, const char *name);
 /* The value of the expanded tokens of an #if. */
 bool spec_condition_holds(struct unit *unit, const struct token *tokens);
 

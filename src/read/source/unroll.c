@@ -25,13 +25,18 @@ struct walker {
     struct form *forms;
     struct arrival *arrivals;
     guint *back_jumps; /* by label: the index of the jump that makes it a loop's top, or 0 */
-    GArray *writes;    /* struct write */
+    struct write *writes;
+    guint write_count, write_room;
+    GHashTable *extents; /* struct extent, by key_of_trips */
     uint64_t fresh;
     size_t steps, trips;
+    guint length;       /* of the copy, with what trials would add */
     size_t size;        /* of the code so far: 2 for an access or a multiply-add */
     bool is_dead;       /* a jump was surely taken, and its label has not come yet */
     bool needs_size;    /* to tell whether a loop around here is unrolled */
     bool is_open_ended; /* the loop at hand has a test that is not constant */
+    bool gives_up;      /* on the trip at hand, once that is so */
+    bool is_trial;      /* what is walked now will be rolled back */
 };
 
 /* From its top label to its back jump. */
@@ -41,12 +46,14 @@ struct loop {
 
 static void walk(struct walker *w, guint from, guint to);
 
-static struct form form_of(const struct walker *w, bc_ref ref)
+static inline struct form form_of(const struct walker *w, bc_ref ref)
 {
+    if (ref > 0)
+        return w->forms[ref];
     uint64_t constant = 0;
-    return ref > 0
-               ? w->forms[ref]
-               : (bc_constant_value(w->p->program, ref, &constant), spec_constant_form(constant));
+    if (ref)
+        bc_constant_value(w->p->program, ref, &constant);
+    return spec_constant_form(constant);
 }
 
 static struct form fresh(struct walker *w)
@@ -56,8 +63,9 @@ static struct form fresh(struct walker *w)
 
 static void assign(struct walker *w, bc_ref to, struct form form)
 {
-    const struct write write = {to, w->forms[to]};
-    g_array_append_val(w->writes, write);
+    if (w->write_count == w->write_room)
+        w->writes = g_renew(struct write, w->writes, w->write_room = 2 * w->write_room + 64);
+    w->writes[w->write_count++] = (struct write){to, w->forms[to]};
     w->forms[to] = form;
 }
 
@@ -68,6 +76,9 @@ static void note(struct walker *w, struct event event)
 
 static void copy(struct walker *w, struct bc_instruction in)
 {
+    w->length++;
+    if (w->is_trial)
+        return;
     if (bc_ops[in.op].index == BC_INDEX_LABEL)
         in.index = w->arrivals[in.index].name;
     g_array_append_val(w->out->code, in);
@@ -112,7 +123,7 @@ static void jump(struct walker *w, const struct bc_instruction *in)
     if (guard.is_constant && !guard.constant == !(in->flags & BC_UNLESS))
         return;
     if (!arrival->jumps++) {
-        arrival->writes = w->writes->len;
+        arrival->writes = w->write_count;
         arrival->events = w->out->events->len;
     }
     w->is_dead = guard.is_constant;
@@ -129,8 +140,8 @@ static void arrive(struct walker *w, uint32_t label)
 {
     struct arrival *arrival = &w->arrivals[label];
     const bool is_meeting = arrival->is_conditional || arrival->jumps > w->is_dead;
-    for (guint i = w->writes->len; is_meeting && i-- > arrival->writes; w->steps++) {
-        const struct write write = g_array_index(w->writes, struct write, i);
+    for (guint i = w->write_count; is_meeting && i-- > arrival->writes; w->steps++) {
+        const struct write write = w->writes[i];
         const uint32_t align =
             MIN(spec_alignment_of(w->forms[write.to]), spec_alignment_of(write.old));
         w->forms[write.to] = fresh(w);
@@ -155,17 +166,19 @@ static void trip(struct walker *w, struct loop loop)
 struct checkpoint {
     guint code, events, writes;
     size_t size;
+    bool is_trial;
 };
 
 static struct checkpoint checkpoint(const struct walker *w)
 {
-    return (struct checkpoint){w->out->code->len, w->out->events->len, w->writes->len, w->size};
+    return (struct checkpoint){w->length, w->out->events->len, w->write_count, w->size,
+                               w->is_trial};
 }
 
 static void roll_back(struct walker *w, struct checkpoint to, struct loop loop)
 {
-    for (guint i = w->writes->len; i-- > to.writes;) {
-        const struct write *write = &g_array_index(w->writes, struct write, i);
+    for (guint i = w->write_count; i-- > to.writes;) {
+        const struct write *write = &w->writes[i];
         w->forms[write->to] = write->old;
     }
     for (guint i = loop.top; i < loop.back; i++) {
@@ -174,9 +187,11 @@ static void roll_back(struct walker *w, struct checkpoint to, struct loop loop)
         if (arrival && arrival->events >= to.events && arrival->writes >= to.writes)
             *arrival = (struct arrival){.name = arrival->name};
     }
-    g_array_set_size(w->out->code, to.code);
+    w->length = to.code;
+    g_array_set_size(w->out->code, MIN(to.code, w->out->code->len));
     g_array_set_size(w->out->events, to.events);
-    g_array_set_size(w->writes, to.writes);
+    w->write_count = to.writes;
+    w->is_trial = to.is_trial;
     w->size = to.size;
     w->is_dead = false;
 }
@@ -187,8 +202,8 @@ static bool unroll(struct walker *w, struct loop loop)
     const struct token *keyword = spec_loop_keyword(w->p, w->code[loop.top].index);
     size_t length = 0;
     w->is_open_ended = false;
-    for (uint32_t trips = 0; keyword && trips <= MAX_TRIPS && w->out->code->len < MAX_UNROLLED;
-         trips++) {
+    w->gives_up = true;
+    for (uint32_t trips = 0; keyword && trips <= MAX_TRIPS && w->length < MAX_UNROLLED; trips++) {
         const size_t before = w->trips;
         const size_t size = w->size;
         trip(w, loop);
@@ -247,6 +262,7 @@ static void try_trips(struct walker *w, struct loop loop, GArray *variables)
     const struct checkpoint start = checkpoint(w);
     const struct token *keyword = spec_loop_keyword(w->p, w->code[loop.top].index);
     guint second = start.events;
+    w->is_trial = true;
     for (size_t i = 1; i < 3 && !w->is_dead; i++) {
         second = w->out->events->len;
         trip(w, loop);
@@ -262,7 +278,9 @@ static void try_trips(struct walker *w, struct loop loop, GArray *variables)
 static void keep_loop(struct walker *w, struct loop loop, bool has_shared)
 {
     g_autoptr(GArray) variables = variables_of(w, loop);
-    if (has_shared)
+    w->gives_up = false;
+    /* To a loop around it that is being tried, this one is a fence whatever its variables are. */
+    if (has_shared && !w->is_trial)
         try_trips(w, loop, variables);
     BC_EACH (const struct induction, induction, variables)
         assign(w, induction->variable, carried(w, induction->at));
@@ -278,24 +296,59 @@ static void keep_loop(struct walker *w, struct loop loop, bool has_shared)
     w->is_dead = false;
 }
 
-/* The size so far if a loop that this copy leaves rolled were unrolled, as far as that matters. */
-static size_t size_if_unrolled(struct walker *w, struct loop loop)
+/* Of all that decides how often a loop and those in it run. */
+static gpointer key_of_trips(const struct walker *w, struct loop loop)
+{
+    uint64_t key = loop.top;
+    for (guint i = loop.top; i < loop.back; i++) {
+        const bc_ref operands[] = {w->code[i].a, w->code[i].b, w->code[i].c, w->code[i].guard};
+        for (size_t k = 0; k < G_N_ELEMENTS(operands); k++) {
+            const struct form *form = operands[k] > 0 ? &w->forms[operands[k]] : NULL;
+            if (form && form->is_constant)
+                key = spec_mix(key + i, form->constant);
+        }
+    }
+    return GSIZE_TO_POINTER(key);
+}
+
+struct extent {
+    size_t size, trips;
+};
+
+static struct extent try_unrolling(struct walker *w, struct loop loop)
 {
     const struct checkpoint start = checkpoint(w);
-    w->is_open_ended = false;
+    const size_t trips = w->trips;
+    w->is_trial = true;
+    w->gives_up = w->is_open_ended = false;
     for (size_t before = SIZE_MAX; w->size != before && !w->is_dead && !w->is_open_ended &&
                                    w->size - start.size <= LARGEST_BODY;) {
         before = w->size;
         trip(w, loop);
     }
-    const size_t size = w->size;
+    const struct extent extent = {w->size - start.size, w->trips - trips};
     roll_back(w, start, loop);
-    return size;
+    w->trips = trips;
+    return extent;
+}
+
+/* The size so far if a loop that this copy leaves rolled were unrolled, as far as that matters. */
+static size_t size_if_unrolled(struct walker *w, struct loop loop)
+{
+    gpointer key = key_of_trips(w, loop);
+    struct extent *extent = g_hash_table_lookup(w->extents, key);
+    if (!extent) {
+        *(extent = SPEC_NEW(&w->p->arena, struct extent)) = try_unrolling(w, loop);
+        g_hash_table_insert(w->extents, key, extent);
+    }
+    w->trips += extent->trips;
+    return w->size + extent->size;
 }
 
 static void walk_loop(struct walker *w, struct loop loop)
 {
     const bool is_open_ended = w->is_open_ended;
+    const bool gives_up = w->gives_up;
     const bool needs_size = w->needs_size;
     const struct token *keyword = spec_loop_keyword(w->p, w->code[loop.top].index);
     bool has_shared = false;
@@ -307,6 +360,7 @@ static void walk_loop(struct walker *w, struct loop loop)
         keep_loop(w, loop, has_shared);
     w->size = MAX(w->size, size);
     w->is_open_ended = is_open_ended;
+    w->gives_up = gives_up;
     w->needs_size = needs_size;
 }
 
@@ -314,6 +368,8 @@ static void walk(struct walker *w, guint from, guint to)
 {
     for (guint i = from; i < to && w->steps++ < MAX_STEPS; i++) {
         const struct bc_instruction *in = &w->code[i];
+        if (w->is_open_ended && w->gives_up)
+            return;
         if (in->op == BC_OP_LABEL && w->back_jumps[in->index] && !w->is_dead) {
             walk_loop(w, (struct loop){i, w->back_jumps[in->index]});
             i = w->back_jumps[in->index];
@@ -350,7 +406,7 @@ bool spec_unroll(struct parser *p, struct unrolled *unrolled)
                            spec_allocate(arena, ((size_t)program->registers + 1) * sizeof *w.forms),
                        .arrivals = spec_allocate(arena, program->labels * sizeof *w.arrivals),
                        .back_jumps = spec_allocate(arena, program->labels * sizeof *w.back_jumps),
-                       .writes = spec_array(arena, sizeof(struct write))};
+                       .extents = spec_table(arena)};
     bool *is_placed = spec_allocate(arena, program->labels);
     *unrolled = (struct unrolled){spec_array(arena, sizeof(struct bc_instruction)),
                                   spec_array(arena, sizeof(struct event))};
@@ -365,5 +421,6 @@ bool spec_unroll(struct parser *p, struct unrolled *unrolled)
             w.back_jumps[w.code[i].index] = i;
     }
     walk(&w, 0, program->code->len);
+    g_free(w.writes);
     return w.steps < MAX_STEPS;
 }
