@@ -1,11 +1,14 @@
 /* What the command leaves behind when it ends early, by a signal or for want of memory: nothing. */
 #include <errno.h>
 #include <jansson.h>
+#include <limits.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/temporary.h"
 #include "cli/cli.h"
 
 static const char *volatile unfinished_file;
@@ -74,13 +77,37 @@ void cli_catch_early_ends(void)
     json_set_alloc_funcs(g_malloc, g_free);
 }
 
-void cli_gather_temporary_files(struct cli *cli)
+/* It is part of the environment, and is changed in place since other threads may be reading that.
+ */
+static char setting[PATH_MAX] = "TMPDIR=";
+static const char own_folder[] = "/bankcheck-XXXXXX";
+static bool wants_folder;
+
+static void make_temporary_folder(void)
+{
+    char *folder = strchr(setting, '=') + 1;
+    char *end = strchr(folder, '\0');
+    memcpy(end, own_folder, sizeof own_folder);
+    if (g_mkdtemp(folder))
+        cli_remove_folder_at_end(folder);
+    else
+        *end = '\0';
+}
+
+void bc_prepare_temporary_files(void)
+{
+    static GMutex lock;
+    g_mutex_lock(&lock);
+    if (wants_folder)
+        make_temporary_folder();
+    wants_folder = false;
+    g_mutex_unlock(&lock);
+}
+
+void cli_gather_temporary_files(void)
 {
     const char *parent = g_getenv("TMPDIR");
-    cli->temporary =
-        g_build_filename(parent && *parent ? parent : "/tmp", "bankcheck-XXXXXX", NULL);
-    if (!g_mkdtemp(cli->temporary))
-        return;
-    cli_remove_folder_at_end(cli->temporary);
-    g_setenv("TMPDIR", cli->temporary, TRUE);
+    const size_t room = sizeof setting - sizeof own_folder;
+    wants_folder =
+        g_strlcat(setting, parent && *parent ? parent : "/tmp", room) < room && !putenv(setting);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/temporary.h"
 
 enum { MAX_TEXT_BYTES = 1 << 26 };
 
@@ -74,6 +75,7 @@ bool bc_draft_init(struct bc_draft *draft, const struct bc_analysis *analysis,
                    struct bankcheck_error *error)
 {
     g_autoptr(GError) failure = NULL;
+    bc_prepare_temporary_files();
     *draft = (struct bc_draft){.analysis = analysis,
                                .root = g_dir_make_tmp("bankcheck-XXXXXX", &failure),
                                .made = g_ptr_array_new_with_free_func(g_free)};

@@ -1,4 +1,6 @@
 libcore_la_SOURCES += \
+	src/base/temporary.c \
+	src/base/temporary.h \
 	src/driver/fallback.c \
 	src/result/guess.c \
 	src/read/source/arithmetic.c \
