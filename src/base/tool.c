@@ -3,6 +3,8 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
+#include "base/temporary.h"
+
 char *bc_find_tool(const char *tool, const char *const *homes)
 {
     char *path = g_find_program_in_path(tool);
@@ -27,6 +29,7 @@ static char *run(const char *path, GStrvBuilder *arguments, const char *input, c
     g_autofree char *output = NULL;
     g_autoptr(GError) failure = NULL;
     int status = 0;
+    bc_prepare_temporary_files();
     if (g_spawn_sync(NULL, vector, NULL, G_SPAWN_DEFAULT, NULL, NULL, &output, complaint, &status,
                      &failure) &&
         g_spawn_check_wait_status(status, &failure))
@@ -81,6 +84,7 @@ bc_scratch *bc_scratch_new(const char *suffix, struct bc_region contents,
     g_autofree char *pattern = g_strconcat("bankcheck-XXXXXX", suffix, NULL);
     g_autoptr(bc_scratch) path = NULL;
     g_autoptr(GError) failure = NULL;
+    bc_prepare_temporary_files();
     const int fd = g_file_open_tmp(pattern, &path, &failure);
     if (fd >= 0 && g_close(fd, &failure) &&
         g_file_set_contents_full(path, (const char *)contents.bytes, (gssize)contents.size,

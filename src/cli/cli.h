@@ -47,7 +47,7 @@ bool cli_record(struct cli *cli);
 
 void cli_catch_early_ends(void);
 /* Gives the library and the tools that it starts a temporary folder of their own. */
-void cli_gather_temporary_files(struct cli *cli);
+void cli_gather_temporary_files(void);
 /* These name a file and a folder, or NULL, that the two after them remove. */
 void cli_remove_file_at_end(const char *path);
 void cli_remove_folder_at_end(const char *folder);

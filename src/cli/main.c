@@ -195,7 +195,7 @@ static enum cli_status run(struct cli *cli)
         return CLI_ERROR;
     }
     if (command != run_program)
-        cli_gather_temporary_files(cli);
+        cli_gather_temporary_files();
     fit_terminal(cli);
     return cli_check_output(cli) ? command(cli) : CLI_ERROR;
 }
