@@ -47,6 +47,24 @@ static bool make_scalar(struct bc_domain *domain, const struct bc_value *factor,
     return false;
 }
 
+/* The slack where no lane overflows, as is usual, without the cost of 128-bit products. */
+static bool fits_narrow(const struct bc_domain *domain, const struct bc_value *a, bc_wide times_a,
+                        const struct bc_value *b, bc_wide times_b, struct bc_slack *slack)
+{
+    if (a->bits != 32 || b->bits != 32 || ABS(times_a) > INT32_MAX || ABS(times_b) > INT32_MAX)
+        return false;
+    int64_t least = INT32_MAX;
+    int64_t most = INT32_MIN;
+    BC_EACH_BIT (lane, domain->active) {
+        const int64_t x =
+            (int32_t)a->lane[lane] * (int64_t)times_a + (int32_t)b->lane[lane] * (int64_t)times_b;
+        least = MIN(least, x);
+        most = MAX(most, x);
+    }
+    *slack = (struct bc_slack){(uint64_t)(least - INT32_MIN), (uint64_t)(INT32_MAX - most)};
+    return least >= INT32_MIN && most <= INT32_MAX;
+}
+
 /* Keeps each lane on its side of the limits of the type, so that it overflows always or never. */
 static void keep_overflow(struct bc_domain *domain, const struct bc_value *a, bc_wide times_a,
                           const struct bc_value *b, bc_wide times_b)
@@ -57,7 +75,12 @@ static void keep_overflow(struct bc_domain *domain, const struct bc_value *a, bc
     bc_keep_in_type(domain, b, true);
     int64_t stride[BC_DIMS];
     combine_exactly(domain, stride, a->stride, times_a, b->stride, times_b);
-    struct bc_slack slack = BC_ANY_SLACK;
+    struct bc_slack slack;
+    if (fits_narrow(domain, a, times_a, b, times_b, &slack)) {
+        bc_box_confine(&domain->box, stride, slack);
+        return;
+    }
+    slack = BC_ANY_SLACK;
     BC_EACH_BIT (lane, domain->active) {
         const bc_wide x = number_at(a, lane, true) * times_a + number_at(b, lane, true) * times_b;
         if (x > high)
