@@ -9,16 +9,15 @@ pkgconfig_DATA = bankcheck.pc
 # The command and the tests link the core directly; the shared library exports only the header.
 noinst_LTLIBRARIES = libcore.la
 libcore_la_SOURCES =
-libcore_la_LIBADD = $(DEPS_LIBS)
 
 lib_LTLIBRARIES = libbankcheck.la
 libbankcheck_la_SOURCES =
-libbankcheck_la_LIBADD = libcore.la
+libbankcheck_la_LIBADD = libcore.la $(DEPS_LIBS)
 libbankcheck_la_LDFLAGS = -version-info 0:0:0 -export-symbols-regex '^bankcheck_'
 
 bin_PROGRAMS = bankcheck
 bankcheck_SOURCES = src/cli/arguments.c src/cli/cleanup.c src/cli/cli.h src/cli/main.c src/cli/output.c
-bankcheck_LDADD = libcore.la
+bankcheck_LDADD = libcore.la $(ARCHIVES) $(DEPS_LIBS)
 
 check_PROGRAMS =
 EXTRA_PROGRAMS =

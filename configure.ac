@@ -21,6 +21,18 @@ dnl The static libsupc++ comes first, as it spares each run the loading of all o
 AC_SEARCH_LIBS([__cxa_demangle], [supc++ c++abi stdc++], [],
   [AC_MSG_ERROR([the C++ runtime library, which demangles names, is missing])])
 
+dnl Loading these would take a fifth of a small run. The shared library never has them built in.
+AC_ARG_ENABLE([archives], [AS_HELP_STRING([--disable-archives],
+  [link the command to shared libraries only, as a distribution would])])
+ARCHIVES='-l:libjansson.a -l:libelf.a -l:libz.a -l:liblzma.a -l:libzstd.a -l:liblz4.a'
+ARCHIVES="$ARCHIVES -l:libxxhash.a -l:libmsgpackc.a -l:libyaml.a"
+all_libs=$LIBS
+LIBS="$ARCHIVES $DEPS_LIBS $LIBS"
+AS_IF([test "$enable_archives" = no], [ARCHIVES=],
+  [AC_LINK_IFELSE([AC_LANG_CALL([], [elf_compress])], [], [ARCHIVES=])])
+LIBS=$all_libs
+AC_SUBST([ARCHIVES])
+
 AC_CHECK_FUNCS([memrchr])
 
 AC_CACHE_CHECK([for a Python with jsonschema], [ac_cv_path_PYTHON],

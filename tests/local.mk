@@ -6,7 +6,7 @@ AM_TESTS_ENVIRONMENT = export BANKCHECK='$(abs_builddir)/bankcheck' SOURCE_DIR='
 # A Check program is one file that links this.
 check_LTLIBRARIES = tests/libsupport.la
 tests_libsupport_la_SOURCES = tests/support.c tests/support.h
-tests_libsupport_la_LIBADD = libcore.la $(CHECK_LIBS)
+tests_libsupport_la_LIBADD = libcore.la $(DEPS_LIBS) $(CHECK_LIBS)
 LDADD = tests/libsupport.la
 AM_CPPFLAGS += -I$(srcdir)/tests $(CHECK_CFLAGS)
 EXTRA_DIST += tests/lib.sh tests/validate.py tests/data tests/measure tests/mutants.sh tests/tsan_glib.c
@@ -32,7 +32,7 @@ EXTRA_DIST += tests/fuzz
 CLEANFILES += $(FUZZERS)
 tests/fuzz/%_fuzz: tests/fuzz/%_fuzz.c libcore.la
 	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(LIBTOOL) --quiet --tag=CC --mode=link \
-	    $(COMPILE) -fsanitize=fuzzer -o $@ $< libcore.la
+	    $(COMPILE) -fsanitize=fuzzer -o $@ $< libcore.la $(DEPS_LIBS)
 fuzzers: $(BUILT_SOURCES)
 	$(MAKE) $(AM_MAKEFLAGS) $(FUZZERS)
 .PHONY: check-threads fuzzers
@@ -40,5 +40,5 @@ fuzzers: $(BUILT_SOURCES)
 BENCHES += bench/engine.sh
 EXTRA_DIST += bench/engine.sh bench/sgemm.cu bench/transpose.cu
 EXTRA_PROGRAMS += bench/model_bench bench/time_bench
-bench_model_bench_LDADD = libcore.la
+bench_model_bench_LDADD = libcore.la $(DEPS_LIBS)
 bench_time_bench_LDADD =
