@@ -9,7 +9,7 @@
 
 #define MAX_BINARY_BYTES ((size_t)MIN(UINT64_C(1) << 34, SIZE_MAX - 1))
 enum {
-    MAX_SOURCE_BYTES = 1 << 26,
+
     DEFAULT_SM = 90,
     OLDEST_COMPILED_SM = 75,
     MAX_KEPT_BYTES = 1 << 24,
@@ -133,16 +133,6 @@ static GPtrArray *architecture_flags(const struct bc_read_options *options, cons
     return flags;
 }
 
-static char *join(const GPtrArray *first, const GPtrArray *second)
-{
-    GString *text = g_string_new(NULL);
-    for (guint i = 0; i < first->len + second->len; i++)
-        g_string_append_printf(
-            text, "%s\n",
-            (char *)(i < first->len ? first->pdata[i] : second->pdata[i - first->len]));
-    return g_string_free(text, FALSE);
-}
-
 static void keep(struct bc_input *input, struct bc_binary *binary)
 {
     if (input->cache)
@@ -158,15 +148,12 @@ static struct bc_binary *kept_by(const struct bc_input *input)
 
 static bool compile(struct bc_job *job, struct bc_input *input, struct bankcheck_error *error)
 {
-    GBytes *bytes = bc_input_bytes(input, MAX_SOURCE_BYTES, error);
-    if (!bytes)
+    g_autofree char *source = bc_source_to_compile(input, error);
+    if (!source)
         return false;
-    if (!input->path)
-        return bc_fail(error, BANKCHECK_USAGE, "--compile needs a regular file");
-    g_autofree char *source = g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
     g_autoptr(GPtrArray) flags = bc_compiler_flags(job, source);
     g_autoptr(GPtrArray) architectures = architecture_flags(job->options, source);
-    g_autofree char *all_flags = join(flags, architectures);
+    g_autofree char *all_flags = bc_compilation_key(flags, architectures);
     if (kept_by(input) && !g_strcmp0(kept_by(input)->flags, all_flags))
         return true;
     struct bc_binary *binary = new_binary();

@@ -162,3 +162,26 @@ GPtrArray *bc_compiler_flags(struct bc_job *job, const char *source)
         g_ptr_array_add(flags, g_strdup(options->compile_flags->pdata[i]));
     return flags;
 }
+
+char *bc_source_to_compile(struct bc_input *input, struct bankcheck_error *error)
+{
+    enum { MAX_SOURCE_BYTES = 1 << 26 };
+    GBytes *bytes = bc_input_bytes(input, MAX_SOURCE_BYTES, error);
+    if (!bytes)
+        return NULL;
+    if (!input->path) {
+        bc_fail(error, BANKCHECK_USAGE, "--compile needs a regular file");
+        return NULL;
+    }
+    return g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+}
+
+char *bc_compilation_key(const GPtrArray *flags, const GPtrArray *targets)
+{
+    GString *key = g_string_new(NULL);
+    BC_EACH_POINTER (const char, flag, flags)
+        g_string_append_printf(key, "%s\n", flag);
+    for (guint i = 0; i < targets->len; i++)
+        g_string_append_printf(key, "%s\n", bc_or_empty(targets->pdata[i]));
+    return g_string_free(key, FALSE);
+}

@@ -57,6 +57,10 @@ void bc_list_compiled(struct bc_sink *sink, const struct bc_compiled *kernel, co
                       uint32_t sm, const char *processor);
 /* What -D, -I, a sweep and the user's own flags ask of a compiler. */
 GPtrArray *bc_compiler_flags(struct bc_job *job, const char *source);
+/* The text of an input that is to be compiled, to be freed; NULL if a compiler cannot read it. */
+char *bc_source_to_compile(struct bc_input *input, struct bankcheck_error *error);
+/* A compiler's flags and its targets as one text, which tells if it must run again. To be freed. */
+char *bc_compilation_key(const GPtrArray *flags, const GPtrArray *targets);
 
 /* signature.c */
 
