@@ -8,7 +8,7 @@
 struct operation {
     const struct bc_instruction *in;
     struct bc_lane a, b;
-    struct bc_key key;
+    struct bc_key *key;
     bool assumed_no_wrap;
 };
 
@@ -43,8 +43,8 @@ static struct range range_of(const struct bc_instruction *in, struct bc_lane x)
 
 static void key_on(struct operation *op, uint64_t first, uint64_t second)
 {
-    op->key.part[1] = first;
-    op->key.part[2] = second;
+    op->key->part[1] = first;
+    op->key->part[2] = second;
 }
 
 /* Rules under which the result's addend follows from the operands' addends and not from their
@@ -56,7 +56,7 @@ enum group_rule { SUM = 1, SCALED, MASKED, SHIFTED, CHOSEN, PAIRED };
  * the new addend depends on. */
 static void keep_groups(struct operation *op, enum group_rule rule, uint64_t first, uint64_t second)
 {
-    op->key.part[0] |= (uint64_t)rule << 16;
+    op->key->part[0] |= (uint64_t)rule << 16;
     key_on(op, first, second);
 }
 
@@ -138,7 +138,7 @@ static struct bc_lane bitwise(struct operation *op, enum bc_op code)
     /* Lanes share the new addend if the same bits are open, and their bases agree wherever that can
      * affect those bits. The key has 40 bits left for `open`, so it takes a hash of it. */
     key_on(op, bits_affecting(a, open), bits_affecting(b, open));
-    op->key.part[0] |= (open * GOLDEN_RATIO) << 24;
+    op->key->part[0] |= (open * GOLDEN_RATIO) << 24;
     return (struct bc_lane){ones, open, bc_lowest(open), 0};
 }
 
@@ -230,7 +230,7 @@ static struct bc_lane pair(struct operation *op)
                                 MIN(op->a.align, op->b.align + 32), 0};
     }
     op->assumed_no_wrap = true;
-    op->key = (struct bc_key){{op->a.group}};
+    *op->key = (struct bc_key){{op->a.group}};
     /* Global arrays lie 2^48 bytes apart, so the high word of a pointer may have borrowed from or
      * carried into its array's base. Round it to that base, and take the low word as an offset. */
     const uint64_t array = (op->b.base + 0x8000) >> 16 << 48;
@@ -307,13 +307,14 @@ struct bc_value *bc_operate_unknown(struct bc_domain *domain, const struct bc_in
         const struct bc_lane y = bc_lane_of(b, lane);
         /* Much of what is unknown is the same in all lanes. */
         if (!op.in || !same_lane(x, last[0]) || !same_lane(y, last[1])) {
-            op = (struct operation){
-                in, last[0] = x, last[1] = y, {{x.group | y.group << 8, x.base, y.base}}, false};
+            keys[lane] = (struct bc_key){{x.group | y.group << 8, x.base, y.base}};
+            op = (struct operation){in, last[0] = x, last[1] = y, &keys[lane], false};
             result = x.span || y.span ? operate(&op) : evaluate(in, x.base, y.base);
             domain->assumed_no_wrap |= op.assumed_no_wrap;
+        } else {
+            keys[lane] = *op.key;
         }
         bc_set_lane(out, lane, result);
-        keys[lane] = op.key;
     }
     bc_regroup(out, keys);
     return bc_freeze(domain, out);

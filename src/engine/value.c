@@ -56,20 +56,6 @@ struct bc_value *bc_mutable_new(struct bc_domain *domain, uint32_t bits)
     return copy;
 }
 
-void bc_set_lane(struct bc_value *copy, uint64_t lane, struct bc_lane to)
-{
-    const uint64_t ones = bc_ones(copy->bits);
-    copy->lane[lane] = to.base & ones;
-    if (!to.span || to.align >= copy->bits) {
-        copy->unknown &= ~bc_bit(lane);
-        return;
-    }
-    copy->unknown |= bc_bit(lane);
-    copy->unknown_offset.align[lane] = (uint8_t)to.align;
-    copy->unknown_offset.span[lane] =
-        (to.span | bc_ones(to.align)) >= ones ? BC_UNBOUNDED : to.span;
-}
-
 static bool same_key(const struct bc_key *a, const struct bc_key *b)
 {
     return a->part[0] == b->part[0] && a->part[1] == b->part[1] && a->part[2] == b->part[2];
@@ -82,7 +68,7 @@ void bc_regroup(struct bc_value *copy, const struct bc_key *keys)
     uint8_t groups = 0;
     BC_EACH_BIT (lane, copy->unknown) {
         const uint64_t *part = keys[lane].part;
-        uint8_t slot = (uint8_t)(((part[0] * mixer + part[1]) * mixer + part[2]) * mixer >> 56);
+        uint8_t slot = (uint8_t)(((part[2] * mixer + part[1]) * mixer + part[0]) * mixer >> 56);
         while (leader[slot] && !same_key(&keys[leader[slot] - 1], &keys[lane]))
             slot++;
         uint8_t *group = copy->unknown_offset.group;

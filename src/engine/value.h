@@ -151,7 +151,20 @@ void bc_extend(struct bc_domain *domain, struct bc_value *copy, uint32_t bits, b
 void bc_absorb_strides(struct bc_domain *domain, struct bc_value *copy);
 
 /* Sets a mutable value's lane, all but its group. */
-void bc_set_lane(struct bc_value *copy, uint64_t lane, struct bc_lane to);
+static inline void bc_set_lane(struct bc_value *copy, uint64_t lane, struct bc_lane to)
+{
+    const uint64_t ones = bc_ones(copy->bits);
+    copy->lane[lane] = to.base & ones;
+    if (!to.span || to.align >= copy->bits) {
+        copy->unknown &= ~bc_bit(lane);
+        return;
+    }
+    copy->unknown |= bc_bit(lane);
+    copy->unknown_offset.align[lane] = (uint8_t)to.align;
+    copy->unknown_offset.span[lane] =
+        (to.span | bc_ones(to.align)) >= ones ? BC_UNBOUNDED : to.span;
+}
+
 /* Numbers the groups of the unknown lanes from their keys, in order of appearance. */
 void bc_regroup(struct bc_value *copy, const struct bc_key *keys);
 /* Do the active lanes have the same unknown addends, whatever their groups are called? */
