@@ -52,14 +52,42 @@ static bc_ref simplify(struct bc_program *program, const struct bc_instruction *
     return result ? result : bc_fold_constants(program, in);
 }
 
+static bool is_variable(const struct bc_builder *ir, bc_ref operand)
+{
+    return operand > 0 && operand <= ir->last_variable;
+}
+
+/* Where the instruction is or would be remembered; NULL if its result may change. */
+static struct bc_instruction *slot_of(const struct bc_builder *ir, const struct bc_instruction *in)
+{
+    if (!ir->recent || (!bc_op_has(in->op, BC_LANE_WISE) && in->op != BC_OP_SPECIAL) ||
+        is_variable(ir, in->a) || is_variable(ir, in->b) || is_variable(ir, in->c))
+        return NULL;
+    const uint32_t mixer = 0x9e3779b1;
+    const uint32_t hash = ((uint32_t)in->a * mixer + (uint32_t)in->b) * mixer + in->op + in->index;
+    return &ir->recent->slot[hash * mixer >> 24];
+}
+
+static bool computes_same(const struct bc_instruction *x, const struct bc_instruction *y)
+{
+    return x->op == y->op && x->bits == y->bits && x->flags == y->flags && x->a == y->a &&
+           x->b == y->b && x->c == y->c && x->index == y->index &&
+           (x->op != BC_OP_APPLY || x->function == y->function);
+}
+
 bc_ref bc_compute(struct bc_builder *ir, struct bc_instruction in)
 {
     const bc_ref simpler = simplify(ir->program, &in);
     if (simpler)
         return simpler;
+    struct bc_instruction *slot = slot_of(ir, &in);
+    if (slot && computes_same(slot, &in))
+        return slot->to;
     in.to = ir->next_temporary < ir->end_of_temporaries ? ir->next_temporary++
                                                         : bc_register(ir->program);
     bc_effect(ir, in);
+    if (slot)
+        *slot = in;
     return in.to;
 }
 

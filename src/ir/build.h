@@ -6,12 +6,21 @@
 
 #include "ir/ir.h"
 
+/* Results that can be used again, by a hash of their instructions. All zeros is an empty table. */
+struct bc_recent {
+    struct bc_instruction slot[256];
+};
+
 struct bc_builder {
     struct bc_program *program;
     bc_ref guard;   /* put on all that is emitted; 0 for none */
     uint8_t unless; /* BC_UNLESS or 0 */
     /* Registers that a reader sets aside for results, and hands out again when those are dead. */
     bc_ref next_temporary, end_of_temporaries;
+    /* For a reader that uses no guard and assigns each register after `last_variable` once: what is
+     * in `recent` is not computed again. It must empty the table where paths meet. Else NULL. */
+    struct bc_recent *recent;
+    bc_ref last_variable;
 };
 
 static inline bc_ref bc_literal(struct bc_builder *ir, uint64_t number)
