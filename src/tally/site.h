@@ -35,6 +35,9 @@ struct bc_array {
     uint32_t element; /* bytes per element; 0 if not known */
     uint32_t rank;
     uint64_t extent[BC_MAX_RANK]; /* outermost first; 0 if not known */
+    /* In source, the file that declares it and the offset of its name there; else NULL. */
+    const char *declared_in;
+    uint32_t declared_at;
 };
 
 /* Its strings belong to the reader. */

@@ -18,6 +18,10 @@ static struct bc_array array_of(struct parser *p, const struct object *object)
     struct bc_array array = {.name = bc_intern(p->program, object->name),
                              .base = object->address - window_of(object->space),
                              .bytes = object->type->size};
+    if (object->token) {
+        array.declared_in = object->token->source->name;
+        array.declared_at = object->token->from;
+    }
     const struct type *type = object->type;
     for (; type->kind == TYPE_ARRAY && array.rank < BC_MAX_RANK; type = type->element)
         array.extent[array.rank++] = type->count;
