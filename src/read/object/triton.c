@@ -49,14 +49,21 @@ static char *sibling_of(const char *binary, const char *other)
     return g_strdup_printf("%.*s%s", (int)(strrchr(binary, '.') - binary), binary, other);
 }
 
+/* The extension of the IR that names the parameters. Gluon starts one level lower than Triton. */
+static const char *ir_beside(const char *binary)
+{
+    g_autofree char *ttir = sibling_of(binary, ".ttir");
+    return g_file_test(ttir, G_FILE_TEST_EXISTS) ? ".ttir" : ".ttgir";
+}
+
 void bc_triton_note_files(struct bc_job *job, const char *path)
 {
-    const char *const read[] = {strrchr(path, '.'), ".json", ".ttir"};
-    g_autofree char *marker = may_be_cached(path) ? sibling_of(path, ".ttir") : NULL;
+    if (!may_be_cached(path))
+        return;
+    const char *const read[] = {strrchr(path, '.'), ".json", ir_beside(path)};
+    g_autofree char *marker = sibling_of(path, read[2]);
     /* Beside any other binary, a .json file is more likely an earlier report. */
-    const size_t count = !marker                                   ? 0
-                         : g_file_test(marker, G_FILE_TEST_EXISTS) ? G_N_ELEMENTS(read)
-                                                                   : 1;
+    const size_t count = g_file_test(marker, G_FILE_TEST_EXISTS) ? G_N_ELEMENTS(read) : 1;
     for (size_t i = 0; i < count; i++) {
         g_autofree char *sibling = sibling_of(path, read[i]);
         bc_job_note_file(job, sibling);
@@ -124,7 +131,7 @@ char *bc_triton_describe(struct bc_compiled *kernel, const char *path)
                sizeof kernel->block);
     kernel->dynamic_shared = (uint64_t)CLAMP(bc_json_integer(metadata, "shared"), 0, INT32_MAX);
     kernel->has_dynamic_shared = true;
-    g_autofree char *ttir = read_sibling(path, ".ttir");
+    g_autofree char *ttir = read_sibling(path, ir_beside(path));
     if (ttir)
         describe_parameters(kernel, ttir);
     return g_strdup_printf("num_warps=%d num_stages=%d shared=%d hash=%.*s", (int)warps,
