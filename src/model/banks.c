@@ -2,7 +2,7 @@
 #include "model/keys.h"
 #include "model/rules.h"
 
-typedef int8_t bytes __attribute__((vector_size(32)));
+typedef uint8_t bytes __attribute__((vector_size(32), aligned(1), may_alias));
 
 /* Addresses 256 KiB apart are no real shared memory, but a trace may hold them: number their rows.
  */
@@ -19,23 +19,24 @@ static void renumber(struct bc_keys *keys, const uint64_t *address, uint64_t lan
     bc_gather(keys, near, lanes, 32, 0, BC_MAX_LANES);
 }
 
-BC_INLINE uint32_t longest_of_32(struct bc_keys *repeated, int8_t first, size_t size)
+/* The longest queue among the 32 banks from `first` on, given UINT8_MAX less each lane's bank. */
+BC_INLINE uint32_t longest_of_32(struct bc_keys *inverted, size_t first, size_t size)
 {
-    const bytes banks = (bytes){0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
-                                16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31} +
-                        first;
-    bytes negated[2] = {{0}, {0}};
-    BC_IN_MEMORY(repeated->key);
+    /* Each lane adds the window on this that has the 1 at its bank. The first 32 windows lie in one
+     * cache line. */
+    enum { ONE_AT = 256 + 31 };
+    static const _Alignas(64) uint8_t one[ONE_AT + 65] = {[ONE_AT] = 1};
+    bytes lengths[4] = {{0}};
+    BC_IN_MEMORY(inverted->key);
     BC_UNROLLED
-    for (size_t i = 0; i < size; i++) {
-        negated[i % 2] += banks == (bytes)((bc_words){0} + repeated->key[i]);
-    }
-    negated[0] += negated[1];
-    int8_t least = 0;
+    for (size_t i = 0; i < size; i++)
+        lengths[i % 4] += *(const bytes *)(one + ONE_AT + first - UINT8_MAX + inverted->key[i]);
+    const bytes sums = (lengths[0] + lengths[1]) + (lengths[2] + lengths[3]);
+    uint8_t longest = 0;
 #pragma GCC unroll 1
     for (size_t j = 0; j < sizeof(bytes); j++)
-        least = MIN(least, negated[0][j]);
-    return (uint32_t)-least;
+        longest = MAX(longest, sums[j]);
+    return longest;
 }
 
 /* The longest queue, given each lane's bank; one that is served with another has UINT8_MAX. */
@@ -50,14 +51,13 @@ BC_INLINE uint32_t longest_queue(const bc_words *bank, uint32_t slots, size_t si
         BC_FOLD(lengths, |);
         return bc_length(lengths[0]) - 1;
     }
-    /* With a bank in each of a word's bytes, a word's broadcast compares it with 32 banks. */
-    struct bc_keys repeated;
+    struct bc_keys inverted;
     BC_EACH_VECTOR (v, size)
-        repeated.vector[v] = bank[v] * 0x01010101;
-    const uint32_t longest = longest_of_32(&repeated, 0, size);
+        inverted.vector[v] = bank[v] ^ UINT8_MAX;
+    const uint32_t longest = longest_of_32(&inverted, 0, size);
     if (slots <= 32)
         return longest;
-    const uint32_t beyond = longest_of_32(&repeated, 32, size);
+    const uint32_t beyond = longest_of_32(&inverted, 32, size);
     return MAX(longest, beyond);
 }
 

@@ -52,8 +52,9 @@ BC_VECTORISED static uint32_t count_pieces(const uint64_t *address, uint64_t lan
                                            struct shifts shifts, uint32_t odd)
 {
     const uint32_t count = bc_popcount(lanes);
-    return count ? BC_BY_SIZE(count, sized_counts, address, lanes, shifts, odd) | count << 8 * LANES
-                 : 0;
+    if (count <= 1)
+        return count ? 0x01010101 | (address[bc_lowest(lanes)] & odd ? ODD : 0) : 0;
+    return BC_BY_SIZE(count, sized_counts, address, lanes, shifts, odd) | count << 8 * LANES;
 }
 
 uint32_t bc_distinct(const uint64_t *address, uint64_t lanes, uint32_t shift)
