@@ -127,6 +127,18 @@ static void prescan(struct bc_trace_file *file, struct bc_chunk *chunk)
     read_last(chunk->rest, 'w', 0, &trace->prescanned);
 }
 
+void bc_accelsim_reading_init(struct bc_accelsim_reading *reading, struct bc_scanner *scanner)
+{
+    const struct bc_accelsim *trace = scanner->file->state;
+    *reading = (struct bc_accelsim_reading){
+        .scanner = scanner,
+        .chunk = scanner->chunk,
+        .trace = trace,
+        .sums = bc_scanner_sums(scanner, scanner->file->kernel),
+        .record = {.windows = trace->windows, .in_sequence = trace->grouped},
+    };
+}
+
 bool bc_accelsim_reject(struct bc_accelsim_reading *reading, const char *where,
                         const char *expected)
 {
@@ -201,6 +213,7 @@ const struct bc_trace_format bc_accelsim_format = {.name = "accel-sim",
                                                    .prescan = prescan,
                                                    .parse = bc_accelsim_parse,
                                                    .commit = commit,
+                                                   .settle = bc_accelsim_settle,
                                                    .free_state = g_free,
                                                    .scoped_by_folder = true,
                                                    .lanes = BC_TRACED_LANES};

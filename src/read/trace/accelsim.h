@@ -1,8 +1,9 @@
 /* Accel-Sim's traces. accelsim.c reads the header and the markers of blocks and warps,
- * accelsim_line.c the instructions, and accelsim_access.c their addresses. */
+ * accelsim_line.c and accelsim_known.c the instructions, and accelsim_access.c their addresses. */
 #ifndef BC_READ_TRACE_ACCELSIM_H
 #define BC_READ_TRACE_ACCELSIM_H
 
+#include "read/trace/deltas.h"
 #include "read/trace/machine.h"
 
 enum { BC_RAW_COLUMNS = 4 }; /* a block and a warp */
@@ -30,24 +31,25 @@ struct bc_accelsim_reading {
     uint32_t columns; /* in the prefix of the last new line */
     struct bc_record record;
     struct bc_unknown_offset unknown_offset;
+    struct bc_deltas deltas;
 };
 
-/* The parts of a line that accesses memory. */
-struct bc_accelsim_access {
-    struct bc_span prefix, addresses;
-    uint64_t mask;
-    bool has_width;
-};
-
+void bc_accelsim_reading_init(struct bc_accelsim_reading *reading, struct bc_scanner *scanner);
 /* Notes that the line lacks what was `expected`. Returns false. */
 bool bc_accelsim_reject(struct bc_accelsim_reading *reading, const char *where,
                         const char *expected);
-/* Counts the access, now or in bc_accelsim_count_repeats, which must end the chunk. If the source
- * line is not that of *instruction, it is set to the one that has it. */
-void bc_accelsim_access(struct bc_accelsim_reading *reading, struct bc_traced_op **instruction,
-                        const struct bc_accelsim_access *access);
-void bc_accelsim_count_repeats(struct bc_accelsim_reading *reading);
-void *bc_accelsim_repeats_new(void);
+/* Counts the access of the line just read, now or in bc_accelsim_settle. The record has its
+ * position. */
+void bc_accelsim_access(struct bc_accelsim_reading *reading, struct bc_traced_op *instruction,
+                        uint32_t mask, const char *addresses, bool has_width);
+void bc_accelsim_settle(struct bc_scanner *scanner);
+
+/* Some builds of 2022 wrote 0 for every global address. */
+BC_INLINE bool bc_accelsim_may_be_null(const struct bc_traced_op *instruction, uint64_t base)
+{
+    return !base && instruction->does.kind.space == BC_GLOBAL &&
+           !bc_is_copy(instruction->does.kind.op);
+}
 
 void bc_accelsim_parse(struct bc_scanner *scanner);
 /* Reads a line that is no instruction. */

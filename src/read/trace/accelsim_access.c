@@ -1,63 +1,17 @@
 /* The addresses of an instruction line: a mode, an address, and a stride or a list. */
 #include "read/trace/accelsim.h"
 
-enum { REPEAT_BITS = 10, MAX_MISSES = 24, LET_BY = 1000 };
+#include "read/trace/repeats.h"
+
+enum { MAX_MISSES = 64, LET_BY = 1000 };
 enum mode { EACH_ADDRESS, BASE_AND_STRIDE, BASE_AND_DELTAS };
-
-struct pattern {
-    enum mode mode;
-    uint64_t base;
-    struct bc_span rest;
-};
-
-/* Real kernels make one request over and over, but for a shift that leaves its cost alone. The
- * repeats within a chunk are only counted, and then parsed and measured as one. */
-struct repeat {
-    struct bc_traced_op *instruction; /* NULL if unused */
-    uint64_t mask;
-    struct pattern pattern;            /* with the base of the earliest repeat */
-    struct bc_request_context context; /* of no weight until there is one */
-};
-
-/* A raw line starts with its block and warp. The source line, if any, is the last column. */
-BC_INLINE bool read_prefix(struct bc_accelsim_reading *reading, struct bc_span prefix,
-                           struct bc_traced_op **instruction)
-{
-    struct bc_position *position = &reading->record.position;
-    if (reading->trace->grouped) {
-        *position = reading->chunk->grouped.at;
-    } else {
-        struct bc_words words = bc_words_of(prefix, 0);
-        uint64_t column[BC_RAW_COLUMNS];
-        bool valid = true;
-#pragma GCC unroll 4
-        for (size_t i = 0; i < BC_RAW_COLUMNS; i++)
-            valid &= bc_decimal(bc_word(&words), &column[i]);
-        if (!valid)
-            return bc_accelsim_reject(reading, prefix.at, "a block and a warp");
-        for (size_t axis = 0; axis < 3; axis++)
-            position->block[axis] = (uint32_t)column[axis];
-        position->warp = (uint32_t)column[3];
-    }
-    position->time = bc_scanner_time(reading->scanner);
-    uint64_t line = 0;
-    if (reading->trace->has_source_lines &&
-        (bc_span_empty(prefix) || !bc_decimal(bc_word_before(prefix.end - 1), &line)))
-        return bc_accelsim_reject(reading, prefix.at, "a source line");
-    if (G_UNLIKELY((uint32_t)line != (*instruction)->id.line)) {
-        struct bc_instruction_id id = (*instruction)->id;
-        id.line = (uint32_t)line;
-        *instruction = bc_sums_instruction(reading->sums, &id);
-    }
-    return true;
-}
 
 BC_INLINE bool read_address(struct bc_span word, uint64_t *address)
 {
     return bc_has_0x(word) && bc_hex((struct bc_span){word.at + 2, word.end}, address);
 }
 
-/* These two give each of `lanes` but the first its address. They return a bad word, or NULL. */
+/* Gives each of `lanes` but the first its address. Returns a bad word, or NULL. */
 BC_VECTORISED static const char *read_listed(struct bc_span text, uint64_t lanes, uint64_t *address)
 {
     struct bc_words words = bc_words_of(text, 0);
@@ -65,20 +19,6 @@ BC_VECTORISED static const char *read_listed(struct bc_span text, uint64_t lanes
         const struct bc_span word = bc_word(&words);
         if (!read_address(word, &address[lane]))
             return word.at;
-    }
-    return NULL;
-}
-
-BC_VECTORISED static const char *read_deltas(struct bc_span text, uint64_t lanes, uint64_t *address)
-{
-    struct bc_words words = bc_words_of(text, 0);
-    uint64_t last = address[bc_lowest(lanes) % BC_TRACED_LANES];
-    BC_EACH_BIT (lane, lanes & (lanes - 1)) {
-        const struct bc_span word = bc_word(&words);
-        uint64_t delta = 0;
-        if (!bc_signed_decimal(word, &delta))
-            return word.at;
-        address[lane] = last += delta;
     }
     return NULL;
 }
@@ -135,88 +75,56 @@ BC_INLINE void fill_strided(struct bc_accelsim_reading *reading, uint64_t base, 
         mark_base_uncertain(reading, stride);
 }
 
-BC_INLINE bool expand(struct bc_accelsim_reading *reading, struct pattern pattern)
+/* Fills in the record's mask and addresses. */
+BC_INLINE bool expand(struct bc_accelsim_reading *reading, const struct bc_written_request *request)
 {
     struct bc_record *record = &reading->record;
-    if (pattern.mode == BASE_AND_STRIDE) {
-        const struct bc_span word = bc_take_word(&pattern.rest);
+    struct bc_span text = request->text;
+    record->mask = request->mask;
+    record->blind = false;
+    record->unknown_offset = NULL;
+    if (request->mode == BASE_AND_STRIDE) {
+        const struct bc_span word = bc_take_word(&text);
         uint64_t stride = 0;
         if (!bc_signed_decimal(word, &stride))
             return bc_accelsim_reject(reading, word.at, "a stride");
-        fill_strided(reading, pattern.base, stride);
+        fill_strided(reading, request->base, stride);
         return true;
     }
     const uint64_t lanes =
-        reading->trace->lists_idle_lanes ? lanes_listed(reading, pattern.rest) : record->mask;
+        reading->trace->lists_idle_lanes ? lanes_listed(reading, text) : record->mask;
     record->blind = !lanes;
-    record->address[bc_lowest(lanes ? lanes : record->mask) % BC_TRACED_LANES] = pattern.base;
-    const char *fault = pattern.mode == EACH_ADDRESS
-                            ? read_listed(pattern.rest, lanes, record->address)
-                            : read_deltas(pattern.rest, lanes, record->address);
+    record->address[bc_lowest(lanes ? lanes : record->mask) % BC_TRACED_LANES] = request->base;
+    const char *fault =
+        request->mode == EACH_ADDRESS
+            ? read_listed(text, lanes, record->address)
+            : bc_read_deltas(&reading->deltas, text, (uint32_t)lanes, record->address);
     return !fault || bc_accelsim_reject(reading, fault, "an address for each active lane");
 }
 
-BC_VECTORISED static void count_repeat(struct bc_accelsim_reading *reading, struct repeat *repeat)
+BC_VECTORISED static void count_repeat(struct bc_accelsim_reading *reading,
+                                       const struct bc_repeat *repeat)
 {
-    struct bc_record *record = &reading->record;
-    record->mask = repeat->mask;
-    record->position = repeat->context.position;
-    expand(reading, repeat->pattern);
-    const struct bc_request request = {.mask = repeat->mask, .address = record->address};
-    bc_sums_add(reading->sums, repeat->instruction->plain_site - 1, &request, &repeat->context);
-    repeat->context.weight = 0;
+    expand(reading, &repeat->request);
+    const struct bc_request request = {.mask = repeat->request.mask,
+                                       .address = reading->record.address};
+    const struct bc_request_context context = {.weight = repeat->count,
+                                               .position = repeat->position};
+    bc_sums_issue_many(reading->sums, repeat->count, repeat->count * bc_popcount(request.mask));
+    bc_sums_add(reading->sums, repeat->request.instruction->plain_site - 1, &request, &context);
 }
 
-void *bc_accelsim_repeats_new(void) { return g_new0(struct repeat, bc_bit(REPEAT_BITS)); }
-
-void bc_accelsim_count_repeats(struct bc_accelsim_reading *reading)
+void bc_accelsim_settle(struct bc_scanner *scanner)
 {
-    struct repeat *repeats = reading->scanner->repeats;
-    for (struct repeat *repeat = repeats; repeat < repeats + bc_bit(REPEAT_BITS); repeat++) {
-        if (repeat->context.weight)
-            count_repeat(reading, repeat);
-        repeat->instruction = NULL;
-    }
-}
-
-/* The bits of the base that the cost depends on. */
-BC_INLINE uint64_t bits_that_matter(const struct bc_traced_op *instruction, enum mode mode)
-{
-    return mode == EACH_ADDRESS ? UINT64_MAX : instruction->period - 1;
-}
-
-BC_INLINE struct repeat *repeat_for(const struct bc_accelsim_reading *reading,
-                                    const struct bc_traced_op *instruction, struct pattern pattern)
-{
-    uint64_t start = 0;
-    memcpy(&start, pattern.rest.at, sizeof start);
-    start &= bc_ones(8 * bc_span_size(pattern.rest));
-    const uint64_t key = (start * 0x9e3779b97f4a7c15 >> 20) + (reading->record.mask << 8) +
-                         (pattern.base & bits_that_matter(instruction, pattern.mode)) +
-                         ((uint64_t)instruction->plain_site << 44);
-    return (struct repeat *)reading->scanner->repeats +
-           (key * 0xbf58476d1ce4e5b9 >> (64 - REPEAT_BITS));
-}
-
-BC_INLINE bool note_if_repeated(struct bc_accelsim_reading *reading, struct repeat *repeat,
-                                const struct bc_traced_op *instruction, struct pattern pattern)
-{
-    const struct bc_record *record = &reading->record;
-    const struct pattern *known = &repeat->pattern;
-    const size_t size = bc_span_size(pattern.rest);
-    if (repeat->instruction != instruction || repeat->mask != record->mask ||
-        known->mode != pattern.mode || bc_span_size(known->rest) != size ||
-        (known->base ^ pattern.base) & bits_that_matter(instruction, pattern.mode) ||
-        memcmp(known->rest.at, pattern.rest.at, size) != 0)
-        return false;
-    if (!repeat->context.weight++ ||
-        bc_position_is_earlier(&record->position, &repeat->context.position)) {
-        repeat->context.position = record->position;
-        repeat->pattern.base = pattern.base;
-    }
-    bc_sums_issue(reading->sums, record->mask);
-    repeat->instruction->misses = MAX(repeat->instruction->misses - 2, 0);
-    return true;
+    struct bc_repeats *repeats = scanner->repeats;
+    if (!repeats || !repeats->count)
+        return;
+    struct bc_accelsim_reading reading;
+    bc_accelsim_reading_init(&reading, scanner);
+    for (uint32_t i = 0; i < repeats->count; i++)
+        if (repeats->repeat[i].count)
+            count_repeat(&reading, &repeats->repeat[i]);
+    bc_repeats_forget(repeats);
 }
 
 /* Looking for repeats costs time, so an instruction that has few is left alone for a while. */
@@ -227,59 +135,65 @@ BC_INLINE bool is_worth_looking(struct bc_traced_op *instruction)
     return instruction->plain_site && instruction->misses > 0;
 }
 
-BC_INLINE void add_pattern(struct bc_accelsim_reading *reading, struct bc_traced_op *instruction,
-                           struct pattern pattern)
+BC_INLINE void add_request(struct bc_accelsim_reading *reading,
+                           const struct bc_written_request *request, size_t digits)
 {
+    struct bc_traced_op *instruction = request->instruction;
+    struct bc_repeats *repeats = reading->scanner->repeats;
     struct bc_record *record = &reading->record;
-    const struct bc_kind kind = instruction->does.kind;
-    /* Some builds of 2022 wrote 0 for every global address. */
-    const bool may_be_null = kind.space == BC_GLOBAL && !pattern.base && !bc_is_copy(kind.op);
-    struct repeat *repeat =
-        is_worth_looking(instruction) && !may_be_null && !reading->chunk->foreign
-            ? repeat_for(reading, instruction, pattern)
-            : NULL;
-    if ((repeat && note_if_repeated(reading, repeat, instruction, pattern)) ||
-        !expand(reading, pattern))
+    const bool may_be_null = bc_accelsim_may_be_null(instruction, request->base);
+    const bool may_repeat =
+        is_worth_looking(instruction) && !may_be_null && !reading->chunk->foreign;
+    const uint64_t bits_that_matter =
+        request->mode == EACH_ADDRESS ? UINT64_MAX : instruction->period - 1;
+    struct bc_repeat *repeat =
+        may_repeat ? bc_repeats_find(repeats, request, bits_that_matter) : NULL;
+    instruction->last_repeat = repeat;
+    if (repeat) {
+        bc_repeat_count(repeat, request->base, &record->position);
+        repeat->digits = (uint32_t)digits;
+        instruction->misses -= instruction->misses > 0; /* this was none after all */
+        return;
+    }
+    if (!expand(reading, request))
         return;
     if (may_be_null)
         record->blind |= !(bc_nonzero_lanes(record->address) & record->mask);
-    /* A pattern that has come twice keeps its place. The list of a last warp fits no other. */
-    if (repeat && !repeat->context.weight && !record->blind && !record->unknown_offset &&
-        !(reading->trace->lists_idle_lanes && reading->trace->last_warp_lanes)) {
-        repeat->instruction = instruction;
-        repeat->mask = record->mask;
-        repeat->pattern = pattern;
-    }
+    /* The list of a last warp fits no other. */
+    if (may_repeat && !record->blind && !record->unknown_offset &&
+        !(reading->trace->lists_idle_lanes && reading->trace->last_warp_lanes) &&
+        !bc_repeats_keep(repeats, request, bits_that_matter))
+        bc_accelsim_settle(reading->scanner);
     bc_record_add(reading->scanner, reading->sums, instruction, record);
 }
 
 BC_VECTORISED static void read_accelsim_access(struct bc_accelsim_reading *reading,
-                                               struct bc_traced_op **instruction,
-                                               const struct bc_accelsim_access *access)
+                                               struct bc_traced_op *instruction, uint32_t mask,
+                                               const char *at, bool has_width)
 {
-    struct bc_record *record = &reading->record;
-    record->mask = access->mask;
-    record->blind = false;
-    record->unknown_offset = NULL;
-    if (!read_prefix(reading, access->prefix, instruction))
-        return;
-    const struct bc_opcode *does = &(*instruction)->does;
-    struct pattern pattern = {.rest = access->addresses};
-    const struct bc_span mode = bc_take_word(&pattern.rest);
-    pattern.mode = (enum mode)(*mode.at & 3);
-    if (!does->reason && bc_span_size(mode) == 1 && *mode.at >= '0' && *mode.at <= '2' &&
-        read_address(bc_take_word(&pattern.rest), &pattern.base)) {
-        add_pattern(reading, *instruction, pattern);
-    } else if (does->reason || (!access->has_width && !bc_is_copy(does->kind.op))) {
+    const struct bc_opcode *does = &instruction->does;
+    const char *end = reading->chunk->line.end;
+    while (at < end && (uint8_t)*at <= ' ')
+        at++;
+    struct bc_span rest = {MIN(at + 1, end), end};
+    const struct bc_span base = bc_take_word(&rest);
+    struct bc_written_request request = {instruction, mask, (uint32_t)(*at - '0'), 0, rest};
+    if (!does->reason && request.mode <= BASE_AND_DELTAS && (uint8_t)at[1] <= ' ' &&
+        read_address(base, &request.base)) {
+        add_request(reading, &request, bc_span_size(base) - strlen("0x"));
+    } else if (does->reason || (!has_width && !bc_is_copy(does->kind.op))) {
+        struct bc_record *record = &reading->record;
+        record->mask = mask;
         record->blind = true;
-        bc_record_add(reading->scanner, reading->sums, *instruction, record);
+        record->unknown_offset = NULL;
+        bc_record_add(reading->scanner, reading->sums, instruction, record);
     } else {
-        bc_accelsim_reject(reading, mode.at, "an address mode and an address");
+        bc_accelsim_reject(reading, at, "an address mode and an address");
     }
 }
 
-void bc_accelsim_access(struct bc_accelsim_reading *reading, struct bc_traced_op **instruction,
-                        const struct bc_accelsim_access *access)
+void bc_accelsim_access(struct bc_accelsim_reading *reading, struct bc_traced_op *instruction,
+                        uint32_t mask, const char *addresses, bool has_width)
 {
-    read_accelsim_access(reading, instruction, access);
+    read_accelsim_access(reading, instruction, mask, addresses, has_width);
 }

@@ -2,52 +2,10 @@
  *
  *   [prefix] PC MASK ndst dst... OPCODE nsrc src... [gmma] width [mode addresses] [tail]
  *
- * Neither the version nor the format comment fixes the prefix, so a new line is read outwards from
- * its first capital letter. From the PC to the width it comes again and again with only its mask
- * changed, and is then known by one comparison. */
-#include "read/trace/accelsim.h"
-
-enum { KNOWN_LINES = 1 << 14, MASK_DIGITS = 8 };
-
-struct known_line {
-    char text[64];                    /* from the PC on */
-    uint64_t fixed;                   /* a bit for each of those bytes that must be the same */
-    struct bc_traced_op *instruction; /* NULL if it has nothing to do with memory */
-    uint32_t serial;                  /* of the sums that own the instruction; 0 if unused */
-    uint32_t mask_at, size;           /* to the end of the width */
-    bool is_pseudo, has_width;
-};
-
-/* What precedes the first capital letter. */
-struct front {
-    struct bc_span pc, mask, destinations;
-};
-
-static bool read_front(struct bc_span line, struct front *front, uint64_t *pc)
-{
-    const char *capital = line.at;
-    while (capital < line.end && !g_ascii_isupper(*capital))
-        capital++;
-    if (capital == line.end || capital - line.at < MASK_DIGITS + 5 || capital[-1] != ' ')
-        return false;
-    front->destinations = bc_word_before(capital - 1);
-    front->mask = bc_word_before(front->destinations.at - 1);
-    front->pc = bc_word_before(front->mask.at - 1);
-    return front->pc.at >= line.at && bc_span_size(front->mask) == MASK_DIGITS &&
-           bc_hex(front->pc, pc);
-}
-
-/* Four hexadecimal digits: the PC, or all but its last digit. Instructions are 8 or 16 bytes. */
-BC_INLINE struct known_line *slot_for(const struct bc_accelsim_reading *reading, const char *pc)
-{
-    uint32_t text = 0;
-    memcpy(&text, pc, sizeof text);
-    uint32_t digits = __builtin_bswap32((text & 0x0f0f0f0f) + 9 * (text >> 6 & 0x01010101));
-    digits = (digits | digits >> 4) & 0x00ff00ff;
-    digits = (digits | digits >> 8) & 0xffff;
-    return (struct known_line *)reading->scanner->known_lines +
-           (pc[4] == ' ' ? digits >> 4 | (digits & 8) << 10 : digits) % KNOWN_LINES;
-}
+ * Where a warp's lines are together, each is first taken for the one that followed its predecessor
+ * last time. If that holds, nothing has to be searched for, not even the line's end. */
+#include "read/trace/accelsim_known.h"
+#include "read/trace/repeats.h"
 
 /* Where the PC is if the prefix is as last time. Anything else just fails to be known. */
 BC_INLINE const char *skip_prefix(const char *at, uint32_t columns)
@@ -56,7 +14,9 @@ BC_INLINE const char *skip_prefix(const char *at, uint32_t columns)
         return at;
     uint64_t blanks = 0;
     uint64_t digits = 0;
-    for (size_t i = 0; i < (columns <= BC_RAW_COLUMNS + 1 ? 32 : 64); i += sizeof(bc_bytes)) {
+    const size_t reach = columns <= BC_RAW_COLUMNS + 1 ? 32 : 64;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < reach; i += sizeof(bc_bytes)) {
         blanks |= bc_which((bc_bytes)(bc_bytes_at(at + i) == ' ')) << i;
         digits |= bc_which((bc_bytes)(bc_bytes_at(at + i) - '0' <= 9)) << i;
     }
@@ -67,137 +27,191 @@ BC_INLINE const char *skip_prefix(const char *at, uint32_t columns)
     return blanks ? at + bc_lowest(blanks) + 1 : at;
 }
 
-BC_INLINE bool is_known(const struct bc_accelsim_reading *reading, const struct known_line *known,
-                        struct bc_span text)
-{
-    uint64_t same = 0;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < sizeof known->text; i += sizeof(bc_bytes))
-        same |= bc_which((bc_bytes)(bc_bytes_at(text.at + i) == bc_bytes_at(known->text + i))) << i;
-    return !(known->fixed & ~same) && known->serial == reading->sums->serial &&
-           known->size <= bc_span_size(text);
-}
-
-static bool skip_registers(struct bc_words *words, struct bc_span count_text)
-{
-    uint64_t count = 0;
-    bool valid = bc_decimal(count_text, &count);
-    for (; valid && count; count--) {
-        const struct bc_span name = bc_word(words);
-        valid = !bc_span_empty(name) && g_ascii_isupper(*name.at);
-    }
-    return valid;
-}
-
-static bool learn_line(struct bc_accelsim_reading *reading, const struct front *front, uint64_t pc,
-                       struct known_line *known)
-{
-    struct bc_words words =
-        bc_words_of((struct bc_span){front->destinations.end, reading->chunk->line.end}, 0);
-    struct bc_instruction_id id = {0};
-    known->serial = 0;
-    if (!skip_registers(&words, front->destinations))
-        return bc_accelsim_reject(reading, front->destinations.at,
-                                  "a count, and that many registers");
-    struct bc_span word = bc_word(&words);
-    if (!bc_instruction_id_set(&id, word))
-        return bc_accelsim_reject(reading, word.at, "an opcode");
-    const struct bc_opcode does = bc_sums_instruction(reading->sums, &id)->does;
-    uint64_t width = 0;
-    known->is_pseudo = bc_span_starts(word, "REPLAY_");
-    if (!known->is_pseudo && !skip_registers(&words, word = bc_word(&words)))
-        return bc_accelsim_reject(reading, word.at, "a count, and that many registers");
-    if (!known->is_pseudo && !bc_decimal(word = bc_word(&words), &width))
-        return bc_accelsim_reject(reading, word.at, "a width");
-    const bool has_addresses = does.role == BC_OPCODE_REQUEST && does.kind.space != BC_CONSTANT;
-    id.pc = pc;
-    id.has_pc = true;
-    known->instruction =
-        has_addresses || does.reason ? bc_sums_instruction(reading->sums, &id) : NULL;
-    known->has_width = width != 0;
-    known->mask_at = (uint32_t)(front->mask.at - front->pc.at);
-    known->size = (uint32_t)(word.end - front->pc.at);
-    if (known->size < sizeof known->text) {
-        memcpy(known->text, front->pc.at, sizeof known->text);
-        known->fixed = bc_ones(known->size + 1) & ~(bc_ones(MASK_DIGITS) << known->mask_at);
-        known->serial = reading->sums->serial;
-    }
-    return true;
-}
-
-/* Reads a line that is not known, and sets *pc to its PC. NULL if there is no more to do. */
-static struct known_line *read_new_line(struct bc_accelsim_reading *reading, const char **pc)
-{
-    struct bc_chunk *chunk = reading->chunk;
-    struct front front;
-    uint64_t number = 0;
-    if (!read_front(chunk->line, &front, &number)) {
-        bc_accelsim_marker(reading->trace, chunk);
-        return NULL;
-    }
-    *pc = front.pc.at;
-    reading->columns = 0;
-    for (const char *at = chunk->line.at; at < *pc; at++)
-        reading->columns += *at == ' ';
-    struct known_line *known = slot_for(reading, *pc);
-    if (is_known(reading, known, (struct bc_span){*pc, chunk->line.end}) ||
-        learn_line(reading, &front, number, known))
-        return known;
-    chunk->grouped.owed--;
-    return NULL;
-}
-
 /* Is a last line with no "\n" less than all of that line? */
 static bool is_cut(const struct bc_accelsim *trace, struct bc_span line)
 {
     return trace->grouped || (trace->ends_lines_in_space && (uint8_t)line.end[-1] > ' ');
 }
 
-BC_VECTORISED static void read_accelsim_lines(struct bc_accelsim_reading *reading)
+/* A raw line starts with its block and warp. The source line, if any, is the last column. */
+BC_INLINE bool read_prefix(struct bc_accelsim_reading *reading, struct bc_span prefix,
+                           struct bc_traced_op **instruction)
+{
+    struct bc_position *position = &reading->record.position;
+    if (reading->trace->grouped) {
+        *position = reading->chunk->grouped.at;
+    } else {
+        struct bc_words words = bc_words_of(prefix, 0);
+        uint64_t column[BC_RAW_COLUMNS];
+        bool valid = true;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < BC_RAW_COLUMNS; i++)
+            valid &= bc_decimal(bc_word(&words), &column[i]);
+        if (!valid)
+            return bc_accelsim_reject(reading, prefix.at, "a block and a warp");
+        for (size_t axis = 0; axis < 3; axis++)
+            position->block[axis] = (uint32_t)column[axis];
+        position->warp = (uint32_t)column[3];
+    }
+    position->time = bc_scanner_time(reading->scanner);
+    uint64_t line = 0;
+    if (reading->trace->has_source_lines &&
+        (bc_span_empty(prefix) || !bc_decimal(bc_word_before(prefix.end - 1), &line)))
+        return bc_accelsim_reject(reading, prefix.at, "a source line");
+    if (G_UNLIKELY((uint32_t)line != (*instruction)->id.line)) {
+        struct bc_instruction_id id = (*instruction)->id;
+        id.line = (uint32_t)line;
+        *instruction = bc_sums_instruction(reading->sums, &id);
+    }
+    return true;
+}
+
+/* Do the addresses at the start of `rest` repeat the instruction's last, to the end of the line? If
+ * so, they are counted, and that end is returned. */
+BC_INLINE const char *count_if_as_last(const struct bc_traced_op *instruction, uint64_t mask,
+                                       struct bc_span rest, const struct bc_position *position)
+{
+    enum { LEAD = sizeof " 1 0x" - 1 };
+    struct bc_repeat *repeat = instruction->last_repeat;
+    if (!repeat || repeat->request.mask != mask)
+        return NULL;
+    const struct bc_written_request *last = &repeat->request;
+    if (LEAD + repeat->digits + bc_span_size(last->text) >= bc_span_size(rest))
+        return NULL;
+    const struct bc_span digits = {rest.at + LEAD, rest.at + LEAD + repeat->digits};
+    const struct bc_span text = {digits.end, digits.end + bc_span_size(last->text)};
+    uint64_t base = 0;
+    if (rest.at[0] != ' ' || rest.at[1] != (char)('0' + last->mode) ||
+        memcmp(rest.at + 2, " 0x", 3) != 0 || *text.end != '\n' ||
+        !bc_text_is_at(last->text, text.at) || !bc_hex(digits, &base) ||
+        (base ^ last->base) & repeat->bits_that_matter ||
+        bc_accelsim_may_be_null(instruction, base))
+        return NULL;
+    bc_repeat_count(repeat, base, position);
+    return text.end;
+}
+
+BC_INLINE bool read_mask(const char *digits, uint64_t *mask)
+{
+    uint64_t text = 0;
+    memcpy(&text, digits, sizeof text);
+    /* All lanes and none are by far the commonest, and alternate too freely for a branch. */
+    const uint64_t is_full = 0 - (text >> 6 & 1);
+    *mask = (uint32_t)is_full;
+    return G_LIKELY(text == ('0' + (is_full & ('f' - '0'))) * 0x0101010101010101) ||
+           bc_hex((struct bc_span){digits, digits + BC_MASK_DIGITS}, mask);
+}
+
+/* Counts lines for as long as they are those that came after `last` before, and any access is as
+ * it was last time. Returns the last of them. */
+BC_INLINE struct bc_known_line *follow(struct bc_accelsim_reading *reading,
+                                       struct bc_known_line *last)
 {
     struct bc_chunk *chunk = reading->chunk;
-    while (bc_chunk_next_short_line(chunk)) {
-        const struct bc_span line = chunk->line;
-        const char *pc = skip_prefix(line.at, reading->columns);
-        struct known_line *known = slot_for(reading, pc);
-        if (G_UNLIKELY(!is_known(reading, known, (struct bc_span){pc, line.end}))) {
-            const char *found = NULL;
-            if (!(known = read_new_line(reading, &found)))
-                continue;
-            pc = found;
+    const uint32_t serial = reading->sums->serial;
+    const uint64_t start = bc_trace_time(reading->scanner->file, chunk->offset);
+    struct bc_position position = chunk->grouped.at;
+    struct bc_span rest = chunk->rest;
+    uint64_t lines = 0;
+    uint64_t issued = 0;
+    uint64_t lanes = 0;
+    for (struct bc_known_line *known = last->next;; last = known, known = known->next, lines++) {
+        uint64_t mask = 0;
+        if (MAX(known->whole, known->size) > bc_span_size(rest) ||
+            !bc_starts_as_known(known, rest.at, serial) ||
+            !read_mask(rest.at + known->mask_at, &mask))
+            break;
+        if (known->whole) {
+            rest.at += known->whole;
+            issued += mask != 0;
+            lanes += (uint64_t)__builtin_popcountll(mask);
+            continue;
         }
-        const char *digits = pc + known->mask_at;
-        uint64_t mask = UINT32_MAX;
-        chunk->grouped.owed--;
-        if ((memcmp(digits, "ffffffff", MASK_DIGITS) != 0 &&
-             !bc_hex((struct bc_span){digits, digits + MASK_DIGITS}, &mask)) ||
-            (G_UNLIKELY(bc_chunk_line_is_open(chunk)) && is_cut(reading->trace, line)))
-            bc_accelsim_reject(reading, digits, "a mask");
-        else if (known->instruction && mask)
-            bc_accelsim_access(
-                reading, &known->instruction,
-                &(struct bc_accelsim_access){
-                    {line.at, pc}, {pc + known->size, line.end}, mask, known->has_width});
-        else if (!chunk->foreign && !known->is_pseudo)
-            bc_sums_issue(reading->sums, mask);
+        position.time = start + (uint64_t)(rest.at - chunk->start);
+        const char *end =
+            known->instruction && known->size < BC_COMPARED_AT_ONCE
+                ? count_if_as_last(known->instruction, mask,
+                                   (struct bc_span){rest.at + known->size, rest.end}, &position)
+                : NULL;
+        if (!end)
+            break;
+        rest.at = end + 1;
+    }
+    chunk->rest.at = rest.at;
+    chunk->lines += lines;
+    chunk->grouped.owed -= (int64_t)lines;
+    bc_sums_issue_many(reading->sums, issued, lanes);
+    return last;
+}
+
+BC_INLINE void count_access(struct bc_accelsim_reading *reading, struct bc_known_line *known,
+                            const char *pc, uint32_t mask)
+{
+    const struct bc_chunk *chunk = reading->chunk;
+    const char *addresses = pc + known->size;
+    if (read_prefix(reading, (struct bc_span){chunk->line.at, pc}, &known->instruction) &&
+        (chunk->foreign ||
+         !count_if_as_last(known->instruction, mask, (struct bc_span){addresses, chunk->rest.at},
+                           &reading->record.position)))
+        bc_accelsim_access(reading, known->instruction, mask, addresses, known->has_width);
+}
+
+BC_INLINE void count_line(struct bc_accelsim_reading *reading, struct bc_known_line *known,
+                          const char *pc)
+{
+    struct bc_chunk *chunk = reading->chunk;
+    const struct bc_span line = chunk->line;
+    uint64_t mask = 0;
+    chunk->grouped.owed--;
+    if (!read_mask(pc + known->mask_at, &mask) ||
+        (G_UNLIKELY(bc_chunk_line_is_open(chunk)) && is_cut(reading->trace, line)))
+        bc_accelsim_reject(reading, pc + known->mask_at, "a mask");
+    else if (known->instruction && mask)
+        count_access(reading, known, pc, (uint32_t)mask);
+    else if (!chunk->foreign && !known->is_pseudo)
+        bc_sums_issue_many(reading->sums, mask != 0, (uint64_t)__builtin_popcountll(mask));
+}
+
+/* Reads the line just cut, and returns its entry if it is an instruction. */
+BC_INLINE struct bc_known_line *read_line(struct bc_accelsim_reading *reading)
+{
+    const struct bc_span line = reading->chunk->line;
+    const char *pc = reading->columns == BC_RAW_COLUMNS ? skip_prefix(line.at, BC_RAW_COLUMNS)
+                                                        : skip_prefix(line.at, reading->columns);
+    struct bc_known_line *known = bc_known_slot(reading, pc);
+    if (G_UNLIKELY(!bc_is_known(reading, known, (struct bc_span){pc, line.end}))) {
+        const char *found = NULL;
+        if (!(known = bc_accelsim_new_line(reading, &found)))
+            return NULL;
+        pc = found;
+    }
+    count_line(reading, known, pc);
+    return known;
+}
+
+BC_VECTORISED static void read_accelsim_lines(struct bc_accelsim_reading *reading)
+{
+    const bool may_follow =
+        reading->trace->grouped && !reading->trace->has_source_lines && !reading->chunk->foreign;
+    struct bc_known_line *last = NULL;
+    while (bc_chunk_next_short_line(reading->chunk)) {
+        struct bc_known_line *known = read_line(reading);
+        if (!known || !may_follow || reading->columns)
+            continue;
+        if (last)
+            last->next = known;
+        last = follow(reading, known);
     }
 }
 
 void bc_accelsim_parse(struct bc_scanner *scanner)
 {
-    const struct bc_accelsim *trace = scanner->file->state;
-    struct bc_accelsim_reading reading = {
-        .scanner = scanner,
-        .chunk = scanner->chunk,
-        .trace = trace,
-        .sums = bc_scanner_sums(scanner, scanner->file->kernel),
-        .record = {.windows = trace->windows, .in_sequence = trace->grouped},
-    };
+    struct bc_accelsim_reading reading;
+    bc_accelsim_reading_init(&reading, scanner);
     if (!scanner->repeats)
-        scanner->repeats = bc_accelsim_repeats_new();
+        scanner->repeats = bc_repeats_new();
     if (!scanner->known_lines)
-        scanner->known_lines = g_new0(struct known_line, KNOWN_LINES);
+        scanner->known_lines = g_new0(struct bc_known_line, BC_KNOWN_LINES);
     read_accelsim_lines(&reading);
-    bc_accelsim_count_repeats(&reading);
     bc_copies_leave(scanner);
 }

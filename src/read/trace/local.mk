@@ -2,10 +2,16 @@ libcore_la_SOURCES += \
 	src/read/trace/accelsim.c \
 	src/read/trace/accelsim.h \
 	src/read/trace/accelsim_access.c \
+	src/read/trace/accelsim_known.c \
+	src/read/trace/accelsim_known.h \
 	src/read/trace/accelsim_line.c \
+	src/read/trace/cells.c \
+	src/read/trace/cells.h \
 	src/read/trace/chunk.c \
 	src/read/trace/copies.c \
 	src/read/trace/cutracer.c \
+	src/read/trace/deltas.c \
+	src/read/trace/deltas.h \
 	src/read/trace/files.c \
 	src/read/trace/forms.c \
 	src/read/trace/forms.h \
@@ -20,6 +26,8 @@ libcore_la_SOURCES += \
 	src/read/trace/open.c \
 	src/read/trace/pool.c \
 	src/read/trace/reader.c \
+	src/read/trace/repeats.c \
+	src/read/trace/repeats.h \
 	src/read/trace/rows.c \
 	src/read/trace/rows.h \
 	src/read/trace/scan.c \
@@ -27,14 +35,17 @@ libcore_la_SOURCES += \
 	src/read/trace/sums.c \
 	src/read/trace/sums.h \
 	src/read/trace/table.c \
+	src/read/trace/table.h \
+	src/read/trace/table_rows.c \
 	src/read/trace/trace.h \
 	src/read/trace/tracez.c
 
 trace_shell_tests = tests/trace/accelsim.sh tests/trace/agreement.sh tests/trace/forms.sh \
-	tests/trace/instrumented.sh tests/trace/measured.sh tests/trace/samples.sh tests/trace/shards.sh
+	tests/trace/instrumented.sh tests/trace/measured.sh tests/trace/repeats.sh \
+	tests/trace/samples.sh tests/trace/shards.sh
 TESTS += $(trace_shell_tests)
 EXTRA_DIST += $(trace_shell_tests)
-EXTRA_DIST += tests/trace/generate.py tests/trace/plain.py bench/trace.sh
+EXTRA_DIST += tests/trace/generate.py tests/trace/plain.py tests/trace/repetitive.py bench/trace.sh
 
 BENCHES += bench/trace.sh
 EXTRA_PROGRAMS += bench/trace_bench

@@ -1,5 +1,5 @@
 /* Threads. Each takes the next file, or when none is left helps with one that is open. */
-#include "read/trace/trace.h"
+#include "read/trace/repeats.h"
 
 enum {
     MAX_READY = 4,         /* chunks that a decoder runs ahead */
@@ -28,6 +28,12 @@ static gboolean hand_in(gpointer key, gpointer sums, gpointer traces)
     return TRUE;
 }
 
+static void settle(struct bc_scanner *scanner)
+{
+    if (scanner->file->format->settle)
+        scanner->file->format->settle(scanner);
+}
+
 /* Keeps memory from growing with threads times kernels, or without bound. */
 static void lighten(struct bc_scanner *scanner)
 {
@@ -44,8 +50,10 @@ static void lighten(struct bc_scanner *scanner)
             g_hash_table_size(sums->instructions) > 2 * BC_MAX_SITES)
             bc_damage_add(&scanner->chunk->damage, BANKCHECK_LIMIT, 1, BC_TOO_MANY_SITES);
     }
-    if (held > MAX_HELD_SITES && g_hash_table_size(scanner->sums) > 1)
+    if (held > MAX_HELD_SITES && g_hash_table_size(scanner->sums) > 1) {
+        settle(scanner);
         g_hash_table_foreach_remove(scanner->sums, hand_in, scanner->traces);
+    }
 }
 
 static void show_progress(struct bc_trace_file *file, uint64_t bytes)
@@ -163,6 +171,8 @@ static void work_on(struct bc_scanner *scanner, struct bc_trace_file *file)
         g_queue_insert_sorted(&file->parsed, chunk, by_index, NULL);
         commit(scanner);
     }
+    if (file->format)
+        settle(scanner);
 }
 
 /* The last thread to leave a file closes it. */
@@ -215,7 +225,7 @@ static gpointer run_scanner(gpointer traces)
     g_hash_table_unref(scanner.sums);
     g_clear_pointer(&scanner.halves, g_hash_table_unref);
     g_free(scanner.known_lines);
-    g_free(scanner.repeats);
+    bc_repeats_free(scanner.repeats);
     g_free(scanner.addresses);
     return NULL;
 }

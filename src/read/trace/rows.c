@@ -18,6 +18,7 @@ struct queue {
     uint64_t time;     /* of its first row */
     uint64_t *address; /* a ring of `capacity` requests */
     uint64_t waiting;  /* lanes that have rows here */
+    uint64_t held;     /* how many rows are here */
     uint32_t capacity; /* a power of two */
     uint32_t done;     /* requests that are counted */
     uint32_t rows[];   /* per lane, those counted included */
@@ -34,6 +35,7 @@ struct bc_assembly {
     bool has_seq;
     GHashTable *queues, *marks;
     uint64_t time, held_bytes;
+    const struct bc_scanner *scanner; /* that is committing */
 };
 
 static guint hash_key(gconstpointer data)
@@ -114,7 +116,7 @@ static struct queue *queue_of(struct bc_assembly *assembly, const struct key *ke
         return queue;
     queue = g_malloc0(sizeof *queue + assembly->lanes * sizeof *queue->rows);
     queue->key = *key;
-    queue->time = assembly->time;
+    queue->time = assembly->time + 1;
     queue->capacity = 1;
     queue->address = g_new0(uint64_t, assembly->lanes);
     assembly->held_bytes += ring_bytes(assembly, 1);
@@ -132,10 +134,16 @@ static void grow(struct bc_assembly *assembly, struct queue *queue)
     assembly->held_bytes += size;
 }
 
-static uint32_t site_in(struct bc_sums *sums, const struct bc_row_site *site)
+static uint32_t site_in(const struct bc_scanner *scanner, struct bc_sums *sums,
+                        struct bc_row_site *site)
 {
-    return bc_sums_site(sums, &(struct bc_site){.name = site->name, .kind = site->kind},
-                        site->first);
+    if (site->scanner != scanner || site->serial != sums->serial) {
+        site->scanner = scanner;
+        site->serial = sums->serial;
+        site->index = bc_sums_site(sums, &(struct bc_site){.name = site->name, .kind = site->kind},
+                                   site->first);
+    }
+    return site->index;
 }
 
 static struct bc_position position_of(const struct bc_assembly *assembly, const struct queue *queue)
@@ -151,11 +159,12 @@ static void count_oldest(struct bc_assembly *assembly, struct bc_sums *sums, str
     const struct bc_request request = {.mask = queue->waiting,
                                        .address = request_at(assembly, queue, queue->done)};
     bc_sums_issue_threads(sums, request.mask);
-    bc_sums_add_threads(sums, site_in(sums, queue->key.site), &request,
+    bc_sums_add_threads(sums, site_in(assembly->scanner, sums, queue->key.site), &request,
                         (uint64_t)queue->key.group * assembly->lanes, position_of(assembly, queue));
     queue->done++;
+    queue->held -= bc_popcount(queue->waiting);
     queue->waiting = 0;
-    for (uint32_t lane = 0; lane < assembly->lanes; lane++)
+    for (uint32_t lane = 0; queue->held && lane < assembly->lanes; lane++)
         queue->waiting |= (uint64_t)(queue->rows[lane] > queue->done) << lane;
 }
 
@@ -166,37 +175,60 @@ static void reject_repeat(struct bc_chunk *chunk, const struct bc_row *row)
                   row->thread, row->block, row->seq, row->site->name);
 }
 
-/* Returns the row's queue, or NULL if that is gone. */
-static struct queue *add_row(struct bc_assembly *assembly, struct bc_scanner *scanner,
-                             struct queue *queue, const struct bc_row *row)
+static struct key key_of(const struct bc_assembly *assembly, const struct bc_row *row)
 {
-    const struct key key = {row->site, row->seq, row->block,
-                            row->thread >> bc_lowest(assembly->lanes)};
-    const uint32_t lane = row->thread & (assembly->lanes - 1);
-    assembly->time++;
-    if (!queue || !keys_equal(&queue->key, &key))
-        queue = queue_of(assembly, &key);
-    if (!row->site->first)
-        row->site->first = assembly->time;
-    if (assembly->has_seq &&
-        (queue->rows[lane] || (!queue->waiting && was_full(assembly, key, false)))) {
-        reject_repeat(scanner->chunk, row);
-        return queue;
+    return (struct key){row->site, row->seq, row->block, row->thread >> bc_lowest(assembly->lanes)};
+}
+
+/* Queues rows while they have the queue's key, until its oldest request is full. Returns the first
+ * row that is left. */
+static const struct bc_row *queue_rows(struct bc_assembly *assembly, struct bc_chunk *chunk,
+                                       struct queue *queue, const struct bc_row *row,
+                                       const struct bc_row *end)
+{
+    const struct key key = queue->key;
+    const uint32_t lanes = assembly->lanes;
+    const bool is_spent = assembly->has_seq && !queue->waiting && was_full(assembly, key, false);
+    uint64_t waiting = queue->waiting;
+    for (; row < end && waiting != bc_ones(lanes); row++) {
+        const uint32_t lane = row->thread - key.group * lanes;
+        if (lane >= lanes || row->site != key.site || row->seq != key.seq ||
+            row->block != key.block)
+            break;
+        if (assembly->has_seq && (is_spent || queue->rows[lane])) {
+            reject_repeat(chunk, row);
+            continue;
+        }
+        if (queue->rows[lane] - queue->done == queue->capacity)
+            grow(assembly, queue);
+        /* NOLINTNEXTLINE: the analyser takes a warp to have no lanes */
+        request_at(assembly, queue, queue->rows[lane]++)[lane] = row->address;
+        waiting |= bc_bit(lane);
+        queue->held++;
     }
-    if (queue->rows[lane] - queue->done == queue->capacity)
-        grow(assembly, queue);
-    /* NOLINTNEXTLINE: the analyser takes a warp to have no lanes */
-    request_at(assembly, queue, queue->rows[lane]++)[lane] = row->address;
-    queue->waiting |= bc_bit(lane);
+    queue->waiting = waiting;
+    return row;
+}
+
+/* Takes at least one row. Returns the first that is left. */
+static const struct bc_row *add_rows(struct bc_assembly *assembly, struct bc_scanner *scanner,
+                                     const struct bc_row *first, const struct bc_row *end)
+{
+    const struct key key = key_of(assembly, first);
+    struct queue *queue = queue_of(assembly, &key);
+    if (!first->site->first)
+        first->site->first = assembly->time + 1;
+    const struct bc_row *left = queue_rows(assembly, scanner->chunk, queue, first, end);
+    assembly->time += (uint64_t)(left - first);
     if (queue->waiting != bc_ones(assembly->lanes))
-        return queue;
+        return left;
     count_oldest(assembly, bc_scanner_sums(scanner, scanner->file->kernel), queue);
-    if (queue->waiting)
-        return queue;
-    was_full(assembly, key, true);
-    assembly->held_bytes -= ring_bytes(assembly, queue->capacity);
-    g_hash_table_remove(assembly->queues, queue);
-    return NULL;
+    if (!queue->waiting) {
+        was_full(assembly, key, true);
+        assembly->held_bytes -= ring_bytes(assembly, queue->capacity);
+        g_hash_table_remove(assembly->queues, queue);
+    }
+    return left;
 }
 
 /* If the lanes of a warp have different numbers of rows, any of them may have gone together. A
@@ -226,7 +258,7 @@ static void taint_uneven_warps(struct bc_assembly *assembly, struct bc_sums *sum
             .unsure = true,
             .reason = "lanes of one warp have different numbers of rows; add a seq column"};
         context.position.warp = (queue->key.group * assembly->lanes + first) / lanes;
-        bc_tally_add(tally, site_in(sums, queue->key.site), &request, &context);
+        bc_tally_add(tally, site_in(assembly->scanner, sums, queue->key.site), &request, &context);
     }
 }
 
@@ -246,12 +278,12 @@ static void count_the_rest(struct bc_assembly *assembly, struct bc_sums *sums)
 void bc_assembly_add(struct bc_assembly *assembly, struct bc_scanner *scanner)
 {
     struct bc_chunk *chunk = scanner->chunk;
-    struct queue *queue = NULL;
-    for (guint i = 0; i < chunk->left->len; i++) {
-        const struct bc_row *row = &g_array_index(chunk->left, struct bc_row, i);
-        queue = add_row(assembly, scanner, queue, row);
+    assembly->scanner = scanner;
+    const struct bc_row *row = &g_array_index(chunk->left, struct bc_row, 0);
+    for (const struct bc_row *end = row + chunk->left->len; row < end;) {
+        row = add_rows(assembly, scanner, row, end);
         if (assembly->held_bytes > MAX_HELD_BYTES) {
-            bc_damage_add(&chunk->damage, BANKCHECK_LIMIT, row->line,
+            bc_damage_add(&chunk->damage, BANKCHECK_LIMIT, row[-1].line,
                           "the rows that wait for the rest of their warp take over 2 GiB");
             return;
         }

@@ -8,6 +8,10 @@ struct bc_row_site {
     char *name;
     struct bc_kind kind;
     uint64_t first; /* the time of its first row; 0 until that is committed */
+    /* Its index in the sums that it was last counted in, which are known by their thread and
+     * serial. */
+    const struct bc_scanner *scanner;
+    uint32_t serial, index;
 };
 
 struct bc_row {

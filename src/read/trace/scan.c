@@ -18,7 +18,7 @@ bool bc_span_pass(struct bc_span *span, const char *text)
 
 char *bc_span_copy(struct bc_span span) { return g_strndup(span.at, bc_span_size(span)); }
 
-uint64_t bc_count_lines(struct bc_span span)
+BC_VECTORISED static uint64_t count_lines(struct bc_span span)
 {
     uint64_t lines = 0;
     for (size_t at = 0; at < bc_span_size(span); at += 64)
@@ -26,6 +26,8 @@ uint64_t bc_count_lines(struct bc_span span)
                              bc_ones(bc_span_size(span) - at));
     return lines;
 }
+
+uint64_t bc_count_lines(struct bc_span span) { return count_lines(span); }
 
 bool bc_long_number(struct bc_span digits, uint32_t base, uint64_t *value)
 {

@@ -116,6 +116,34 @@ BC_INLINE uint64_t bc_bytes_among(const char *at, uint8_t low, uint8_t high, uin
     return found;
 }
 
+/* Faster than memcmp on short text. */
+BC_INLINE bool bc_text_is_at(struct bc_span text, const char *at)
+{
+    for (size_t done = 0, left = bc_span_size(text);;
+         done += sizeof(bc_bytes), left -= sizeof(bc_bytes)) {
+        const uint64_t same =
+            bc_which((bc_bytes)(bc_bytes_at(text.at + done) == bc_bytes_at(at + done)));
+        if (left <= sizeof(bc_bytes) || same != 0xffff)
+            return (size_t)__builtin_ctzll(~same) >= left;
+    }
+}
+
+BC_INLINE bool bc_spans_equal(struct bc_span a, struct bc_span b)
+{
+    return bc_span_size(a) == bc_span_size(b) && bc_text_is_at(a, b.at);
+}
+
+/* Cuts a line off `rest`, faster than bc_span_cut where most are under 64 bytes. */
+BC_INLINE struct bc_span bc_span_cut_short_line(struct bc_span *rest)
+{
+    const char *at = rest->at;
+    const uint64_t ends = bc_bytes_among(at, '\n', '\n', '\n');
+    if (G_UNLIKELY(!ends || bc_span_size(*rest) < 64))
+        return bc_span_cut(rest, '\n');
+    rest->at += __builtin_ctzll(ends) + 1;
+    return (struct bc_span){at, rest->at - 1};
+}
+
 /* The words of a span, which blanks and one other character keep apart. */
 struct bc_words {
     const char *window, *end;

@@ -40,8 +40,9 @@ struct bc_traced_op {
     uint32_t site[BC_SPACE_COUNT]; /* plus 1; 0 until it is needed */
     uint32_t plain_site;           /* likewise, if its records are simply requests of one site */
     uint64_t period;               /* of that site */
-    int32_t misses;   /* in looking for repeats, less the hits; if negative, accesses to let by */
-    uint64_t skipped; /* executions that are not analysed */
+    int32_t misses; /* in looking for repeats, less the hits; if negative, accesses to let by */
+    struct bc_repeat *last_repeat; /* that its latest request was counted as, or NULL */
+    uint64_t skipped;              /* executions that are not analysed */
     const char *why_skipped;
     struct bc_blind_run blind;
 };
@@ -95,11 +96,17 @@ void bc_sums_add_threads(struct bc_sums *sums, uint32_t site, const struct bc_re
                          uint64_t first_thread, struct bc_position position);
 /* Counts an instruction of up to 64 threads for the lane efficiency. */
 void bc_sums_issue_threads(struct bc_sums *sums, uint64_t mask);
-/* The same for a warp of 32. One whose predicate is false in every lane does not count. */
+/* The same for warps of 32, with so many active lanes between them. */
+BC_INLINE void bc_sums_issue_many(struct bc_sums *sums, uint64_t warps, uint64_t lanes)
+{
+    sums->issued[bc_lowest(32)] += warps;
+    sums->lanes_issued += lanes;
+}
+
+/* A warp whose predicate is false in every lane does not count. */
 BC_INLINE void bc_sums_issue(struct bc_sums *sums, uint64_t mask)
 {
-    sums->issued[bc_lowest(32)] += mask != 0;
-    sums->lanes_issued += bc_popcount(mask);
+    bc_sums_issue_many(sums, mask != 0, bc_popcount(mask));
 }
 
 /* Says of each lane that it may have any aligned address. */

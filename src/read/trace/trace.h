@@ -138,7 +138,9 @@ struct bc_scanner {
     GHashTable *sums; /* by kernel */
     uint32_t serial;  /* of the latest sums */
     GHashTable *halves;
-    void *known_lines, *repeats, *addresses; /* working memory of two formats */
+    /* Working memory of some formats. */
+    void *known_lines, *addresses;
+    struct bc_repeats *repeats;
 };
 
 struct bc_trace_format {
@@ -150,6 +152,8 @@ struct bc_trace_format {
     void (*prescan)(struct bc_trace_file *file, struct bc_chunk *chunk);
     void (*parse)(struct bc_scanner *scanner);
     void (*commit)(struct bc_scanner *scanner);
+    /* Adds what `parse` has held back to the sums, before the thread leaves them or the file. */
+    void (*settle)(struct bc_scanner *scanner);
     /* After all files have been read, and their sums gathered. */
     void (*conclude)(struct bc_trace_file *file);
     GDestroyNotify free_state;
@@ -216,12 +220,9 @@ BC_INLINE bool bc_chunk_next_line(struct bc_chunk *chunk)
 /* The same, but faster where most lines are under 64 bytes. */
 BC_INLINE bool bc_chunk_next_short_line(struct bc_chunk *chunk)
 {
-    const char *at = chunk->rest.at;
-    const uint64_t ends = bc_bytes_among(at, '\n', '\n', '\n');
-    if (G_UNLIKELY(!ends || at + 64 > chunk->rest.end))
-        return bc_chunk_next_line(chunk);
-    chunk->line = (struct bc_span){at, at + __builtin_ctzll(ends)};
-    chunk->rest.at = chunk->line.end + 1;
+    if (bc_span_empty(chunk->rest))
+        return false;
+    chunk->line = bc_span_cut_short_line(&chunk->rest);
     chunk->lines++;
     return true;
 }

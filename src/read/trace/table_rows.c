@@ -1,0 +1,267 @@
+/* The rows of a table, from text to numbers. */
+#include "read/trace/forms.h"
+#include "read/trace/table.h"
+
+/* The cells that make a site, as some rows spell them. */
+struct spelling {
+    struct bc_row_site *site;
+    struct spelling *next; /* the other one that followed it last */
+    struct bc_span cell[BC_COLUMN_BYTES + 1];
+    char text[]; /* of those, and a margin */
+};
+
+/* What parsing one chunk needs. */
+struct reading {
+    struct bc_scanner *scanner;
+    const struct bc_table_header *header;
+    GHashTable *spellings; /* by their text */
+    struct spelling *last;
+    struct bc_cells cells;
+    struct bc_text key;
+};
+
+BC_INLINE struct bc_span cell_of(const struct reading *reading, enum bc_column column)
+{
+    return reading->cells.cell[reading->header->position[column]];
+}
+
+static struct bc_row_site *learn_site(struct reading *reading)
+{
+    struct bc_trace_file *file = reading->scanner->file;
+    struct bc_table *table = file->state;
+    struct bc_row_site site = {.kind = {BC_SHARED, BC_LOAD, 4}};
+    const struct bc_kind_text text = {bc_cell_trim(cell_of(reading, BC_COLUMN_SPACE)),
+                                      bc_cell_trim(cell_of(reading, BC_COLUMN_OP)),
+                                      bc_cell_digits(cell_of(reading, BC_COLUMN_BYTES))};
+    if (!bc_read_kind(reading->scanner->chunk, text, !reading->cells.quoted, &site.kind))
+        return NULL;
+    g_autofree char *name = bc_site_name(bc_cell_trim(cell_of(reading, BC_COLUMN_SITE)), site.kind);
+    g_autofree char *key =
+        g_strdup_printf("%d %d %u %s", site.kind.space, site.kind.op, site.kind.bytes, name);
+    BC_HOLD_TO_END_OF_SCOPE(&file->lock);
+    struct bc_row_site *kept = bc_memo_find(table->sites, key, strlen(key));
+    if (!kept && g_hash_table_size(table->sites) == BC_MAX_SITES) {
+        bc_damage_add(&reading->scanner->chunk->damage, BANKCHECK_LIMIT, 1, BC_TOO_MANY_SITES);
+        return NULL;
+    }
+    if (!kept) {
+        site.name = g_steal_pointer(&name);
+        kept = g_memdup2(&site, sizeof site);
+        bc_memo_keep(table->sites, key, strlen(key), kept);
+    }
+
+    return kept;
+}
+
+static struct spelling *find_spelling(struct reading *reading)
+{
+    struct bc_text *key = &reading->key;
+    key->size = 0;
+    for (enum bc_column column = BC_COLUMN_SITE; column <= BC_COLUMN_BYTES; column++) {
+        const struct bc_span cell = cell_of(reading, column);
+        bc_text_append(key, cell.at, bc_span_size(cell));
+        bc_text_append(key, "\n", 1);
+    }
+    struct spelling *spelling = bc_memo_find(reading->spellings, key->bytes, key->size);
+    struct bc_row_site *site = spelling ? NULL : learn_site(reading);
+    if (!site)
+        return spelling;
+    spelling = g_malloc0(sizeof *spelling + key->size + sizeof(bc_bytes));
+    spelling->site = site;
+    spelling->next = spelling;
+    memcpy(spelling->text, key->bytes, key->size);
+    struct bc_span rest = {spelling->text, spelling->text + key->size};
+    for (enum bc_column column = BC_COLUMN_SITE; column <= BC_COLUMN_BYTES; column++)
+        spelling->cell[column] = bc_span_cut(&rest, '\n');
+    bc_memo_keep(reading->spellings, key->bytes, key->size, spelling);
+    return spelling;
+}
+
+BC_INLINE bool is_spelt(const struct reading *reading, const struct spelling *spelling)
+{
+#pragma GCC unroll 4
+    for (enum bc_column column = BC_COLUMN_SITE; column <= BC_COLUMN_BYTES; column++)
+        if (reading->header->position[column] != BC_MAX_CELLS &&
+            !bc_spans_equal(cell_of(reading, column), spelling->cell[column]))
+            return false;
+    return true;
+}
+
+/* Rows come warp by warp, at one site, or thread by thread, with the sites in turn. */
+BC_INLINE struct bc_row_site *site_of(struct reading *reading)
+{
+    struct spelling *last = reading->last;
+    if (last && is_spelt(reading, last))
+        return last->site;
+    reading->last = last && is_spelt(reading, last->next) ? last->next : find_spelling(reading);
+    if (last && reading->last)
+        last->next = reading->last;
+    return reading->last ? reading->last->site : NULL;
+}
+
+/* printf writes a null pointer in words. */
+static bool read_unusual_number(struct bc_span cell, uint64_t *value)
+{
+    *value = 0;
+    return bc_span_is(bc_cell_trim(cell), "(nil)") || bc_number(bc_cell_digits(cell), value);
+}
+
+/* Rows that are passed over: empty ones, comments, and the header of a table that was appended. */
+static bool holds_nothing(const struct reading *reading)
+{
+    const struct bc_cells *cells = &reading->cells;
+    bool is_header = cells->count == reading->header->cells;
+    for (enum bc_column column = 0; is_header && column < BC_COLUMN_COUNT; column++)
+        is_header = reading->header->position[column] == BC_MAX_CELLS ||
+                    bc_column_named(cell_of(reading, column)) == column;
+    return is_header || bc_cells_are_empty(cells) ||
+           bc_span_starts(reading->scanner->chunk->line, "#");
+}
+
+BC_INLINE bool read_number(struct reading *reading, enum bc_column column, uint64_t most,
+                           uint64_t *value)
+{
+    const struct bc_span cell = cell_of(reading, column);
+    *value = 0;
+    if (reading->header->position[column] == BC_MAX_CELLS ||
+        ((bc_number(cell, value) || read_unusual_number(cell, value)) && *value <= most))
+        return true;
+    return !holds_nothing(reading) &&
+           bc_chunk_reject(reading->scanner->chunk, reading->cells.quoted ? NULL : cell.at,
+                           "the %s '%.*s' is no plain decimal or 0x number below 2^%u",
+                           bc_column_names[column], BC_SHOWN(bc_cell_trim(cell)), bc_length(most));
+}
+
+/* Spreadsheets add empty cells at the end of a row, and drop them. */
+static bool mend_length(struct reading *reading)
+{
+    struct bc_cells *cells = &reading->cells;
+    const struct bc_table_header *header = reading->header;
+    bool fits = cells->count <= BC_MAX_CELLS;
+    for (size_t i = header->cells; fits && i < cells->count; i++)
+        fits = bc_span_empty(bc_cell_trim(cells->cell[i]));
+    for (enum bc_column column = 0; column < BC_COLUMN_COUNT; column++)
+        fits &= header->position[column] == BC_MAX_CELLS || header->position[column] < cells->count;
+    return fits ||
+           (!holds_nothing(reading) && bc_chunk_reject(reading->scanner->chunk, NULL,
+                                                       "the row has %zu cells, and the header %zu",
+                                                       cells->count, header->cells));
+}
+
+BC_INLINE bool read_row(struct reading *reading, struct bc_row *row)
+{
+    struct bc_chunk *chunk = reading->scanner->chunk;
+    struct bc_span line = chunk->line;
+    line.end -= line.end > line.at && line.end[-1] == '\r';
+    if (!bc_cells_split(line, reading->header->separator, &reading->cells))
+        return !bc_span_starts(line, "#") &&
+               bc_chunk_reject(chunk, NULL, "a quote is misplaced, or does not end on its line");
+    uint64_t thread = 0;
+    uint64_t block = 0;
+    if ((reading->cells.count != reading->header->cells && !mend_length(reading)) ||
+        !read_number(reading, BC_COLUMN_THREAD, UINT32_MAX, &thread) ||
+        !read_number(reading, BC_COLUMN_ADDRESS, UINT64_MAX, &row->address) ||
+        !read_number(reading, BC_COLUMN_BLOCK, UINT32_MAX, &block) ||
+        !read_number(reading, BC_COLUMN_SEQ, UINT64_MAX, &row->seq))
+        return false;
+    row->thread = (uint32_t)thread;
+    row->block = (uint32_t)block;
+    row->line = (uint32_t)chunk->lines;
+    row->site = site_of(reading);
+    return row->site != NULL;
+}
+
+/* The text of a row around its thread and its address. The rows of a warp differ in no more. */
+struct frame {
+    struct bc_span before, between, after;
+    bool thread_is_first;
+};
+
+static struct frame frame_of(const struct reading *reading)
+{
+    const struct bc_span line = reading->scanner->chunk->line;
+    const bool thread_is_first =
+        reading->header->position[BC_COLUMN_THREAD] < reading->header->position[BC_COLUMN_ADDRESS];
+    const struct bc_span first =
+        cell_of(reading, thread_is_first ? BC_COLUMN_THREAD : BC_COLUMN_ADDRESS);
+    const struct bc_span second =
+        cell_of(reading, thread_is_first ? BC_COLUMN_ADDRESS : BC_COLUMN_THREAD);
+    return (struct frame){
+        {line.at, first.at}, {first.end, second.at}, {second.end, line.end}, thread_is_first};
+}
+
+/* Does the line have this frame around two numbers? */
+BC_INLINE bool read_framed(const struct frame *frame, struct bc_span line, uint64_t *thread,
+                           uint64_t *address)
+{
+    const size_t before = bc_span_size(frame->before);
+    const size_t between = bc_span_size(frame->between);
+    const size_t after = bc_span_size(frame->after);
+    if (before + between + after >= bc_span_size(line))
+        return false;
+    struct bc_span first = {line.at + before, NULL};
+    first.end =
+        first.at +
+        __builtin_ctzll(bc_which((bc_bytes)(bc_bytes_at(first.at) == (uint8_t)*frame->between.at)) |
+                        bc_bit(sizeof(bc_bytes)));
+    const struct bc_span second = {first.end + between, line.end - after};
+    return second.at < second.end && bc_text_is_at(frame->before, line.at) &&
+           bc_text_is_at(frame->between, first.end) && bc_text_is_at(frame->after, second.end) &&
+           bc_number(frame->thread_is_first ? first : second, thread) && *thread <= UINT32_MAX &&
+           bc_number(frame->thread_is_first ? second : first, address);
+}
+
+/* Reads rows for as long as they have the frame of the one just read, which is `model`. Returns
+ * where the next goes. */
+BC_INLINE struct bc_row *read_alike(struct reading *reading, struct bc_row *model)
+{
+    struct bc_chunk *chunk = reading->scanner->chunk;
+    const struct frame frame = frame_of(reading);
+    struct bc_span rest = chunk->rest;
+    struct bc_row *next = model + 1;
+    for (uint32_t line = model->line + 1; !bc_span_empty(rest); line++) {
+        struct bc_span later = rest;
+        uint64_t thread = 0;
+        uint64_t address = 0;
+        if (!read_framed(&frame, bc_span_cut_short_line(&later), &thread, &address))
+            break;
+        rest = later;
+        *next++ =
+            (struct bc_row){model->site, model->seq, address, model->block, (uint32_t)thread, line};
+    }
+    chunk->rest.at = rest.at;
+    chunk->lines += (uint64_t)(next - model - 1);
+    return next;
+}
+
+BC_VECTORISED static void read_table_rows(struct reading *reading)
+{
+    struct bc_chunk *chunk = reading->scanner->chunk;
+    const guint most = (guint)bc_count_lines(chunk->rest) + 1;
+    chunk->left = g_array_sized_new(FALSE, FALSE, sizeof(struct bc_row), most);
+    struct bc_row *rows = &g_array_index(chunk->left, struct bc_row, 0);
+    struct bc_row *next = rows;
+    bool were_alike = true;
+    while (bc_chunk_next_short_line(chunk)) {
+        if (!read_row(reading, next))
+            continue;
+        struct bc_row *row = next++;
+        if (!reading->cells.quoted && (were_alike || row->site == row[-1].site))
+            next = read_alike(reading, row);
+        were_alike = next > row + 1;
+    }
+    g_array_set_size(chunk->left, (guint)(next - rows));
+}
+
+void bc_table_parse(struct bc_scanner *scanner)
+{
+    const struct bc_table *table = scanner->file->state;
+    struct reading reading = {.scanner = scanner,
+                              .header = &table->header,
+                              .spellings = bc_scanner_sums(scanner, scanner->file->kernel)->memo};
+    for (size_t i = 0; i <= BC_MAX_CELLS; i++)
+        reading.cells.cell[i] = (struct bc_span){scanner->chunk->start, scanner->chunk->start};
+    read_table_rows(&reading);
+    bc_text_clear(&reading.cells.unquoted);
+    bc_text_clear(&reading.key);
+}
