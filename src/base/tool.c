@@ -1,7 +1,9 @@
 #include "base/tool.h"
 
+#include <errno.h>
 #include <glib/gstdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/temporary.h"
 
@@ -18,6 +20,32 @@ char *bc_find_tool(const char *tool, const char *const *homes)
     return path;
 }
 
+static void redirect_output(gpointer fd) { dup2(GPOINTER_TO_INT(fd), STDOUT_FILENO); }
+
+/* The output goes to a file. llvm-objdump writes each line by itself, and to wake up for each at
+ * the end of a pipe takes longer than the disassembly. */
+static char *capture(char **vector, char **complaint, GError **failure)
+{
+    g_autoptr(bc_scratch) path = NULL;
+    const int fd = g_file_open_tmp("bankcheck-XXXXXX", &path, failure);
+    if (fd < 0)
+        return NULL;
+    int status = 0;
+    char *output = NULL;
+    if (g_spawn_sync(NULL, vector, NULL, G_SPAWN_DEFAULT, redirect_output, GINT_TO_POINTER(fd),
+                     NULL, complaint, &status, failure) &&
+        g_spawn_check_wait_status(status, failure)) {
+        /* A program may not notice that the disk is full. One more byte shows it. */
+        if (write(fd, "", 1) == 1)
+            g_file_get_contents(path, &output, NULL, failure);
+        else
+            g_set_error(failure, G_FILE_ERROR, G_FILE_ERROR_NOSPC, "%s: %s", path,
+                        g_strerror(errno));
+    }
+    close(fd);
+    return output;
+}
+
 static char *run(const char *path, GStrvBuilder *arguments, const char *input, char **complaint,
                  struct bankcheck_error *error)
 {
@@ -26,14 +54,11 @@ static char *run(const char *path, GStrvBuilder *arguments, const char *input, c
     vector[0] = (char *)path;
     memcpy(vector + 1, rest, g_strv_length(rest) * sizeof *rest);
 
-    g_autofree char *output = NULL;
     g_autoptr(GError) failure = NULL;
-    int status = 0;
     bc_prepare_temporary_files();
-    if (g_spawn_sync(NULL, vector, NULL, G_SPAWN_DEFAULT, NULL, NULL, &output, complaint, &status,
-                     &failure) &&
-        g_spawn_check_wait_status(status, &failure))
-        return g_steal_pointer(&output);
+    char *output = capture(vector, complaint, &failure);
+    if (output)
+        return output;
 
     g_autofree char *tool = g_path_get_basename(path);
     g_autofree char *why = g_strdup(*complaint && **complaint ? *complaint : failure->message);
