@@ -40,6 +40,9 @@ mkdir -p cache/ABC
 cp tile.co cache/ABC/k.hsaco
 echo '{"name": "_Z9transposePKfPfi", "num_warps": 4, "warp_size": 64, "shared": 100}' >cache/ABC/k.json
 expect '[[256,1,1],4196]' '.results[0] | [.block, .execution.shared_bytes]' cache
+# Gluon leaves no .ttir.
+echo 'tt.func public @_Z9transposePKfPfi(%a: !tt.ptr<f32>, %b: !tt.ptr<f32>, %rows: i32)' >cache/ABC/k.ttgir
+expect '{"rows":64}' '.results[0].params' cache --arg rows=64
 
 # A cache that holds both vendors' code gives the kernels of both, or of the one that is asked for.
 command -v nvdisasm >/dev/null || exit 77

@@ -1,6 +1,6 @@
 """Random integer expressions and control flow, compiled for AMD processors and for the host.
 
-usage: expressions.py BANKCHECK SEED COUNT PROCESSOR...
+usage: expressions.py BANKCHECK SEED COUNT PROCESSOR... [-- OPTION...]
 Each kernel stores to the byte that its expression gives, so the report shows each lane's value.
 """
 
@@ -84,13 +84,15 @@ def write_sources(expressions):
 
 
 def main():
-    bankcheck, seed, count, *processors = sys.argv[1:]
+    own = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
+    bankcheck, seed, count, *processors = sys.argv[1:own]
     rng = random.Random(int(seed))
     expressions = [function_body(rng) for _ in range(int(count))]
     write_sources(expressions)
     subprocess.run(["g++", "-w", "host.cpp", "-o", "host"], check=True)
     values = [list(map(int, line.split())) for line in subprocess.check_output("./host", text=True).splitlines()]
     options = f"-f json --block 32 --grid 1 --arg a={A} --arg b={B} -a {','.join(processors)}".split()
+    options += sys.argv[own + 1 :]
     results = json.loads(subprocess.check_output([bankcheck, "--compile", "expressions.hip", *options]))["results"]
     results = [result for result in results if result["sites"]]
     assert len(results) == len(expressions) * len(processors)

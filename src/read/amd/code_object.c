@@ -150,6 +150,7 @@ static bool read_section(struct bc_amd_module *module, Elf *elf, Elf_Scn *sectio
                   !bc_region_part(bc_region_of(module->object), header.sh_offset, header.sh_size,
                                   &contents)))
         return false;
+    module->has_lines |= g_str_has_suffix(name, "debug_line");
     if (!strcmp(name, ".rodata") && header.sh_addr) {
         module->constants = contents;
         module->constants_address = header.sh_addr;

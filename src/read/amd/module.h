@@ -56,10 +56,12 @@ struct bc_amd_module {
     json_t *metadata;
     GHashTable *descriptors;    /* by the kernel's symbol */
     bool has_functions;         /* that are no kernels */
+    bool has_lines;             /* in DWARF */
     struct bc_region constants; /* .rodata */
     uint64_t constants_address;
     struct bc_amd_listing *listing;
     uint64_t listed_start, listed_end; /* the part of an object that the listing covers */
+    uint32_t listed_lanes;
 };
 
 /* module.c */
@@ -98,8 +100,9 @@ void bc_amd_listing_free(struct bc_amd_listing *listing);
 
 /* toolchain.c */
 
-/* Makes the module's listing cover the addresses from `start` to `end`, or to the last if 0. */
-bool bc_amd_disassemble(struct bc_amd_module *module, uint64_t start, uint64_t end,
+/* Makes the module's listing cover the addresses from `start` to `end`, or to the last if 0, as
+ * code for waves of so many lanes. */
+bool bc_amd_disassemble(struct bc_amd_module *module, uint64_t start, uint64_t end, uint32_t lanes,
                         struct bankcheck_error *error);
 /* HIP or OpenCL source to a code object. `processor` is NULL if the flags name one. */
 GBytes *bc_amd_compile(const char *path, const GPtrArray *flags, const char *processor,

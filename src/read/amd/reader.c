@@ -7,7 +7,6 @@
 #include "read/object/triton.h"
 
 #define MAX_INPUT_BYTES ((size_t)MIN(UINT64_C(1) << 34, SIZE_MAX - 1))
-enum { MAX_SOURCE_BYTES = 1 << 26 };
 static const char default_processor[] = "gfx942";
 
 /* What an input keeps between the rounds of a sweep. */
@@ -138,25 +137,18 @@ static GPtrArray *processors_for(const struct bc_read_options *options)
 
 static bool compile(struct bc_job *job, struct bc_input *input, struct bankcheck_error *error)
 {
-    GBytes *bytes = bc_input_bytes(input, MAX_SOURCE_BYTES, error);
-    if (!bytes)
+    g_autofree char *source = bc_source_to_compile(input, error);
+    if (!source)
         return false;
-    if (!input->path)
-        return bc_fail(error, BANKCHECK_USAGE, "--compile needs a regular file");
-    g_autofree char *source = g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
     g_autoptr(GPtrArray) flags = bc_compiler_flags(job, source);
     BC_EACH_POINTER (const char, header, job->options->pre_includes)
         g_ptr_array_add(flags, g_strconcat("--include=", header, NULL));
-    g_autoptr(GPtrArray) processors = processors_for(job->options);
-    g_autoptr(GString) all = g_string_new(job->options->lanes == 64 ? "64\n" : "");
-    for (guint i = 0; i < flags->len + processors->len; i++)
-        g_string_append_printf(
-            all, "%s\n",
-            bc_or_empty(i < flags->len ? flags->pdata[i] : processors->pdata[i - flags->len]));
-    if (kept_by(input) && !g_strcmp0(kept_by(input)->flags, all->str))
-        return true;
     if (job->options->lanes == 64)
         g_ptr_array_add(flags, g_strdup("-mwavefrontsize64"));
+    g_autoptr(GPtrArray) processors = processors_for(job->options);
+    g_autofree char *key = bc_compilation_key(flags, processors);
+    if (kept_by(input) && !g_strcmp0(kept_by(input)->flags, key))
+        return true;
     struct binary *binary = keep_new(input);
     for (guint i = 0; i < processors->len; i++) {
         g_autoptr(GBytes) object = bc_amd_compile(input->path, flags, processors->pdata[i], error);
@@ -165,7 +157,7 @@ static bool compile(struct bc_job *job, struct bc_input *input, struct bankcheck
     }
     BC_EACH_POINTER (struct bc_amd_module, module, binary->modules)
         module->unit = 0;
-    binary->flags = g_strdup(all->str);
+    binary->flags = g_steal_pointer(&key);
     return true;
 }
 
@@ -219,15 +211,16 @@ static GPtrArray *choose_kernels(struct visit *visit, const struct bc_amd_module
     return entries;
 }
 
-/* One kernel of many is disassembled by itself, unless it may call a function. */
+/* The only kernel that is wanted of many is disassembled by itself, unless it may call a function.
+ */
 static bool disassemble(const struct visit *visit, struct bc_amd_module *module,
-                        const GPtrArray *entries, struct bankcheck_error *error)
+                        const struct bc_amd_kernel *kernel, bool is_only,
+                        struct bankcheck_error *error)
 {
-    g_autofree char *symbol = bc_amd_symbol_of(entries->pdata[0]);
-    const struct bc_amd_descriptor *only = g_hash_table_lookup(module->descriptors, symbol);
-    if (!only || entries->len > 1 || module->has_functions || visit->job->options->reads_again)
-        return bc_amd_disassemble(module, 0, 0, error);
-    return bc_amd_disassemble(module, only->start, only->end, error);
+    const struct bc_amd_descriptor *part = kernel->descriptor;
+    if (!part || !is_only || module->has_functions || visit->job->options->reads_again)
+        return bc_amd_disassemble(module, 0, 0, kernel->lanes, error);
+    return bc_amd_disassemble(module, part->start, part->end, kernel->lanes, error);
 }
 
 static bool visit_module(struct visit *visit, struct bc_amd_module *module, const GArray *archs,
@@ -238,7 +231,8 @@ static bool visit_module(struct visit *visit, struct bc_amd_module *module, cons
     if (module->path)
         bc_triton_note_files(visit->job, module->path);
     g_autoptr(GPtrArray) entries = choose_kernels(visit, module);
-    bool done = visit->lists || !entries->len || disassemble(visit, module, entries, error);
+    const bool is_only = entries->len == 1;
+    bool done = true;
     for (guint i = 0; done && i < entries->len; i++) {
         struct bc_amd_kernel kernel;
         bc_amd_kernel_init(&kernel, module, entries->pdata[i]);
@@ -246,8 +240,8 @@ static bool visit_module(struct visit *visit, struct bc_amd_module *module, cons
             bc_list_compiled(visit->job->sink, &kernel.compiled, kernel.variant, 0,
                              module->processor);
         else
-            done = bc_amd_analyse(visit->job, &kernel, archs, visit->is_alone && entries->len == 1,
-                                  error);
+            done = disassemble(visit, module, &kernel, is_only, error) &&
+                   bc_amd_analyse(visit->job, &kernel, archs, visit->is_alone && is_only, error);
         bc_amd_kernel_clear(&kernel);
     }
     /* The listings of a large library would not fit in memory together. */

@@ -36,11 +36,11 @@ static char *find(const char *tool, const char *input, struct bankcheck_error *e
     return path;
 }
 
-bool bc_amd_disassemble(struct bc_amd_module *module, uint64_t start, uint64_t end,
+bool bc_amd_disassemble(struct bc_amd_module *module, uint64_t start, uint64_t end, uint32_t lanes,
                         struct bankcheck_error *error)
 {
-    if (!module->object ||
-        (module->listing && module->listed_start <= start && module->listed_end - 1 >= end - 1))
+    if (!module->object || (module->listing && module->listed_lanes == lanes &&
+                            module->listed_start <= start && module->listed_end - 1 >= end - 1))
         return true;
     g_autofree char *path = find("llvm-objdump", module->name, error);
     if (!path)
@@ -48,7 +48,12 @@ bool bc_amd_disassemble(struct bc_amd_module *module, uint64_t start, uint64_t e
     g_autofree char *from = g_strdup_printf("--start-address=%" PRIu64, start);
     g_autofree char *to = g_strdup_printf("--stop-address=%" PRIu64, end);
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
-    g_strv_builder_add_many(arguments, "-d", "-l", "-z", end ? from : NULL, to, NULL);
+    /* The bits do not tell if a mask is one register or two, and RDNA's is taken to be one. */
+    if (lanes == 64)
+        g_strv_builder_add(arguments, "--mattr=+wavefrontsize64,-wavefrontsize32");
+    if (module->has_lines)
+        g_strv_builder_add(arguments, "-l");
+    g_strv_builder_add_many(arguments, "-d", "-z", end ? from : NULL, to, NULL);
     g_autofree char *text =
         bc_run_tool_on(path, arguments, bc_region_of(module->object), ".co", module->name, error);
     if (!text) {
@@ -60,6 +65,7 @@ bool bc_amd_disassemble(struct bc_amd_module *module, uint64_t start, uint64_t e
     module->listing = bc_amd_read_disassembly((struct bc_region){(uint8_t *)text, strlen(text)});
     module->listed_start = start;
     module->listed_end = end;
+    module->listed_lanes = lanes;
     return true;
 }
 
