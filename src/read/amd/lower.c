@@ -16,9 +16,12 @@ struct walk {
     bool is_final;
 };
 
-static uint32_t scalar_places(const struct walk *w) { return 2 * w->l->routine->scalars + 2; }
+static uint32_t scalar_places(const struct walk *w)
+{
+    return 2 * w->l->routine->scalars + BC_AMD_PLACES - BC_AMD_SCC;
+}
 
-/* The words, then the masks, then the flags. */
+/* The words, then the masks, then the flags and the layouts. */
 static uint32_t place_of(const struct walk *w, uint32_t index)
 {
     const uint32_t scalars = w->l->routine->scalars;
@@ -312,6 +315,8 @@ struct bc_amd_lowered bc_amd_lower(const struct bc_amd_kernel *kernel,
         .rows = rows};
     bc_notes_init(&l->out.notes);
     builder.program->registers = BC_AMD_PLACES;
+    builder.last_variable = BC_AMD_PLACES;
+    builder.recent = &l->now.recent;
     lower_blocks(l);
     g_array_prepend_vals(builder.program->code, prologue->data, prologue->len);
     l->out.prologue = prologue->len;

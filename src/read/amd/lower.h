@@ -16,7 +16,9 @@ enum {
     BC_AMD_MASKS = BC_AMD_REGISTERS,
     BC_AMD_SCC = BC_AMD_MASKS + BC_AMD_V0,
     BC_AMD_VSKIP,
-    BC_AMD_PLACES,
+    /* For each four scalar registers, the 16 bits that follow the base if they are a descriptor. */
+    BC_AMD_LAYOUTS,
+    BC_AMD_PLACES = BC_AMD_LAYOUTS + BC_AMD_M0 / 4,
     BC_AMD_MAX_OPERATIONS = 1 << 22,
 };
 /* The last word of the descriptor through which older processors reach scratch memory. */
@@ -41,6 +43,7 @@ struct bc_amd_values {
     bc_ref of[BC_AMD_PLACES];
     bc_ref pair[BC_AMD_REGISTERS];
     bc_ref half[BC_AMD_REGISTERS][2];
+    struct bc_recent recent; /* above all the fields of descriptors, which every access decodes */
 };
 
 struct bc_amd_lowering {
@@ -66,6 +69,12 @@ struct bc_amd_write {
     uint32_t place;
     bc_ref value, guard;
 };
+
+/* The place of the layout that a register holds in its high half; 0 if it can hold none. */
+static inline uint32_t bc_amd_layout_of(uint32_t reg)
+{
+    return reg < BC_AMD_M0 && reg % 4 == 1 ? BC_AMD_LAYOUTS + reg / 4 : 0;
+}
 
 static inline bc_ref bc_amd_number(struct bc_amd_lowering *l, uint64_t number)
 {

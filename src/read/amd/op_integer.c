@@ -93,6 +93,22 @@ static bc_ref sum(struct bc_amd_lowering *l, const struct bc_amd_terms *t)
     return result;
 }
 
+/* Hand-written code steps a descriptor's base in place. An address has 48 bits, so a carry alone
+ * leaves the layout above it as it was, even if the carry is not known. */
+static bc_ref sum_with_carry(struct bc_amd_lowering *l, const struct bc_amd_terms *t)
+{
+    const struct bc_amd_operand *to = l->in->operand;
+    const uint32_t layout = bc_amd_is_scalar(to) ? bc_amd_layout_of(to->reg) : 0;
+    const bc_ref result = sum(l, t);
+    const bool is_swapped = !(t->variant & SUBTRACTS) && bc_is_constant(l->ir->program, t->x[0], 0);
+    if (!layout || t->x[is_swapped] != bc_amd_get(l, to->reg) ||
+        !bc_is_constant(l->ir->program, t->x[!is_swapped], 0))
+        return result;
+    bc_amd_write(l, to, 32, result);
+    bc_amd_set(l, layout, bc_amd_get(l, layout));
+    return 0;
+}
+
 /* s_addk and s_mulk, whose result is also a source. */
 static void with_immediate(struct bc_amd_lowering *l)
 {
@@ -341,8 +357,8 @@ const struct bc_amd_row bc_amd_integer_rows[] = {
     {"add add_nc add_co", sum, NULL, 2, SETS, 0},
     {"sub sub_nc sub_co", sum, NULL, 2, SETS, SUBTRACTS},
     {"subrev subrev_nc subrev_co", sum, NULL, 2, SETS, SUBTRACTS | REVERSED},
-    {"addc addc_co add_co_ci", sum, NULL, 2, SETS, TAKES_CARRY},
-    {"subb subb_co sub_co_ci", sum, NULL, 2, SETS, TAKES_CARRY | SUBTRACTS},
+    {"addc addc_co add_co_ci", sum_with_carry, NULL, 2, SETS, TAKES_CARRY},
+    {"subb subb_co sub_co_ci", sum_with_carry, NULL, 2, SETS, TAKES_CARRY | SUBTRACTS},
     {"subbrev_co subrev_co_ci", sum, NULL, 2, SETS, TAKES_CARRY | SUBTRACTS | REVERSED},
     {"addk addk_co mulk", NULL, with_immediate, 0, SETS, 0},
     {"lshl1_add", scaled_sum, NULL, 2, SETS, 1},

@@ -296,17 +296,19 @@ static void lower_buffer(struct bc_amd_lowering *l, struct transfer transfer)
     const struct bc_amd_operand *vector = &in->operand[MAX(in->count, 3) - 3];
     const struct bc_amd_operand *descriptor = vector + 1;
     const bool has_index = bc_amd_modifier(in, "idxen") != NULL;
-    if (!bc_amd_is_scalar(descriptor) || descriptor->count != 4 || strstr(in->stem, "format") ||
+    if (!bc_amd_is_scalar(descriptor) || descriptor->count != 4 ||
+        !bc_amd_layout_of(descriptor->reg + 1U) || strstr(in->stem, "format") ||
         vector->reg + 1 >= BC_AMD_REGISTERS) {
         leave_out(l);
         return;
     }
     const bc_ref second = bc_amd_get(l, descriptor->reg + 1U);
+    const bc_ref layout = bc_amd_get(l, bc_amd_layout_of(descriptor->reg + 1U));
     const bc_ref zero = bc_amd_number(l, 0);
     const struct buffer b = {
         .base = bc_pair(l->ir, bc_amd_get(l, descriptor->reg),
                         bc_amd_op_by(l, BC_OP_AND, second, UINT16_MAX)),
-        .stride = bc_field(l->ir, second, 16, 14, false),
+        .stride = bc_field(l->ir, layout, 0, 14, false),
         .records = bc_amd_get(l, descriptor->reg + 2U),
         .flags = bc_amd_get(l, descriptor->reg + 3U),
         .index = has_index ? bc_amd_get(l, vector->reg) : zero,
@@ -330,7 +332,7 @@ static void lower_buffer(struct bc_amd_lowering *l, struct transfer transfer)
     /* Swizzling and the added lane number are for private memory, and are not followed. */
     const bc_ref oddities = bc_amd_op(
         l, BC_OP_OR, bc_amd_op_by(l, BC_OP_AND, b.flags, ADDS_LANE),
-        bc_amd_op_by(l, BC_OP_SHIFT_RIGHT, second, l->kernel->generation >= 11 ? 30 : 31));
+        bc_amd_op_by(l, BC_OP_SHIFT_RIGHT, layout, l->kernel->generation >= 11 ? 14 : 15));
     const bc_ref is_odd = bc_amd_is_set(l, 32, oddities);
     const bc_ref anywhere = bc_unknown(l->ir, 64, 0, bc_amd_reason(l, "may use a swizzled buffer"));
     finish(l, transfer, BC_GLOBAL,

@@ -6,7 +6,10 @@
 
 static bc_ref register_of(uint32_t place) { return (bc_ref)place + 1; }
 
-static uint32_t bits_of(uint32_t place) { return place < BC_AMD_MASKS ? 32 : 1; }
+static uint32_t bits_of(uint32_t place)
+{
+    return place < BC_AMD_MASKS || place >= BC_AMD_LAYOUTS ? 32 : 1;
+}
 
 static bc_ref copy_of(struct bc_amd_lowering *l, uint32_t place)
 {
@@ -213,6 +216,8 @@ static void write_scalar(struct bc_amd_lowering *l, uint32_t reg, bc_ref value)
     if (reg == BC_AMD_NULL)
         return;
     bc_amd_set(l, reg, value);
+    if (bc_amd_layout_of(reg))
+        bc_amd_set(l, bc_amd_layout_of(reg), bc_amd_op_by(l, BC_OP_SHIFT_RIGHT, value, 16));
     const bool is_paired = l->routine->lanes == 64 && reg < BC_AMD_FIRST_SLOT;
     const bc_ref other = is_paired && value < 0 ? upcoming(l, reg ^ 1) : 0;
     if (other == value)
