@@ -67,6 +67,12 @@ sites '[[160,true],[null,false]]' '[.bytes_used, .exact]' --arg n=160
 kernel gfx942 "${descriptor[@]}" 's_or_b32 s5, s5, 0x200000' 'buffer_load_dword v2, v0, s[4:7], 0 idxen offset:4'
 sites '[[4,36,40]]' '.worst.addresses[:2] + [.bytes_used]' --arg n=10
 
+# A base that steps by an unknown number of lines keeps its stride of 32 bytes.
+kernel gfx942 "${descriptor[@]}" 's_or_b32 s5, s5, 0x200000' 's_lshl_b32 s8, s6, 7' 's_mov_b32 s6, 64' \
+    'again: s_add_u32 s4, s8, s4' 's_addc_u32 s5, 0, s5' 'buffer_load_dword v2, v0, s[4:7], 0 idxen' \
+    's_cmp_eq_u32 s4, 0' 's_cbranch_scc0 again'
+sites '[{"min":16,"max":16}]' '.per_request'
+
 kernel gfx950 's_mov_b32 m0, 0x400' 'v_lshlrev_b32_e32 v1, 5, v0' 'global_load_lds_dwordx4 v1, s[4:5]'
 sites '[["global",0,32],["shared",1024,1040]]' '[.space] + .worst.addresses[:2]'
 
@@ -104,6 +110,10 @@ expect '[[true,true,true],[false,false,true]]' '[.results[] | [.sites[].exact]]'
 
 sed 's/$/\r/' k.s >crlf.s
 expect '4' '.results[0].sites[0].ways' crlf.s --block 64 --arg n=128
+tr '\n' '\r' <k.s >cr.s
+expect '4' '.results[0].sites[0].ways' cr.s --block 64 --arg n=128
+sed 's/^s_addk_i32/\x1b[32m&\x1b[0m/' k.s >coloured.s
+expect_status 2 'coloured.s:6: error: this is no instruction' coloured.s
 head -n -3 k.s >cut.s
 expect_status 2 'the metadata that ends here is damaged' cut.s
 kernel gfx942 '.rept 4'

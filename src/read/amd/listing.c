@@ -10,6 +10,7 @@ enum { MAX_LINE = 1 << 16 };
 struct reading {
     struct bc_amd_listing *listing;
     struct bc_region rest;
+    char line_end;
     GString *text; /* of the current line */
     uint64_t number;
     struct bc_place source; /* of the instructions to come */
@@ -41,7 +42,9 @@ static struct reading start_reading(struct bc_region text)
                                        g_string_chunk_new(1 << 16)};
     const size_t mark = bc_bom_length(text.bytes, text.size);
     bc_region_part(text, mark, text.size - mark, &text);
-    return (struct reading){.listing = listing, .rest = text, .text = g_string_new(NULL)};
+    const char line_end = bc_amd_has_text(text, "\n") ? '\n' : '\r';
+    return (struct reading){
+        .listing = listing, .rest = text, .line_end = line_end, .text = g_string_new(NULL)};
 }
 
 /* Without white space around it; NULL after the last. */
@@ -49,7 +52,7 @@ static char *next_line(struct reading *r)
 {
     if (!r->rest.size)
         return NULL;
-    const uint8_t *end = memchr(r->rest.bytes, '\n', r->rest.size);
+    const uint8_t *end = memchr(r->rest.bytes, r->line_end, r->rest.size);
     const size_t length = end ? (size_t)(end + 1 - r->rest.bytes) : r->rest.size;
     g_string_truncate(r->text, 0);
     g_string_append_len(r->text, (const char *)r->rest.bytes, (gssize)MIN(length, MAX_LINE));
@@ -242,6 +245,15 @@ static bool read_directive(struct reading *r, char *name)
     return true;
 }
 
+/* An opcode with a stray character, such as a colour code, would pass for one that is not modelled
+ * and writes nothing. */
+static bool starts_with_opcode(const char *line)
+{
+    while (g_ascii_isalnum(*line) || *line == '_')
+        line++;
+    return !*line || *line == ' ' || *line == '\t';
+}
+
 static bool read_statement(struct reading *r, char *line)
 {
     char *comment = strstr(line, "//");
@@ -264,6 +276,8 @@ static bool read_statement(struct reading *r, char *line)
         return reject(
             r, "llvm-objdump's text lacks the kernels' arguments and initial registers; give "
                "the code object, or the compiler's assembly (-S or --save-temps)");
+    if (*line && !starts_with_opcode(line))
+        return reject(r, "this is no instruction, label or directive");
     struct bc_amd_line instruction = {.place = r->source};
     if (!r->source.file)
         instruction.place = (struct bc_place){.file = r->module->name, .line = r->number};
