@@ -90,6 +90,9 @@ rm 'an app/kernel-1.traceg'
 expect_status 2 'kernelslist.g:3: error: the listed trace' 'an app'
 expect '[false,false]' '[.results[].exact]' --partial 'an app'
 
+printf 'kernel-%s.traceg\n' 2 {20..34} >'an app/kernelslist.g'
+expect '[11,15]' '[.results[0].diagnostics[].count] | [length, add]' --partial 'an app'
+
 # damaged MESSAGE REQUESTS: t is an error, and --partial finds that many requests.
 damaged() {
     expect_status 2 "$1" t

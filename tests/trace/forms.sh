@@ -76,6 +76,16 @@ expect '[["shared load 4",2,2]]' "$sites" -e $'block,thread,address\n0,0,0\n1,1,
 
 expect_status 2 ':3: error: thread 0 of block 0 has a second row' -e $'thread,address,seq\n0,0,1\n0,4,1'
 expect_status 2 ":2:3: error: the address '1.4E+14' is no plain" -e $'thread,address\n0,1.4E+14'
+for error in '#N/A' '#REF!' '#NAME?'; do
+    expect_status 2 ":3:1: error: the thread '$error'" -e $'thread,address\n0,0\n'"$error,128"
+done
+expect '[["shared load 4",1,1]]' "$sites" -e $'row,thread,address\n1,0,0\n#2,1,128\n# wrong!,2,256'
+expect '[["#1",1,2]]' "$sites" -e $'site,thread,address\n#1,0,0\n#1,1,128'
+printf '%s\n' thread,space,op,bytes,address 0,shared,store,4,0 1,shared,,4,128 >merged
+assumed='["op is load where its cell is empty"]'
+expect "$assumed" '.results[0].assumptions' merged
+for i in 1 2 3; do report --shard $i/3 merged >shard$i; done
+expect "$assumed" '.results[0].assumptions' merge shard1 shard2 shard3
 expect_status 2 'the row has 3 cells' -e $'thread,address\n0,1,024'
 expect_status 2 'does not end on its line' -e $'thread,address\n0,"4'
 expect_status 2 "unknown column 'byte'; did you mean 'bytes'?" -e $'thread,address,byte\n0,0,8'

@@ -28,6 +28,7 @@ expect '[true,[4,1,1],2,null]' '.results[1] | [.exact, .grid, .launches, .execut
 expect '[["b",2],["b",4]]' "$kernels" --split-launches -k b log
 grep -av LAUNCH log >filtered
 expect '[["(unnamed)",8]]' "$kernels" filtered
+expect true '.results[0].assumptions | any(contains("no readable LAUNCH line"))' filtered
 expect '[1,0,2]' '[.results[].launch]' --split-launches filtered
 { record 0 "${load[@]}" && seq 200000 && launch 0 late; } >log
 expect '[["late",2]]' "$kernels" log

@@ -34,7 +34,7 @@ def instruction(pc):
         base = origin + width * sometimes(3200, random.randrange(3200, 9000), 3200 + 128)
         if pc % 32 and mask in (FULL, 0xFFFF, 0):
             return [*start, str(width), "1", hex(base), str(width * sometimes(1, 2, 32)), "0"]
-        deltas = sometimes(*lists)[:max(mask.bit_count() - 1, 0)]
+        deltas = sometimes(*lists)[:max(f"{mask:b}".count("1") - 1, 0)]
         return [*start, str(width), "2", hex(base), *map(str, deltas), "0"]
     return execute
 

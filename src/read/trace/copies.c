@@ -158,31 +158,47 @@ void bc_copies_leave(struct bc_scanner *scanner)
         g_hash_table_foreach_remove(scanner->halves, leave_held, scanner->chunk);
 }
 
-static gboolean give_up_if_expired(gpointer key, gpointer same G_GNUC_UNUSED, gpointer data)
+static gint by_time(gconstpointer a, gconstpointer b)
 {
-    const struct half *half = key;
-    struct bc_scanner *scanner = data;
-    const struct bc_chunk *chunk = scanner->chunk;
-    if (!chunk->ends_file &&
-        half->expires >= bc_trace_time(scanner->file, chunk->offset + chunk->size))
-        return FALSE;
-    add_copy(scanner, NULL, half, NULL);
-    return TRUE;
+    return BC_COMPARE(GPOINTER_TO_SIZE(a), GPOINTER_TO_SIZE(b));
+}
+
+/* Counts the held halves whose other half would have had to come before `time`. */
+static void give_up_before(struct bc_scanner *scanner, uint64_t time)
+{
+    struct bc_trace_file *file = scanner->file;
+    for (GTreeNode *first; (first = g_tree_node_first(file->expiries)) &&
+                           GPOINTER_TO_SIZE(g_tree_node_key(first)) < time;) {
+        const uint64_t warp = GPOINTER_TO_SIZE(g_tree_node_value(first));
+        const struct half *half = g_hash_table_lookup(file->halves, &warp);
+        if (half && half->expires < time) {
+            add_copy(scanner, NULL, half, NULL);
+            g_hash_table_remove(file->halves, half);
+        }
+        g_tree_remove(file->expiries, g_tree_node_key(first));
+    }
 }
 
 void bc_copies_commit(struct bc_scanner *scanner)
 {
     struct bc_trace_file *file = scanner->file;
-    const GArray *left = scanner->chunk->left;
-    if (left && !file->halves)
+    const struct bc_chunk *chunk = scanner->chunk;
+    if (chunk->left && !file->halves) {
         file->halves = halves_new();
-    for (guint i = 0; left && i < left->len; i++) {
-        const struct half *half = &g_array_index(left, struct half, i);
-        if (half->is_shared)
+        file->expiries = g_tree_new(by_time);
+    }
+    for (guint i = 0; chunk->left && i < chunk->left->len; i++) {
+        const struct half *half = &g_array_index(chunk->left, struct half, i);
+        if (half->is_shared) {
             hold(scanner, file->halves, half);
-        else
+            g_tree_insert(file->expiries, GSIZE_TO_POINTER(half->expires),
+                          GSIZE_TO_POINTER(half->warp));
+        } else {
             join(scanner, NULL, file->halves, half);
+        }
     }
     if (file->halves)
-        g_hash_table_foreach_remove(file->halves, give_up_if_expired, scanner);
+        give_up_before(scanner, chunk->ends_file
+                                    ? UINT64_MAX
+                                    : bc_trace_time(file, chunk->offset + chunk->size));
 }

@@ -4,7 +4,7 @@
 #include "read/object/names.h"
 #include "read/trace/trace.h"
 
-enum { MAX_REGISTERS = 255 };
+enum { MAX_REGISTERS = 255, MAX_UNREADABLE_LISTED = 10 };
 
 static char *name_of(const struct bc_trace_file *file, const struct bc_traced_launch *launch)
 {
@@ -192,6 +192,9 @@ static void describe(struct bc_traced_kernel *kernel, const struct bc_read_optio
     if (format->lanes && !about->sm && !options->archs->len)
         bc_assume(&about->notes,
                   "the architecture is sm_90, as the trace does not say; see --arch");
+    if (format->names_kernels_anywhere && !kernel->launches && !options->split_launches)
+        bc_assume(&about->notes,
+                  "the records that no readable LAUNCH line names are of one kernel");
     if (kernel->sums->lacks_masks)
         bc_assume(&about->notes,
                   "the trace has no masks: a lane with global address 0 is inactive");
@@ -220,19 +223,41 @@ static void note_damage_in_kernels(const struct bc_trace_file *file)
 {
     if (!file->damage.count && !file->torn && !file->no_addresses)
         return;
-    const GPtrArray *kernels = file->traces->kernels;
-    for (guint i = 0; i < kernels->len; i++)
-        if (!g_hash_table_size(file->kernels) ||
-            g_hash_table_contains(file->kernels, kernels->pdata[i]))
-            note_damage(file, kernels->pdata[i]);
+    GHashTableIter iterator;
+    gpointer named = NULL;
+    g_hash_table_iter_init(&iterator, file->kernels);
+    while (g_hash_table_iter_next(&iterator, &named, NULL))
+        note_damage(file, named);
+    if (!g_hash_table_size(file->kernels))
+        BC_EACH_POINTER (struct bc_traced_kernel, kernel, file->traces->kernels)
+            note_damage(file, kernel);
+}
+
+/* Every kernel would list every unreadable file, so beyond some they are only counted. */
+static void note_all_damage(struct bc_traces *traces)
+{
+    uint32_t listed = 0;
+    uint64_t unlisted = 0;
+    BC_EACH_POINTER (const struct bc_trace_file, file, traces->files) {
+        if (file->is_unreadable && listed++ >= MAX_UNREADABLE_LISTED)
+            unlisted += file->damage.count;
+        else
+            note_damage_in_kernels(file);
+    }
+    if (!unlisted)
+        return;
+    BC_EACH_POINTER (struct bc_traced_kernel, kernel, traces->kernels) {
+        kernel->about.incomplete = true;
+        warn(kernel, BC_CODE_DAMAGED, (struct bc_place){0}, unlisted,
+             "more files cannot be read at all, and are left out");
+    }
 }
 
 bool bc_traces_report(struct bc_traces *traces, struct bankcheck_error *error)
 {
     const struct bc_read_options *options = traces->job->options;
     g_ptr_array_sort(traces->kernels, by_time);
-    for (guint i = 0; i < traces->files->len; i++)
-        note_damage_in_kernels(traces->files->pdata[i]);
+    note_all_damage(traces);
     for (guint i = 0; i < traces->kernels->len; i++) {
         struct bc_traced_kernel *kernel = traces->kernels->pdata[i];
         if (!kernel->wanted || kernel->provisional)

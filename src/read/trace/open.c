@@ -194,6 +194,7 @@ bool bc_trace_open(struct bc_trace_file *file)
             g_clear_pointer(&chunk.damage.first, g_free);
         bc_chunk_account(file, &chunk);
         file->damage.count = owns_middle;
+        file->is_unreadable = true;
     } else if (is_plain(file) && !is_tracez && file->size >= chunk.size) {
         free_source(file);
         choose_chunks(file, owns_middle);
@@ -215,6 +216,7 @@ void bc_trace_close(struct bc_trace_file *file)
     file->fd = -1;
     g_clear_pointer(&file->head, g_bytes_unref);
     g_clear_pointer(&file->halves, g_hash_table_unref);
+    g_clear_pointer(&file->expiries, g_tree_unref);
     bc_text_clear(&file->carry);
     for (struct bc_text *text; (text = g_queue_pop_head(&file->spare)); g_free(text))
         bc_text_clear(text);

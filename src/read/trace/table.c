@@ -103,10 +103,12 @@ static bool check_unknown_columns(struct bc_chunk *chunk, const struct bc_table_
     return true;
 }
 
+static const char *const defaults[] = {
+    [BC_COLUMN_SPACE] = "shared", [BC_COLUMN_OP] = "load", [BC_COLUMN_BYTES] = "4"};
+
 static bool open_table(struct bc_trace_file *file, struct bc_chunk *first)
 {
-    static const char *const defaults[] = {
-        [BC_COLUMN_SPACE] = "shared", [BC_COLUMN_OP] = "load", [BC_COLUMN_BYTES] = "4"};
+
     struct bc_table_header header = {0};
     struct bc_cells cells = {0};
     bool valid = find_header(first, &header, &cells) ||
@@ -124,17 +126,30 @@ static bool open_table(struct bc_trace_file *file, struct bc_chunk *first)
         if (header.position[column] == BC_MAX_CELLS)
             bc_assume(&file->kernel->about.notes, "%s is %s, as the table has no such column",
                       bc_column_names[column], defaults[column]);
-    const struct bc_table table = {header, bc_memo_new(free_site),
-                                   bc_assembly_new(file->kernel->sums->warp_sizes,
-                                                   header.position[BC_COLUMN_SEQ] < BC_MAX_CELLS)};
+    const struct bc_table table = {
+        .header = header,
+        .sites = bc_memo_new(free_site),
+        .assembly = bc_assembly_new(file->kernel->sums->warp_sizes,
+                                    header.position[BC_COLUMN_SEQ] < BC_MAX_CELLS)};
     file->state = g_memdup2(&table, sizeof table);
     file->indivisible = true;
     return true;
 }
 
+static void note_empty_cells(struct bc_trace_file *file)
+{
+    const struct bc_table *table = file->state;
+    for (enum bc_column column = BC_COLUMN_SPACE; column <= BC_COLUMN_BYTES; column++)
+        if (table->lacks[column] && table->header.position[column] != BC_MAX_CELLS)
+            bc_assume(&file->kernel->about.notes, "%s is %s where its cell is empty",
+                      bc_column_names[column], defaults[column]);
+}
+
 static void commit(struct bc_scanner *scanner)
 {
     bc_assembly_add(((struct bc_table *)scanner->file->state)->assembly, scanner);
+    if (scanner->chunk->ends_file)
+        note_empty_cells(scanner->file);
 }
 
 const struct bc_trace_format bc_table_format = {.name = "csv",

@@ -24,7 +24,8 @@ struct bc_table_header {
 
 struct bc_table {
     struct bc_table_header header;
-    GHashTable *sites; /* struct bc_row_site; guarded by the file's lock */
+    GHashTable *sites;           /* struct bc_row_site; guarded by the file's lock */
+    bool lacks[BC_COLUMN_COUNT]; /* some row has left the default in force; guarded likewise */
     struct bc_assembly *assembly;
 };
 

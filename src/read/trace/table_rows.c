@@ -39,6 +39,9 @@ static struct bc_row_site *learn_site(struct reading *reading)
     g_autofree char *key =
         g_strdup_printf("%d %d %u %s", site.kind.space, site.kind.op, site.kind.bytes, name);
     BC_HOLD_TO_END_OF_SCOPE(&file->lock);
+    table->lacks[BC_COLUMN_SPACE] |= bc_span_empty(text.space);
+    table->lacks[BC_COLUMN_OP] |= bc_span_empty(text.op);
+    table->lacks[BC_COLUMN_BYTES] |= bc_span_empty(text.bytes) && site.kind.bytes == 4;
     struct bc_row_site *kept = bc_memo_find(table->sites, key, strlen(key));
     if (!kept && g_hash_table_size(table->sites) == BC_MAX_SITES) {
         bc_damage_add(&reading->scanner->chunk->damage, BANKCHECK_LIMIT, 1, BC_TOO_MANY_SITES);
@@ -106,6 +109,18 @@ static bool read_unusual_number(struct bc_span cell, uint64_t *value)
     return bc_span_is(bc_cell_trim(cell), "(nil)") || bc_number(bc_cell_digits(cell), value);
 }
 
+/* A spreadsheet's errors, such as #REF! and #N/A, start like comments. */
+static bool is_comment(const struct reading *reading)
+{
+    struct bc_span line = reading->scanner->chunk->line;
+    if (!bc_span_skip(&line, "#"))
+        return false;
+    const struct bc_span first = bc_span_cut(&line, reading->header->separator);
+    if (bc_span_empty(line) || bc_span_empty(first) || bc_span_find(first, " "))
+        return true;
+    return first.end[-1] != '!' && first.end[-1] != '?' && !bc_span_is(first, "N/A");
+}
+
 /* Rows that are passed over: empty ones, comments, and the header of a table that was appended. */
 static bool holds_nothing(const struct reading *reading)
 {
@@ -114,8 +129,7 @@ static bool holds_nothing(const struct reading *reading)
     for (enum bc_column column = 0; is_header && column < BC_COLUMN_COUNT; column++)
         is_header = reading->header->position[column] == BC_MAX_CELLS ||
                     bc_column_named(cell_of(reading, column)) == column;
-    return is_header || bc_cells_are_empty(cells) ||
-           bc_span_starts(reading->scanner->chunk->line, "#");
+    return is_header || bc_cells_are_empty(cells) || is_comment(reading);
 }
 
 BC_INLINE bool read_number(struct reading *reading, enum bc_column column, uint64_t most,
@@ -153,8 +167,12 @@ BC_INLINE bool read_row(struct reading *reading, struct bc_row *row)
     struct bc_chunk *chunk = reading->scanner->chunk;
     struct bc_span line = chunk->line;
     line.end -= line.end > line.at && line.end[-1] == '\r';
+    /* The name of a site may start with a # too. */
+    if (G_UNLIKELY(*line.at == '#') && reading->header->position[BC_COLUMN_SITE] &&
+        is_comment(reading))
+        return false;
     if (!bc_cells_split(line, reading->header->separator, &reading->cells))
-        return !bc_span_starts(line, "#") &&
+        return !is_comment(reading) &&
                bc_chunk_reject(chunk, NULL, "a quote is misplaced, or does not end on its line");
     uint64_t thread = 0;
     uint64_t block = 0;

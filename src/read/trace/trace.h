@@ -97,7 +97,8 @@ struct bc_trace_file {
 
     /* Set on opening. */
     const struct bc_trace_format *format;
-    void *state; /* the format's */
+    void *state;        /* the format's */
+    bool is_unreadable; /* not even its header */
     int fd;
     GBytes *head;
     struct bc_stream *source; /* NULL for a plain file, which is read at any place */
@@ -128,6 +129,7 @@ struct bc_trace_file {
     struct bc_damage damage;
     bool no_addresses; /* it has no memory records at all */
     GHashTable *halves;
+    GTree *expiries; /* for each half that was held there, its warp by its last time */
 };
 
 /* One thread's own. */
