@@ -45,7 +45,7 @@ trace_shell_tests = tests/trace/accelsim.sh tests/trace/agreement.sh tests/trace
 	tests/trace/samples.sh tests/trace/shards.sh
 TESTS += $(trace_shell_tests)
 EXTRA_DIST += $(trace_shell_tests)
-EXTRA_DIST += tests/trace/generate.py tests/trace/plain.py tests/trace/repetitive.py bench/trace.sh
+EXTRA_DIST += tests/trace/generate.py tests/trace/plain.py tests/trace/repetitive.py tests/trace/seeds bench/trace.sh
 
 BENCHES += bench/trace.sh
 EXTRA_PROGRAMS += bench/trace_bench
