@@ -281,6 +281,7 @@ static bool list(struct bc_job *job, struct bc_input *input, struct bankcheck_er
 
 const struct bc_reader bc_recording_reader = {
     .kinds = (const char *const[]){"recording", NULL},
+    .owns_folders = true,
     .recognises = bc_is_recording,
     .analyse = analyse,
     .list = list,

@@ -25,27 +25,33 @@ static const struct bc_reader *reader_of_kind(const char *kind, struct bankcheck
     return NULL;
 }
 
-static bool asks_for(const struct bc_read_options *options, enum bc_vendor vendor)
+static bool is_asked_for(const struct bc_reader *reader, const struct bc_read_options *options)
 {
     BC_EACH (const struct bc_arch, arch, options->archs)
-        if (arch->vendor == vendor)
+        if (bc_has(reader->vendors, arch->vendor))
             return true;
-    return !options->archs->len;
+    return reader->vendors && !options->archs->len;
 }
 
-static bool holds_both_vendors(const struct bc_input *input, const struct bc_read_options *options)
+static bool finds_wanted_code(const struct bc_reader *reader, const struct bc_input *folder,
+                              const struct bc_read_options *options)
 {
-    return input->is_folder && !options->input_kind && bc_amd_reader.recognises(input, options) &&
-           bc_binary_reader.recognises(input, options);
+    return is_asked_for(reader, options) && reader->recognises(folder, options);
 }
 
 const struct bc_reader *bc_next_reader_for(const struct bc_input *input,
                                            const struct bc_read_options *options,
                                            const struct bc_reader *reader)
 {
-    const bool has_more = reader == &bc_amd_reader && asks_for(options, BC_NVIDIA) &&
-                          holds_both_vendors(input, options);
-    return has_more ? &bc_binary_reader : NULL;
+    if (!input->is_folder || options->input_kind || reader->owns_folders)
+        return NULL;
+    bool is_later = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
+        if (is_later && finds_wanted_code(readers[i], input, options))
+            return readers[i];
+        is_later |= readers[i] == reader;
+    }
+    return NULL;
 }
 
 const struct bc_reader *bc_reader_for(const struct bc_input *input,
@@ -59,12 +65,12 @@ const struct bc_reader *bc_reader_for(const struct bc_input *input,
     }
     if (options->input_kind)
         return reader_of_kind(options->input_kind, error);
-    /* A tracer saves the code beside its traces. */
-    if (input->is_folder && !bc_recording_reader.recognises(input, options) &&
-        bc_trace_reader.recognises(input, options))
-        return &bc_trace_reader;
-    if (!asks_for(options, BC_AMD) && holds_both_vendors(input, options))
-        return &bc_binary_reader;
+    for (size_t i = 0; input->is_folder && i < G_N_ELEMENTS(readers); i++)
+        if (readers[i]->owns_folders && readers[i]->recognises(input, options))
+            return readers[i];
+    for (size_t i = 0; input->is_folder && i < G_N_ELEMENTS(readers); i++)
+        if (finds_wanted_code(readers[i], input, options))
+            return readers[i];
 
     for (size_t i = 0; i < G_N_ELEMENTS(readers); i++)
         if (readers[i]->recognises(input, options))

@@ -60,6 +60,10 @@ struct bc_rewrite {
 
 struct bc_reader {
     const char *const *kinds; /* its names for --input; NULL-terminated */
+    /* A folder that it recognises is its alone, whatever code was saved beside its files. */
+    bool owns_folders;
+    /* A bit for each vendor whose code it reads. Such readers share a folder. */
+    uint32_t vendors;
     bool (*recognises)(const struct bc_input *input, const struct bc_read_options *options);
     /* One of these two. The second gets each run of consecutive inputs that are the reader's. */
     bool (*analyse)(struct bc_job *job, struct bc_input *input, struct bankcheck_error *error);

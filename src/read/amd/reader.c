@@ -321,6 +321,7 @@ static bool list(struct bc_job *job, struct bc_input *input, struct bankcheck_er
 
 const struct bc_reader bc_amd_reader = {
     .kinds = (const char *const[]){"amd", NULL},
+    .vendors = 1U << BC_AMD,
     .recognises = recognises,
     .analyse = analyse,
     .list = list,

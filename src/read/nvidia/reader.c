@@ -219,6 +219,7 @@ static bool list(struct bc_job *job, struct bc_input *input, struct bankcheck_er
 
 const struct bc_reader bc_binary_reader = {
     .kinds = (const char *const[]){"binary", "cubin", "sass", "triton", NULL},
+    .vendors = 1U << BC_NVIDIA,
     .recognises = bc_is_binary,
     .analyse = analyse,
     .list = list,

@@ -121,6 +121,7 @@ static bool list(struct bc_job *job, struct bc_input *input, struct bankcheck_er
 
 const struct bc_reader bc_trace_reader = {
     .kinds = (const char *const[]){"trace", "lines", "csv", "accel-sim", "nvbit", "cutracer", NULL},
+    .owns_folders = true,
     .recognises = recognises,
     .analyse_all = analyse_all,
     .list = list,
