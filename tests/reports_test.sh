@@ -19,6 +19,7 @@ damaged() {
     expect_status 2 "$1" diff source.json damaged.json
     expect_status 2 "$1" "${source[@]}" --baseline damaged.json
 }
+damaged '.bankcheck is no whole number' '.bankcheck = "1"'
 damaged '.results[1].sites[0].excess is no whole number' '.results[1].sites[0].excess = "x"'
 damaged 'is not the cost less the ideal' '(.results[].sites[] | select(.excess > 0)).excess = 0'
 damaged 'contradicts the excess' '.results[].sites[].verdict = "clean"'

@@ -336,7 +336,14 @@ struct bankcheck_report *bankcheck_report_load(const char *path, struct bankchec
     g_autoptr(json_t) json = bc_read_json(path, error);
     if (!json)
         return NULL;
-    const int64_t version = bc_json_integer(json, "bankcheck");
+    const json_t *mark = json_object_get(json, "bankcheck");
+    if (mark && !json_is_integer(mark)) {
+        bc_fail_at(error, BANKCHECK_INPUT, (struct bc_place){.file = path},
+                   "the report is damaged: .bankcheck is no whole number; a tool may have "
+                   "rewritten its numbers as text or with a point");
+        return NULL;
+    }
+    const int64_t version = json_integer_value(mark);
     if (version < 1 || version > BC_REPORT_VERSION) {
         bc_fail_at(error, BANKCHECK_INPUT, (struct bc_place){.file = path},
                    version < 1 ? "this is no JSON report of bankcheck"
