@@ -23,7 +23,7 @@ seed() {
     listing) for file in "$tests"/nvidia/binaries/*.sass.xz; do xz -dc "$file" >"$(basename "$file" .xz)"; done ;;
     amd_container) cp "$tests"/amd/binaries/* . ;;
     amd_listing) for file in "$tests"/amd/listings/unknowns-*.xz; do xz -dc "$file" >"$(basename "$file" .xz)"; done ;;
-    trace) prefixed '\x0c' "$tests"/../examples/*.{trace,csv} ;;
+    trace) prefixed '\x0c' "$tests"/../examples/*.{trace,csv} "$tests"/trace/seeds/* ;;
     options) prefixed '\xff' "$tests"/data/version-1/*.json ;;
     *) echo "run.sh has no seeds for $1" && exit 1 ;;
     esac
