@@ -172,10 +172,17 @@ BC_INLINE void count_line(struct bc_accelsim_reading *reading, struct bc_known_l
         bc_sums_issue_many(reading->sums, mask != 0, (uint64_t)__builtin_popcountll(mask));
 }
 
+/* Short warps have many blank lines, and "#END_TB", "thread block", "warp" and "insts". */
+BC_INLINE bool starts_marker(char c) { return c == '\n' || c == '#' || c > 'f'; }
+
 /* Reads the line just cut, and returns its entry if it is an instruction. */
 BC_INLINE struct bc_known_line *read_line(struct bc_accelsim_reading *reading)
 {
     const struct bc_span line = reading->chunk->line;
+    if (!reading->columns && starts_marker(*line.at)) {
+        bc_accelsim_marker(reading->trace, reading->chunk);
+        return NULL;
+    }
     const char *pc = reading->columns == BC_RAW_COLUMNS ? skip_prefix(line.at, BC_RAW_COLUMNS)
                                                         : skip_prefix(line.at, reading->columns);
     struct bc_known_line *known = bc_known_slot(reading, pc);

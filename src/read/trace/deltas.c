@@ -17,7 +17,7 @@ BC_INLINE bool find_blanks(struct bc_span text, uint32_t count, uint64_t *blank)
         if (window > bc_span_size(text))
             return false;
         uint64_t bits = bc_bytes_among(text.at + window, 0, ' ', 0);
-        uint64_t *next = blank + found;
+        volatile uint64_t *next = blank + found; /* packing these stores into vectors is slower */
         found += (uint32_t)__builtin_popcountll(bits);
         do {
 #pragma GCC unroll 16
@@ -82,9 +82,10 @@ BC_INLINE const char *read_any(struct bc_span text, uint32_t count, uint64_t *de
     return NULL;
 }
 
-BC_VECTORISED static const char *read_deltas(struct bc_deltas *deltas, struct bc_span text,
-                                             uint32_t lanes, uint64_t *address)
+BC_VECTORISED static const char *read_deltas(struct bc_deltas *deltas, const char *at,
+                                             const char *end, uint32_t lanes, uint64_t *address)
 {
+    const struct bc_span text = {at, end};
     const uint32_t later = lanes & (lanes - 1);
     const uint32_t count = bc_popcount(later);
     uint64_t *delta = deltas->delta;
@@ -113,5 +114,5 @@ BC_VECTORISED static const char *read_deltas(struct bc_deltas *deltas, struct bc
 const char *bc_read_deltas(struct bc_deltas *deltas, struct bc_span text, uint32_t lanes,
                            uint64_t *address)
 {
-    return lanes & (lanes - 1) ? read_deltas(deltas, text, lanes, address) : NULL;
+    return lanes & (lanes - 1) ? read_deltas(deltas, text.at, text.end, lanes, address) : NULL;
 }

@@ -34,6 +34,7 @@ struct bc_assembly {
     uint32_t lanes;
     bool has_seq;
     GHashTable *queues, *marks;
+    struct queue *spare;
     uint64_t time, held_bytes;
     const struct bc_scanner *scanner; /* that is committing */
 };
@@ -76,6 +77,7 @@ void bc_assembly_free(struct bc_assembly *assembly)
         return;
     g_hash_table_unref(assembly->queues);
     g_hash_table_unref(assembly->marks);
+    g_clear_pointer(&assembly->spare, free_queue);
     g_free(assembly);
 }
 
@@ -109,19 +111,28 @@ static uint64_t ring_bytes(const struct bc_assembly *assembly, uint32_t capacity
     return (uint64_t)capacity * assembly->lanes * sizeof(uint64_t);
 }
 
-static struct queue *queue_of(struct bc_assembly *assembly, const struct key *key)
+/* An empty queue for a key. Most are soon empty again, so one is kept for the next. */
+static struct queue *new_queue(struct bc_assembly *assembly, const struct key *key)
 {
-    struct queue *queue = g_hash_table_lookup(assembly->queues, key);
-    if (queue)
-        return queue;
-    queue = g_malloc0(sizeof *queue + assembly->lanes * sizeof *queue->rows);
+    const size_t size = sizeof(struct queue) + assembly->lanes * sizeof(uint32_t);
+    struct queue *queue = g_steal_pointer(&assembly->spare);
+    uint64_t *address = queue ? queue->address : g_new0(uint64_t, assembly->lanes);
+    queue = memset(queue ? queue : g_malloc(size), 0, size);
     queue->key = *key;
     queue->time = assembly->time + 1;
     queue->capacity = 1;
-    queue->address = g_new0(uint64_t, assembly->lanes);
+    queue->address = address;
     assembly->held_bytes += ring_bytes(assembly, 1);
-    g_hash_table_add(assembly->queues, queue);
     return queue;
+}
+
+static void retire(struct bc_assembly *assembly, struct queue *queue)
+{
+    assembly->held_bytes -= ring_bytes(assembly, queue->capacity);
+    if (assembly->spare || queue->capacity > 1)
+        free_queue(queue);
+    else
+        assembly->spare = queue;
 }
 
 /* Doubling a ring by repeating it leaves every request where its number now points. */
@@ -182,20 +193,23 @@ static struct key key_of(const struct bc_assembly *assembly, const struct bc_row
 
 /* Queues rows while they have the queue's key, until its oldest request is full. Returns the first
  * row that is left. */
-static const struct bc_row *queue_rows(struct bc_assembly *assembly, struct bc_chunk *chunk,
-                                       struct queue *queue, const struct bc_row *row,
-                                       const struct bc_row *end)
+BC_VECTORISED static const struct bc_row *queue_rows(struct bc_assembly *assembly,
+                                                     struct bc_chunk *chunk, struct queue *queue,
+                                                     const struct bc_row *row,
+                                                     const struct bc_row *end)
 {
     const struct key key = queue->key;
     const uint32_t lanes = assembly->lanes;
     const bool is_spent = assembly->has_seq && !queue->waiting && was_full(assembly, key, false);
+    const bool has_seq = assembly->has_seq;
+    const uint64_t full = bc_ones(lanes);
     uint64_t waiting = queue->waiting;
-    for (; row < end && waiting != bc_ones(lanes); row++) {
+    for (; row < end && waiting != full; row++) {
         const uint32_t lane = row->thread - key.group * lanes;
         if (lane >= lanes || row->site != key.site || row->seq != key.seq ||
             row->block != key.block)
             break;
-        if (assembly->has_seq && (is_spent || queue->rows[lane])) {
+        if (has_seq && (is_spent || queue->rows[lane])) {
             reject_repeat(chunk, row);
             continue;
         }
@@ -215,18 +229,23 @@ static const struct bc_row *add_rows(struct bc_assembly *assembly, struct bc_sca
                                      const struct bc_row *first, const struct bc_row *end)
 {
     const struct key key = key_of(assembly, first);
-    struct queue *queue = queue_of(assembly, &key);
+    struct queue *known =
+        g_hash_table_size(assembly->queues) ? g_hash_table_lookup(assembly->queues, &key) : NULL;
+    struct queue *queue = known ? known : new_queue(assembly, &key);
     if (!first->site->first)
         first->site->first = assembly->time + 1;
     const struct bc_row *left = queue_rows(assembly, scanner->chunk, queue, first, end);
     assembly->time += (uint64_t)(left - first);
-    if (queue->waiting != bc_ones(assembly->lanes))
-        return left;
-    count_oldest(assembly, bc_scanner_sums(scanner, scanner->file->kernel), queue);
-    if (!queue->waiting) {
+    const bool is_full = queue->waiting == bc_ones(assembly->lanes);
+    if (is_full)
+        count_oldest(assembly, bc_scanner_sums(scanner, scanner->file->kernel), queue);
+    if (is_full && !queue->waiting) {
         was_full(assembly, key, true);
-        assembly->held_bytes -= ring_bytes(assembly, queue->capacity);
-        g_hash_table_remove(assembly->queues, queue);
+        if (known)
+            g_hash_table_steal(assembly->queues, queue);
+        retire(assembly, queue);
+    } else if (!known) {
+        g_hash_table_add(assembly->queues, queue);
     }
     return left;
 }

@@ -223,8 +223,9 @@ BC_INLINE bool read_framed(const struct frame *frame, struct bc_span line, uint6
         __builtin_ctzll(bc_which((bc_bytes)(bc_bytes_at(first.at) == (uint8_t)*frame->between.at)) |
                         bc_bit(sizeof(bc_bytes)));
     const struct bc_span second = {first.end + between, line.end - after};
-    return second.at < second.end && bc_text_is_at(frame->before, line.at) &&
-           bc_text_is_at(frame->between, first.end) && bc_text_is_at(frame->after, second.end) &&
+    return second.at < second.end && (!before || bc_text_is_at(frame->before, line.at)) &&
+           bc_text_is_at(frame->between, first.end) &&
+           (!after || bc_text_is_at(frame->after, second.end)) &&
            bc_number(frame->thread_is_first ? first : second, thread) && *thread <= UINT32_MAX &&
            bc_number(frame->thread_is_first ? second : first, address);
 }
