@@ -334,8 +334,12 @@ static struct value atomic(const struct invocation *call)
         ignore_from(call, 1);
         return spec_rvalue(p, place);
     }
-    const bool exchanges =
-        strstr(name, "Exch") || strstr(name, "CAS") || strstr(name, "xch") || strstr(name, "store");
+    if (g_str_has_prefix(name, "atomic_store") || !strcmp(name, "atomic_init")) {
+        spec_store(p, place, converted(call, 1, place.type));
+        ignore_from(call, 2);
+        return nothing;
+    }
+    const bool exchanges = strstr(name, "Exch") || strstr(name, "CAS") || strstr(name, "xch") ;
     const bool adds = strstr(name, "Add") || strstr(name, "add");
     uint64_t step = strstr(name, "_inc") != NULL;
     if (adds) {

@@ -135,7 +135,7 @@ enum change spec_change_at(const struct unit *unit, const struct token *name)
     return (enum change)(*known - 1);
 }
 
-bool spec_may_change(const struct unit *unit, const struct token *name, bool is_array)
+static bool any_mention_changes(const struct unit *unit, const struct token *name, bool is_array)
 {
     for (const struct token *at = unit->tokens; at < unit->end; at++) {
         if (at->text != name->text || at == name)
@@ -145,4 +145,15 @@ bool spec_may_change(const struct unit *unit, const struct token *name, bool is_
             return true;
     }
     return false;
+}
+
+bool spec_may_change(const struct unit *unit, const struct token *name, bool is_array)
+{
+    gpointer key = (gpointer)((const char *)name + is_array);
+    gpointer known = NULL;
+    if (!g_hash_table_lookup_extended(unit->changed, key, NULL, &known)) {
+        known = GINT_TO_POINTER(any_mention_changes(unit, name, is_array));
+        g_hash_table_insert(unit->changed, key, known);
+    }
+    return known;
 }

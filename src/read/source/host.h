@@ -24,6 +24,10 @@ void spec_host_declare(struct parser *p, const struct token *name, const struct 
                        struct value value);
 /* Declares each name in a list of parameters as unknown, and of no known type. */
 void spec_host_hide(struct parser *p, const struct token *first, const struct token *end);
+bool spec_looks_like_declaration(const struct token *at);
+/* The first tokens of the statements in a block that matter to the target, the last of which holds
+ * it. NULL stands for all of them. */
+GPtrArray *spec_host_slice(const struct host *host, const struct token *opening);
 /* Runs the function up to its target; false if that cannot be reached. */
 bool spec_host_reach(struct host *host);
 

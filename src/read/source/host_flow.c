@@ -209,7 +209,7 @@ static void assignment(struct parser *p, void *host)
     settle_variable(host, symbol, name, next);
 }
 
-static bool looks_like_declaration(const struct token *at)
+bool spec_looks_like_declaration(const struct token *at)
 {
     if (spec_is_any(at, "return delete throw goto case else"))
         return false;
@@ -228,7 +228,7 @@ static void simple_statement(struct host *host, const struct token *at, const st
     struct parser *p = host->p;
     const struct token *changes = at;
     p->now.at = at;
-    if (looks_like_declaration(at)) {
+    if (spec_looks_like_declaration(at)) {
         /* The names that it declares are not changed by it. */
         struct scope *outer = p->now.scope;
         struct scope *inner = spec_open_scope(p, outer);
@@ -249,7 +249,7 @@ static void simple_statement(struct host *host, const struct token *at, const st
 static bool is_decided(struct host *host, const struct token *opening, uint64_t *number)
 {
     struct value value = {0};
-    return !host->has_goto && !looks_like_declaration(opening + 1) &&
+    return !host->has_goto && !spec_looks_like_declaration(opening + 1) &&
            spec_host_try(host->p, opening + 1, spec_host_expression, &value) &&
            spec_is_constant(host->p, value, number);
 }
@@ -351,11 +351,21 @@ static const struct token *enter_expression(struct host *host, const struct toke
     return at;
 }
 
+static const struct token *enter_block(struct host *host, const struct token *opening)
+{
+    const GPtrArray *slice = spec_host_slice(host, opening);
+    if (!slice)
+        return opening + 1;
+    for (guint i = 0; i + 1 < slice->len; i++)
+        if (!run_statement(host, slice->pdata[i], skip(host, slice->pdata[i])))
+            return NULL;
+    return slice->pdata[slice->len - 1];
+}
+
 static const struct token *enter(struct host *host, const struct token *at, const struct token *end)
 {
     const struct token *opening = condition_of(at);
-    if (spec_is(at, "{"))
-        return at + 1;
+    if (spec_is(at, "{")) return enter_block(host, at);
     if (spec_is_any(at, "for while do"))
         spoil(host, at, end);
     if (spec_is(at, "do"))
@@ -369,7 +379,7 @@ static const struct token *enter(struct host *host, const struct token *at, cons
     spoil(host, opening, spec_after(opening));
     spec_open_scope(host->p, host->p->now.scope);
     const struct token *declared = spec_skip_to(opening + 1, "; :");
-    if (looks_like_declaration(opening + 1) &&
+    if (spec_looks_like_declaration(opening + 1) &&
         (!spec_is(declared, ")") || spec_is(spec_skip_to(opening + 1, "="), "=")) &&
         !spec_host_try(host->p, opening + 1, bare_declaration, NULL))
         spec_host_hide(host->p, opening + 1, declared);
@@ -381,9 +391,8 @@ static void find_aliases(struct host *host)
 {
     const struct item *function = host->function;
     const struct token *lambda_end = function->first;
-    host->aliased = spec_table(&host->p->arena);
-    for (const struct token *at = function->first; host->p->unit->has_goto && at < function->end;
-         at++)
+    host->aliased = spec_table(&host->p->unit->context->arena);
+    for (const struct token *at = function->first; host->p->unit->has_goto && at < function->end; at++)
         host->has_goto |= spec_is(at, "goto");
     for (const struct token *at = function->body ? function->body : function->first;
          at < function->end; at++) {
@@ -401,7 +410,14 @@ static void find_aliases(struct host *host)
 bool spec_host_reach(struct host *host)
 {
     struct parser *p = host->p;
-    find_aliases(host);
+    struct host *known = g_hash_table_lookup(p->unit->hosts, host->function);
+    if (!known) {
+        find_aliases(host);
+        *(known = SPEC_NEW(&p->context->arena, struct host)) = *host;
+        g_hash_table_insert(p->unit->hosts, (gpointer)host->function, known);
+    }
+    host->aliased = known->aliased;
+    host->has_goto = known->has_goto;
     for (struct symbol *parameter = p->now.scope->first; parameter; parameter = parameter->next)
         if (parameter->kind == SYMBOL_VALUE &&
             g_hash_table_contains(host->aliased, parameter->name))

@@ -104,23 +104,16 @@ static void read_pragma(struct parser *p, const struct token *word, bool argumen
     }
 }
 
-/* A pragma binds to the kernel that it stands before or in. */
 static void read_pragmas(struct parser *p, bool arguments)
 {
     const struct unit *unit = p->unit;
-    for (guint i = 0, next = 0; i < unit->pragmas->len; i++) {
-        const struct pragma *pragma = &g_array_index(unit->pragmas, struct pragma, i);
-        const struct item *item = NULL;
-        for (; unit->kernels && next < unit->items->len; next++) {
-            item = unit->items->pdata[next];
-            if (item->is_kernel && item->end > unit->tokens + pragma->position)
-                break;
-        }
-        if (unit->kernels && next == unit->items->len)
-            SPEC_FAIL(p, pragma->tokens, "no kernel follows this pragma");
-        if (item == p->config->item)
-            read_pragma(p, pragma->tokens, arguments);
-    }
+    const struct item *kernel = p->config->item;
+    const struct pragma *all = (const void *)unit->pragmas->data;
+    const guint first = kernel ? kernel->first_pragma : 0;
+    for (guint i = 0; i < (kernel ? kernel->pragma_count : unit->pragmas->len); i++)
+        read_pragma(p, all[first + i].tokens, arguments);
+    if (kernel && unit->bound_pragmas < unit->pragmas->len)
+        SPEC_FAIL(p, all[unit->bound_pragmas].tokens, "no kernel follows this pragma");
 }
 
 static void read_attributes(struct parser *p, const struct item *kernel)

@@ -18,6 +18,9 @@ libcore_la_SOURCES += \
 	src/read/source/host.c \
 	src/read/source/host.h \
 	src/read/source/host_flow.c \
+	src/read/source/host_slice.c \
+	src/read/source/kept.c \
+	src/read/source/kept.h \
 	src/read/source/index.c \
 	src/read/source/instances.c \
 	src/read/source/language.c \

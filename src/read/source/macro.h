@@ -24,6 +24,14 @@ struct macros {
     uint32_t counter; /* for __COUNTER__ */
 };
 
+static inline bool spec_starts_directive(const struct token *at)
+{
+    return at->starts_line && spec_is(at, "#");
+}
+
+/* The end of a directive, or of the text up to the next one. */
+const struct token *spec_end_of_piece(const struct token *at);
+
 void spec_macros_init(struct macros *macros, struct context *context);
 /* Defines the macro whose name, parameters and body are the tokens up to `end`. */
 struct macro *spec_define(struct macros *macros, const struct token *name, const struct token *end);

@@ -54,8 +54,7 @@ static struct macro *macro_named(struct preprocessor *pp, const struct token *na
                             ? bc_job_swept(pp->context->job, name->text)
                             : NULL;
     if (swept) {
-        macro = spec_define_text(&pp->macros, "--sweep", name->text, swept);
-        macro->fixed = true;
+        macro = spec_define_text(&pp->macros, "--sweep", name->text, swept); macro->fixed = true; pp->context->has_swept_macro = true;
     }
     return macro;
 }
@@ -361,7 +360,14 @@ static void directive(struct preprocessor *pp, const struct token *word, const s
     }
 }
 
-static bool starts_directive(const struct token *at) { return at->starts_line && spec_is(at, "#"); }
+const struct token *spec_end_of_piece(const struct token *at)
+{
+    const bool ends_with_line = spec_starts_directive(at);
+    do
+        at++;
+    while (at->kind != TOKEN_END && !(ends_with_line ? at->starts_line : spec_starts_directive(at)));
+    return at;
+}
 
 static void mark_unrolling(struct preprocessor *pp, struct token *token)
 {
@@ -434,11 +440,8 @@ static void run(struct preprocessor *pp, const struct token *at)
 {
     const guint open = pp->conditionals->len;
     for (const struct token *end = at; at->kind != TOKEN_END; at = end) {
-        const bool is_directive = starts_directive(at);
-        do
-            end++;
-        while (end->kind != TOKEN_END &&
-               !(is_directive ? end->starts_line : starts_directive(end)));
+        const bool is_directive = spec_starts_directive(at);
+        end = spec_end_of_piece(at);
         pp->macros.work += (size_t)(end - at);
         if (pp->macros.work > MAX_EXPANDED_TOKENS)
             spec_raise_at(pp->context, BANKCHECK_LIMIT, at,
@@ -472,7 +475,7 @@ static bool is_hip(const struct source *source, const struct token *token)
     if (g_str_has_suffix(source->name, ".hip") || g_str_has_suffix(source->name, ".cu"))
         return g_str_has_suffix(source->name, ".hip");
     for (int depth = 0; token->kind != TOKEN_END; token++) {
-        if (!starts_directive(token))
+        if (!spec_starts_directive(token))
             continue;
         depth += spec_is_any(token + 1, "if ifdef") - spec_is(token + 1, "endif");
         if (depth <= 0 && spec_is(token + 1, "include") &&
@@ -518,7 +521,7 @@ static void note_dependence(gpointer name, gpointer macro, gpointer data)
 static void define_options(struct preprocessor *pp)
 {
     BC_EACH_ENTRY (define, &pp->context->job->options->defines) {
-        const char *swept = bc_job_swept(pp->context->job, define->name);
+        const char *swept = bc_job_swept(pp->context->job, define->name); pp->context->has_swept_macro |= swept != NULL;
         spec_define_text(&pp->macros, "-D", define->name, swept ? swept : define->text)->fixed =
             true;
     }

@@ -1,13 +1,12 @@
 /* The description reader's entry in the table. */
+#include "read/source/kept.h"
 #include "read/source/parser.h"
 
 enum { OLDEST_MERGING_SM = 70 };
 
 struct reading {
-    struct context context;
-    struct bc_input *input;
+    struct context *context; struct kept *kept; struct bc_input *input;
     struct source source;
-    GPtrArray *units;
     GHashTable *done; /* the kernels' items */
     bool listing, cannot_compile;
     /* For `rewrite`: */
@@ -51,14 +50,14 @@ static void rewrite_kernel(struct parser *p, void *data)
 
 static bool is_fatal(const struct reading *reading, const struct bankcheck_error *error)
 {
-    return reading->kernel || !reading->context.job->sink->take_refusal ||
+    return reading->kernel || !reading->context->job->sink->take_refusal ||
            (error->status != BANKCHECK_INPUT && error->status != BANKCHECK_LIMIT);
 }
 
 /* Returns whether the kernel was compiled instead. */
 static bool refuse(struct reading *reading, const struct kernel_config *config, bool may_compile)
 {
-    struct context *context = &reading->context;
+    struct context *context = reading->context;
     struct bc_kernel kernel = {.id = {.input = reading->input->name, .name = config->name},
                                .basis = BC_SOURCE,
                                .archs = config->archs,
@@ -92,7 +91,7 @@ static void keep_common(struct kernel_config *config, const struct kernel_config
 
 static void refuse_all(struct reading *reading, const GPtrArray *configs)
 {
-    struct arena *arena = &reading->context.arena;
+    struct arena *arena = &reading->context->arena;
     GHashTable *messages = spec_table(arena);
     BC_EACH_POINTER (const struct kernel_config, config, configs) {
         if (!config->failure)
@@ -104,11 +103,11 @@ static void refuse_all(struct reading *reading, const GPtrArray *configs)
                 keep_common(&common, other);
         const char *message = config->failure->message;
         if (g_hash_table_contains(messages,
-                                  spec_intern(&reading->context, message, strlen(message))))
+                                  spec_intern(reading->context, message, strlen(message))))
             continue;
         if (!refuse(reading, &common, !config->was_read))
             g_hash_table_add(messages,
-                             (gpointer)spec_intern(&reading->context, message, strlen(message)));
+                             (gpointer)spec_intern(reading->context, message, strlen(message)));
         else if (is_template)
             return;
     }
@@ -132,7 +131,7 @@ static void read_instance(void *data)
     const struct instance *instance = data;
     struct reading *reading = instance->reading;
     struct kernel_config *config = instance->config;
-    const GArray *archs = config->archs ? config->archs : reading->context.job->options->archs;
+    const GArray *archs = config->archs ? config->archs : reading->context->job->options->archs;
     const struct bc_arch *all = (const void *)archs->data;
     guint first = 0;
     do {
@@ -142,7 +141,7 @@ static void read_instance(void *data)
                (reading->kernel || merges_on(config, &all[end]) == config->merges))
             end++;
         if (end - first < archs->len)
-            config->archs = g_array_append_vals(spec_array(&reading->context.arena, sizeof *all),
+            config->archs = g_array_append_vals(spec_array(&reading->context->arena, sizeof *all),
                                                 all + first, end - first);
         spec_lower(config, spec_lower_kernel, reading->kernel ? rewrite_kernel : spec_run, reading);
         first = end;
@@ -159,7 +158,7 @@ static void list_kernel(struct kernel_config *config)
 
 static void read_kernel(struct reading *reading, struct unit *unit, const struct item *item)
 {
-    struct context *context = &reading->context;
+    struct context *context = reading->context;
     struct kernel_config model;
     spec_config_init(&model, unit, item);
     model.rewriting = reading->kernel;
@@ -205,7 +204,7 @@ static void warn_of_skipped_statements(struct unit *unit)
 static struct unit *read_unit(struct reading *reading, const struct source *source,
                               const GArray *archs)
 {
-    struct context *context = &reading->context;
+    struct context *context = reading->context;
     struct unit *unit = SPEC_NEW(&context->arena, struct unit);
     struct source *main = SPEC_NEW(&context->arena, struct source);
     *main = *source;
@@ -213,8 +212,7 @@ static struct unit *read_unit(struct reading *reading, const struct source *sour
     unit->archs = archs;
     spec_preprocess(unit);
     spec_index(unit);
-    for (guint i = 1; i < unit->sources->len; i++)
-        note_source(context->job->sink, unit->sources->pdata[i]);
+    
     warn_of_skipped_statements(unit);
     return unit;
 }
@@ -222,13 +220,10 @@ static struct unit *read_unit(struct reading *reading, const struct source *sour
 /* One for each run of targets whose compilers' macros give the same text. */
 static GPtrArray *read_units(struct reading *reading, const struct source *source)
 {
-    struct arena *arena = &reading->context.arena;
-    const GArray *archs = reading->context.job->options->archs;
-    GPtrArray *units = spec_pointers(arena);
+    struct arena *arena = &reading->context->arena; const GArray *archs = reading->context->job->options->archs; GPtrArray *units = spec_pointers(arena);
     struct unit *unit = read_unit(reading, source, NULL);
     g_ptr_array_add(units, unit);
-    if (unit->dependence == SAME_EVERYWHERE || archs->len < 2 || reading->listing ||
-        reading->kernel)
+    if (unit->dependence == SAME_EVERYWHERE || archs->len < 2 || reading->listing)
         return units;
     GArray *run = spec_array(arena, sizeof(struct bc_arch));
     unit->archs = run;
@@ -244,36 +239,70 @@ static GPtrArray *read_units(struct reading *reading, const struct source *sourc
     return units;
 }
 
-static bool is_same_kernel(const struct item *a, const struct item *b)
+/* The one kernel that is asked for by its plain name, interned; else NULL. */
+static const char *only_name(struct reading *reading)
 {
-    return b->is_kernel && a->name->text == b->name->text && a->name->from == b->name->from;
+    const GPtrArray *patterns = reading->context->job->options->kernels;
+    const char *name = patterns->len == 1 ? patterns->pdata[0] : NULL;
+    name = reading->kernel ? reading->kernel : name;
+    return name && !strpbrk(name, "*?") ? spec_intern(reading->context, name, strlen(name)) : NULL;
+}
+
+/* In the order of the file. */
+static GPtrArray *kernels_named(struct unit *unit, const char *name)
+{
+    GPtrArray *items = spec_pointers(&unit->context->arena);
+    for (const struct entry *entry = spec_entries(unit, name); entry; entry = entry->next)
+        if (entry->item->is_kernel && entry->point == entry->item->first)
+            g_ptr_array_insert(items, 0, (gpointer)entry->item);
+    return items;
 }
 
 /* A kernel's results on all targets stay together. */
-static void read_kernels(struct reading *reading, const GPtrArray *units, guint first)
+static void read_twins(struct reading *reading, const struct item *item, guint first)
 {
-    const struct unit *unit = units->pdata[first];
-    BC_EACH_POINTER (const struct item, item, unit->items) {
-        for (guint i = first; item->is_kernel && i < units->len; i++) {
-            struct unit *other = units->pdata[i];
-            BC_EACH_POINTER (const struct item, twin, other->items)
-                if ((i == first ? twin == item : is_same_kernel(item, twin)) &&
-                    g_hash_table_add(reading->done, (gpointer)twin))
-                    read_kernel(reading, other, twin);
-        }
+    const GPtrArray *units = reading->kept->units;
+    for (guint i = first; i < units->len; i++) {
+        const GPtrArray *namesakes = kernels_named(units->pdata[i], item->name->text);
+        BC_EACH_POINTER (const struct item, twin, namesakes)
+            if ((i == first ? twin == item : twin->name->from == item->name->from) &&
+                g_hash_table_add(reading->done, (gpointer)twin))
+                read_kernel(reading, units->pdata[i], twin);
+    }
+}
+
+static void read_all_kernels(struct reading *reading)
+{
+    const GPtrArray *units = reading->kept->units;
+    const char *name = only_name(reading);
+    reading->done = spec_table(&reading->context->arena);
+    BC_EACH_POINTER (struct unit, unit, units) {
+        g_hash_table_remove_all(unit->reported);
+        for (guint i = 1; i < unit->sources->len; i++)
+            note_source(reading->context->job->sink, unit->sources->pdata[i]);
+    }
+    for (guint i = 0; i < units->len; i++) {
+        struct unit *unit = units->pdata[i];
+        const GPtrArray *named = name ? kernels_named(unit, name) : NULL;
+        const GPtrArray *items = named && named->len ? named : unit->items;
+        if (!unit->kernels)
+            read_kernel(reading, unit, NULL);
+        BC_EACH_POINTER (const struct item, item, items)
+            if (item->is_kernel)
+                read_twins(reading, item, i);
     }
 }
 
 static void read_source(void *data)
 {
     struct reading *reading = data;
-    reading->units = read_units(reading, &reading->source);
+    reading->kept->units = read_units(reading, &reading->source);
 }
 
 /* A file that cannot even be preprocessed may still compile. */
 static void compile_file(struct reading *reading)
 {
-    struct context *context = &reading->context;
+    struct context *context = reading->context;
     struct bankcheck_error why = *context->error;
     const struct kernel_config config = {.failure = &why, .arguments = spec_notes(&context->arena)};
     if (!reading->listing && !is_fatal(reading, &why) && refuse(reading, &config, true))
@@ -285,7 +314,7 @@ static void compile_file(struct reading *reading)
 static void read_input(void *data)
 {
     struct reading *reading = data;
-    struct context *context = &reading->context;
+    struct context *context = reading->context;
     struct source *source = &reading->source;
     GBytes *bytes = bc_input_bytes(reading->input, MAX_SOURCE_BYTES, context->error);
     if (!bytes)
@@ -300,26 +329,19 @@ static void read_input(void *data)
             spec_read_json(&unit, bytes, reading->listing);
         return;
     }
-    spec_refuse_other_language(context, source);
-    if (!spec_try(context, read_source, reading)) {
+    if (!reading->kept->units) spec_refuse_other_language(context, source);
+    if (reading->kept->units || spec_try(context, read_source, reading))
+        read_all_kernels(reading);
+    else
         compile_file(reading);
-        return;
-    }
-    reading->done = spec_table(&context->arena);
-    for (guint i = 0; i < reading->units->len; i++) {
-        struct unit *unit = reading->units->pdata[i];
-        if (unit->kernels)
-            read_kernels(reading, reading->units, i);
-        else
-            read_kernel(reading, unit, NULL);
-    }
 }
 
 static bool run(struct bc_job *job, struct reading *reading, struct bankcheck_error *error)
 {
-    spec_context_init(&reading->context, job, error);
-    const bool succeeded = spec_try(&reading->context, read_input, reading);
-    spec_context_clear(&reading->context);
+    reading->kept = spec_take_kept(job, reading->input, error);
+    reading->context = &reading->kept->context;
+    const bool succeeded = spec_try(reading->context, read_input, reading);
+    spec_return_kept(reading->kept, reading->input);
     return succeeded;
 }
 

@@ -15,21 +15,9 @@ struct builder {
     GArray *out;
 };
 
-static bool starts_directive(const struct token *at) { return at->starts_line && spec_is(at, "#"); }
-
 static bool is_directive(const struct token *at, const char *words)
 {
-    return starts_directive(at) && !at[1].starts_line && spec_is_any(at + 1, words);
-}
-
-/* The end of a directive, or of the text up to the next one. */
-static const struct token *end_of_piece(const struct token *at)
-{
-    const bool ends_with_line = starts_directive(at);
-    do
-        at++;
-    while (at->kind != TOKEN_END && !(ends_with_line ? at->starts_line : starts_directive(at)));
-    return at;
+    return spec_starts_directive(at) && !at[1].starts_line && spec_is_any(at + 1, words);
 }
 
 static GPtrArray *list_for(struct whole_text *text, GHashTable *table, const char *name)
@@ -53,17 +41,17 @@ static bool are_same(const struct macro *a, const struct macro *b)
 static void collect_definitions(struct builder *builder, const struct token *at)
 {
     struct whole_text *text = builder->text;
-    for (const char *defaulted = NULL; at->kind != TOKEN_END; at = end_of_piece(at)) {
+    for (const char *defaulted = NULL; at->kind != TOKEN_END; at = spec_end_of_piece(at)) {
         if (is_directive(at, "define") && at[2].kind == TOKEN_NAME && !at[2].starts_line) {
             GPtrArray *list = list_for(text, text->definitions, at[2].text);
-            struct macro *macro = spec_define(&builder->macros, at + 2, end_of_piece(at));
+            struct macro *macro = spec_define(&builder->macros, at + 2, spec_end_of_piece(at));
             if (defaulted == at[2].text || (list->len && !are_same(macro, list->pdata[0])))
                 g_hash_table_add(text->varying, (gpointer)at[2].text);
             g_ptr_array_add(list, macro);
         }
         defaulted = NULL;
         for (const struct token *word = at;
-             is_directive(at, "if ifndef") && word < end_of_piece(at); word++)
+             is_directive(at, "if ifndef") && word < spec_end_of_piece(at); word++)
             defaulted = word->kind == TOKEN_NAME ? word->text : defaulted;
     }
 }
@@ -80,7 +68,7 @@ static void expand_file(struct builder *builder, struct file *file);
 
 static void include(struct builder *builder, const struct token *directive)
 {
-    const struct token *last = end_of_piece(directive) - 1;
+    const struct token *last = spec_end_of_piece(directive) - 1;
     g_autofree char *written = g_strndup(directive[2].spelled, last->to - directive[2].from);
     g_autofree char *name = g_path_get_basename(g_strstrip(g_strdelimit(written, "<>\"", ' ')));
     BC_EACH (struct file, file, builder->files) {
@@ -98,11 +86,11 @@ static bool is_unbalanced(const struct token *at)
 {
     int brackets = 0;
     int nested = 0;
-    for (at = end_of_piece(at); at->kind != TOKEN_END; at = end_of_piece(at)) {
+    for (at = spec_end_of_piece(at); at->kind != TOKEN_END; at = spec_end_of_piece(at)) {
         if (!nested && is_directive(at, "elif else endif"))
             break;
         nested += is_directive(at, "if ifdef ifndef") - is_directive(at, "endif");
-        const struct token *end = starts_directive(at) ? at : end_of_piece(at);
+        const struct token *end = spec_starts_directive(at) ? at : spec_end_of_piece(at);
         for (const struct token *token = at; token < end; token++)
             brackets += spec_is_any(token, "( [ {") - spec_is_any(token, ") ] }");
     }
@@ -124,15 +112,15 @@ static void expand_file(struct builder *builder, struct file *file)
     int depth = 0;
     int broken_depth = 0; /* of a later arm whose brackets would double those of the first */
     file->is_included = true;
-    for (const struct token *at = file->tokens; at->kind != TOKEN_END; at = end_of_piece(at)) {
+    for (const struct token *at = file->tokens; at->kind != TOKEN_END; at = spec_end_of_piece(at)) {
         const guint first = builder->out->len;
-        if (!starts_directive(at))
-            spec_expand(&builder->macros, at, end_of_piece(at), builder->out);
+        if (!spec_starts_directive(at))
+            spec_expand(&builder->macros, at, spec_end_of_piece(at), builder->out);
         else if (is_directive(at, "include") && !at[2].starts_line)
             include(builder, at);
         else if (is_directive(at, "define") && at[2].kind == TOKEN_NAME &&
                  !g_hash_table_contains(builder->text->varying, at[2].text))
-            spec_define(&builder->macros, at + 2, end_of_piece(at));
+            spec_define(&builder->macros, at + 2, spec_end_of_piece(at));
         if (broken_depth)
             reduce_to_names(builder->out, first);
 

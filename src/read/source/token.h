@@ -82,6 +82,7 @@ struct context {
     GString *scratch;
     bool opencl;
     bool only_nvidia; /* among the targets */
+ bool has_swept_macro;
 };
 
 void spec_context_init(struct context *context, struct bc_job *job, struct bankcheck_error *error);

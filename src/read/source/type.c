@@ -37,14 +37,14 @@ static const struct {
     const struct type *type;
     const char *names;
 } named[] = {
-    {&spec_float, "float"},
-    {&spec_double, "double"},
-    {&spec_int, "int int32_t"},
-    {&spec_unsigned, "uint uint32_t __nv_fp8x4_storage_t"},
-    {&spec_long, "long int64_t ptrdiff_t intptr_t ssize_t clock_t intmax_t"},
+    {&spec_float, "float atomic_float"},
+    {&spec_double, "double atomic_double"},
+    {&spec_int, "int int32_t atomic_int atomic_flag"},
+    {&spec_unsigned, "uint uint32_t atomic_uint __nv_fp8x4_storage_t"},
+    {&spec_long, "long int64_t ptrdiff_t intptr_t ssize_t clock_t intmax_t atomic_long atomic_intptr_t"},
     {&spec_long_long, "longlong"},
     {&spec_unsigned_long_long, "ulonglong"},
-    {&spec_size, "ulong uint64_t size_t uintptr_t uintmax_t"},
+    {&spec_size, "ulong uint64_t size_t uintptr_t uintmax_t atomic_ulong atomic_size_t atomic_uintptr_t"},
     {&int16, "short int16_t"},
     {&uint16, "ushort uint16_t __nv_fp8x2_storage_t"},
     {&int8, "char int8_t"},

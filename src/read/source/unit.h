@@ -28,7 +28,8 @@ struct item {
     const struct token *parameters, *body;
     const struct token *owner; /* of a function defined as "owner::name" */
     const struct space *space;
-    bool is_kernel, is_statement, is_prototype;
+    guint first_pragma, pragma_count; /* of a kernel: those before it or in it */
+ bool is_kernel, is_statement, is_prototype;
 };
 
 /* The items that declare one name. */
@@ -87,7 +88,12 @@ struct unit {
     GPtrArray *sources;
     struct bc_notes *notes; /* that hold for each of its kernels */
     GHashTable *directive_facts;
+    /* What is worked out once for all the launches: by host function, by the '{' of a block, and by
+     * the name of a variable. */
+    GHashTable *hosts, *blocks, *changed;
+    struct whole_text *whole_text; /* and for all the patches */
     uint32_t kernels;
+ guint bound_pragmas; /* those that a kernel follows */
     bool has_goto;
 };
 
