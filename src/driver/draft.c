@@ -27,24 +27,94 @@ static void make_folder_of(struct bc_draft *draft, const char *path)
     g_ptr_array_add(draft->made, folder);
 }
 
-bool bc_draft_write(struct bc_draft *draft, const char *name, const char *text,
-                    struct bankcheck_error *error)
+static void close_inputs(struct bc_draft *draft)
 {
+    if (draft->source.name)
+        bc_input_clear(&draft->source);
+    if (draft->compiled.name)
+        bc_input_clear(&draft->compiled);
+}
+
+static bool write_copy(struct bc_draft *draft, const char *name, const char *text,
+                       struct bankcheck_error *error)
+{
+    if (!g_strcmp0(bc_dict_get(&draft->written, name), text))
+        return true;
     g_autofree char *path = path_in_draft(draft, name);
     g_autoptr(GError) failure = NULL;
+    close_inputs(draft);
+    bc_dict_set(&draft->written, name, text);
     if (!bc_dict_get(&draft->names, path)) {
         make_folder_of(draft, path);
         g_ptr_array_add(draft->made, g_strdup(path));
         bc_dict_set(&draft->names, path, name);
     }
-    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0600,
-                                    &failure) ||
+    /* A safer way to replace it would wait for the disk, and this one does not truncate. */
+    (void)g_unlink(path);
+    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, &failure) ||
            bc_fail(error, BANKCHECK_SYSTEM, "%s", failure->message);
 }
 
-const char *bc_draft_text(const struct bc_draft *draft, const char *name)
+static struct bc_dict *accepted_texts(const struct bc_draft *draft)
 {
-    return bc_dict_get(&draft->analysis->collector->report->patched, name);
+    return &draft->analysis->collector->report->patched;
+}
+
+static GArray *edits_of_file(const GPtrArray *changes, const char *name)
+{
+    GArray *edits = bc_edits_new();
+    BC_EACH_POINTER (const struct bc_changes, change, changes)
+        if (!strcmp(change->file, name))
+            BC_EACH (const struct bc_edit, edit, change->edits)
+                bc_add_edit(edits, edit->from, edit->to, edit->text);
+    return edits;
+}
+
+bool bc_draft_show(struct bc_draft *draft, const GPtrArray *changes, struct bankcheck_error *error)
+{
+    BC_EACH_ENTRY (copy, &draft->names) {
+        g_autoptr(GArray) edits = edits_of_file(changes, copy->text);
+        g_autofree char *text =
+            bc_apply_edits(bc_dict_get(accepted_texts(draft), copy->text), edits);
+        if (!write_copy(draft, copy->text, text, error))
+            return false;
+    }
+    return true;
+}
+
+void bc_draft_accept(struct bc_draft *draft, const GPtrArray *changes)
+{
+    BC_EACH_ENTRY (copy, &draft->names) {
+        const char *name = copy->text;
+        g_autoptr(GArray) edits = edits_of_file(changes, name);
+        if (!edits->len)
+            continue;
+        g_autofree char *text = bc_apply_edits(bc_dict_get(accepted_texts(draft), name), edits);
+        bc_dict_set(accepted_texts(draft), name, text);
+        GPtrArray *steps = g_hash_table_lookup(draft->history->edits, name);
+        if (!steps) {
+            steps = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+            g_hash_table_insert(draft->history->edits, g_strdup(name), steps);
+        }
+        g_ptr_array_add(steps, g_steal_pointer(&edits));
+    }
+}
+
+static struct bc_history *history_of(struct bc_collector *collector)
+{
+    if (!collector->history) {
+        collector->history = g_new0(struct bc_history, 1);
+        collector->history->edits = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                          (GDestroyNotify)g_ptr_array_unref);
+    }
+    return collector->history;
+}
+
+void bc_history_free(struct bc_history *history)
+{
+    g_hash_table_unref(history->edits);
+    bc_dict_clear(&history->arrays);
+    g_free(history);
 }
 
 static bool keep_original(const struct bc_analysis *analysis, const char *name,
@@ -68,7 +138,44 @@ static bool keep_original(const struct bc_analysis *analysis, const char *name,
 static bool copy_file(struct bc_draft *draft, const char *name, struct bankcheck_error *error)
 {
     return keep_original(draft->analysis, name, error) &&
-           bc_draft_write(draft, name, bc_draft_text(draft, name), error);
+           write_copy(draft, name, bc_dict_get(accepted_texts(draft), name), error);
+}
+
+/* A compiler may read headers that the source reader did not, so the real folders follow their
+ * copies. Last come the real folders of the files, in place of which it searches the copies'. */
+static GPtrArray *include_folders(const struct bc_draft *draft)
+{
+    const GPtrArray *given = draft->analysis->options->read.include_dirs;
+    GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
+    BC_EACH_POINTER (const char, folder, given)
+        g_ptr_array_add(folders, path_in_draft(draft, folder));
+    BC_EACH_POINTER (const char, folder, given)
+        g_ptr_array_add(folders, g_strdup(folder));
+    BC_EACH_ENTRY (copy, &draft->names) {
+        g_autofree char *folder = g_path_get_dirname(copy->text);
+        if (!g_ptr_array_find_with_equal_func(folders, folder, g_str_equal, NULL))
+            g_ptr_array_add(folders, g_steal_pointer(&folder));
+    }
+    return folders;
+}
+
+static struct bankcheck_options *options_for_copies(const struct bc_draft *draft)
+{
+    struct bankcheck_options *options = bc_options_copy(draft->analysis->options);
+    struct bc_read_options *read = &options->read;
+    options->fix = options->patch = read->keeps_patterns = false;
+    read->no_compile = read->reads_again = true;
+    g_ptr_array_set_size(read->kernels, 0);
+    g_ptr_array_unref(read->include_dirs);
+    read->include_dirs = include_folders(draft);
+    for (guint i = 0; i < read->pre_includes->len; i++) {
+        char *name = read->pre_includes->pdata[i];
+        if (!bc_dict_get(&draft->written, name))
+            continue;
+        read->pre_includes->pdata[i] = path_in_draft(draft, name);
+        g_free(name);
+    }
+    return options;
 }
 
 bool bc_draft_init(struct bc_draft *draft, const struct bc_analysis *analysis,
@@ -77,48 +184,41 @@ bool bc_draft_init(struct bc_draft *draft, const struct bc_analysis *analysis,
     g_autoptr(GError) failure = NULL;
     bc_prepare_temporary_files();
     *draft = (struct bc_draft){.analysis = analysis,
+                               .history = history_of(analysis->collector),
                                .root = g_dir_make_tmp("bankcheck-XXXXXX", &failure),
                                .made = g_ptr_array_new_with_free_func(g_free)};
     if (!draft->root)
         return bc_fail(error, BANKCHECK_SYSTEM, "%s", failure->message);
     if (!copy_file(draft, analysis->input->name, error))
         return false;
-    BC_EACH_ENTRY (source, &analysis->collector->report->sources)
+    BC_EACH_ENTRY (source, &analysis->sources)
         if (g_file_test(source->name, G_FILE_TEST_IS_REGULAR) &&
             !copy_file(draft, source->name, error))
             return false;
+    draft->path = path_in_draft(draft, analysis->input->name);
+    draft->options = options_for_copies(draft);
     return true;
 }
 
 void bc_draft_clear(struct bc_draft *draft)
 {
+    close_inputs(draft);
     for (guint i = draft->made->len; i-- > 0;)
         (void)g_remove(draft->made->pdata[i]);
     if (draft->root)
         (void)g_rmdir(draft->root);
     g_ptr_array_unref(draft->made);
     bc_dict_clear(&draft->names);
+    bc_dict_clear(&draft->written);
+    bankcheck_options_free(draft->options);
+    g_free(draft->path);
     g_free(draft->root);
 }
 
 struct bankcheck_options *bc_draft_options(const struct bc_draft *draft, const char *kernel)
 {
-    struct bankcheck_options *options = bc_options_copy(draft->analysis->options);
-    GPtrArray *folders = options->read.include_dirs;
-    options->fix = options->patch = options->read.keeps_patterns = false;
-    options->read.no_compile = true;
-    g_ptr_array_set_size(options->read.kernels, 0);
+    struct bankcheck_options *options = bc_options_copy(draft->options);
     g_ptr_array_add(options->read.kernels, g_strdup(kernel));
-
-    /* A compiler may read headers that the source reader did not, so the real folders come last. */
-    const guint given = folders->len;
-    for (guint i = given; i-- > 0;)
-        g_ptr_array_insert(folders, 0, path_in_draft(draft, folders->pdata[given - 1]));
-    BC_EACH_ENTRY (copy, &draft->names) {
-        g_autofree char *folder = g_path_get_dirname(copy->text);
-        if (!g_ptr_array_find_with_equal_func(folders, folder, g_str_equal, NULL))
-            g_ptr_array_add(folders, g_steal_pointer(&folder));
-    }
     return options;
 }
 
@@ -134,20 +234,28 @@ struct reading {
     struct bankcheck_report *report;
     struct bc_collector collector;
     struct bc_analysis analysis;
-    struct bc_input input;
-    char *path;
 };
 
-static bool start_reading(struct reading *reading, const struct bc_draft *draft,
+static bool start_reading(struct reading *reading, struct bc_draft *draft,
                           const struct bankcheck_options *options, struct bankcheck_error *error)
 {
-    *reading = (struct reading){.report = bc_report_new(),
-                                .path = path_in_draft(draft, draft->analysis->input->name)};
+    struct bc_input *input = options->read.compile ? &draft->compiled : &draft->source;
+    *reading = (struct reading){.report = bc_report_new()};
     reading->collector = (struct bc_collector){.report = reading->report, .keeps_results = true};
     bc_analysis_init(&reading->analysis, options, &reading->collector);
-    reading->analysis.input = &reading->input;
-    return bc_input_open(&reading->input, reading->path, error) &&
-           (reading->analysis.reader = bc_reader_for(&reading->input, &options->read, error));
+    reading->analysis.sink.note_source = NULL;
+    reading->analysis.input = input;
+    if (!input->name && !bc_input_open(input, draft->path, error)) {
+        bc_input_clear(input);
+        return false;
+    }
+    const struct bc_reader *of_source = draft->analysis->reader;
+    const struct bc_reader *reader =
+        options->read.compile ? bc_reader_for(input, &options->read, error) : of_source;
+    if (options->read.compile && reader == of_source)
+        return bc_fail(error, BANKCHECK_INPUT, "no compiler takes it");
+    reading->analysis.reader = reader;
+    return reader != NULL;
 }
 
 static void end_reading(struct reading *reading, const struct bc_draft *draft, bool failed,
@@ -157,36 +265,46 @@ static void end_reading(struct reading *reading, const struct bc_draft *draft, b
     if (name)
         g_strlcpy(error->file, name, sizeof error->file);
     bc_job_clear(&reading->analysis.job);
-    bc_input_clear(&reading->input);
+
     bankcheck_report_free(reading->report);
-    g_free(reading->path);
 }
 
-struct bankcheck_report *bc_draft_analyse(const struct bc_draft *draft,
+struct bankcheck_report *bc_draft_analyse(struct bc_draft *draft,
                                           const struct bankcheck_options *options,
                                           struct bankcheck_error *error)
 {
     struct reading reading;
     const bool done =
         start_reading(&reading, draft, options, error) &&
-        reading.analysis.reader->analyse(&reading.analysis.job, &reading.input, error);
+        reading.analysis.reader->analyse(&reading.analysis.job, reading.analysis.input, error);
     struct bankcheck_report *report = done ? g_steal_pointer(&reading.report) : NULL;
     end_reading(&reading, draft, !done, error);
     return report;
 }
 
-char *bc_draft_rewrite(const struct bc_draft *draft, const char *kernel,
-                       const struct bc_rewrite *rewrite, struct bankcheck_error *error)
+bool bc_draft_rewrite(struct bc_draft *draft, const char *kernel, struct bc_rewrite rewrite,
+                      struct bc_changes *changes, struct bankcheck_error *error)
 {
+    struct bc_array *array = &rewrite.array;
+    const GPtrArray *steps =
+        g_hash_table_lookup(draft->history->edits, bc_or_empty(array->declared_in));
+    for (guint i = 0; steps && i < steps->len; i++)
+        array->declared_at = bc_offset_after(steps->pdata[i], array->declared_at);
+
+    /* A patch must hold for any data. */
     g_autoptr(bc_options) options = bc_draft_options(draft, kernel);
+    bc_dict_clear(&options->read.data);
     struct reading reading;
-    char *text = start_reading(&reading, draft, options, error)
-                     ? draft->analysis->reader->rewrite(&reading.analysis.job, &reading.input,
-                                                        kernel, rewrite, error)
-                     : NULL;
-    g_autofree char *name = text ? g_strdup(own_name(draft, rewrite->file->str)) : NULL;
-    if (name)
-        g_string_assign(rewrite->file, name);
-    end_reading(&reading, draft, !text, error);
-    return text;
+    const bool done = start_reading(&reading, draft, options, error) &&
+                      draft->analysis->reader->rewrite(&reading.analysis.job, &draft->source,
+                                                       kernel, &rewrite, changes, error);
+    end_reading(&reading, draft, !done, error);
+    if (!done)
+        return false;
+    g_autofree char *path = changes->file;
+    changes->file = g_strdup(own_name(draft, path));
+    if (strcmp(changes->file, path) != 0)
+        return true;
+    bc_changes_clear(changes);
+    return bc_fail(error, BANKCHECK_INPUT, "%s cannot be edited", path);
 }

@@ -1,35 +1,45 @@
 /* An input and its headers as patched so far, in a temporary folder, where the source reader and a
- * compiler can both read them. */
+ * compiler can both read them. Each state of it is preprocessed and compiled once for all kernels.
+ */
 #ifndef BC_DRIVER_DRAFT_H
 #define BC_DRIVER_DRAFT_H
 
 #include "driver/driver.h"
 
+/* What the patches for all inputs have done. */
+struct bc_history {
+    GHashTable *edits;     /* a file's name: a GPtrArray with the struct bc_edit of each step */
+    struct bc_dict arrays; /* those that are patched */
+};
+
 struct bc_draft {
     const struct bc_analysis *analysis;
-    char *root;
-    GPtrArray *made;      /* the files and folders under the root, in the order of their making */
-    struct bc_dict names; /* a copy's path: the name of its file */
+    struct bc_history *history;
+    char *root, *path;                 /* the latter of the input's copy */
+    GPtrArray *made;                   /* the files and folders under the root, in their order */
+    struct bc_dict names;              /* a copy's path: the name of its file */
+    struct bc_dict written;            /* a file's name: what its copy holds */
+    struct bankcheck_options *options; /* the analysis's, for the copies */
+    struct bc_input source, compiled;  /* open if they have a name */
 };
 
 /* To be cleared even if it fails. */
 bool bc_draft_init(struct bc_draft *draft, const struct bc_analysis *analysis,
                    struct bankcheck_error *error);
 void bc_draft_clear(struct bc_draft *draft);
-/* The file's text with the patches that were accepted. */
-const char *bc_draft_text(const struct bc_draft *draft, const char *name);
-/* Makes the copy of a file hold this text. */
-bool bc_draft_write(struct bc_draft *draft, const char *name, const char *text,
-                    struct bankcheck_error *error);
+/* Makes the copies hold what was accepted, with these struct bc_changes on top. */
+bool bc_draft_show(struct bc_draft *draft, const GPtrArray *changes, struct bankcheck_error *error);
+void bc_draft_accept(struct bc_draft *draft, const GPtrArray *changes);
 
-/* The analysis's options for reading one kernel of the draft. To be freed. */
+/* The options for reading one kernel of the draft. To be freed. */
 struct bankcheck_options *bc_draft_options(const struct bc_draft *draft, const char *kernel);
 /* NULL after an error. */
-struct bankcheck_report *bc_draft_analyse(const struct bc_draft *draft,
+struct bankcheck_report *bc_draft_analyse(struct bc_draft *draft,
                                           const struct bankcheck_options *options,
                                           struct bankcheck_error *error);
-/* As a reader's `rewrite`, with the file's own name in `rewrite->file`. */
-char *bc_draft_rewrite(const struct bc_draft *draft, const char *kernel,
-                       const struct bc_rewrite *rewrite, struct bankcheck_error *error);
+/* As a reader's `rewrite`, for an array as it was declared before any patch. The draft must show
+ * only what was accepted. */
+bool bc_draft_rewrite(struct bc_draft *draft, const char *kernel, struct bc_rewrite rewrite,
+                      struct bc_changes *changes, struct bankcheck_error *error);
 
 #endif

@@ -60,7 +60,7 @@ static bool analyse_round(struct bc_analysis *analysis, struct bc_input *inputs,
             const bool done = reader->analyse_all
                                   ? reader->analyse_all(job, &inputs[first], end - first, error)
                                   : reader->analyse(job, &inputs[first], error);
-            if (!done)
+            if (!bc_patch_held(analysis, done, error))
                 return false;
         }
     }

@@ -1,7 +1,5 @@
 #include "fix/buffers.h"
 
-enum { BANK_ROW = 128 };
-
 /* A lane whose address has no upper bound is taken to stay in the buffer where it starts. */
 static struct bc_buffer reach_of(const struct bc_tallied *count)
 {
@@ -69,7 +67,7 @@ GArray *bc_find_buffers(const GArray *runs, const struct bc_selection *selection
     }
     /* The last row is seldom used to its end. */
     for (guint i = 0; i < kept; i++)
-        buffer[i].end = MIN(buffer[i].low + bc_round_up(buffer[i].end - buffer[i].low, BANK_ROW),
+        buffer[i].end = MIN(buffer[i].low + bc_round_up(buffer[i].end - buffer[i].low, BC_BANK_ROW),
                             i + 1 < kept ? buffer[i + 1].low : UINT64_MAX);
     return g_array_set_size(buffers, kept);
 }

@@ -5,6 +5,9 @@
 #include "model/remap.h"
 #include "result/kernel.h"
 
+/* The bytes that 32 banks hold side by side. */
+enum { BC_BANK_ROW = 128 };
+
 /* Offsets from `low` up to `end`. */
 struct bc_buffer {
     uint64_t low, end;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "fix/describe.h"
+#include "fix/judge.h"
 #include "fix/prior.h"
 #include "model/occupancy.h"
 #include "result/summary.h"
@@ -69,8 +70,8 @@ static uint64_t spare_bytes(const GArray *runs, uint64_t used)
 
 static bool costs_occupancy(const struct fixer *fixer, uint64_t added)
 {
-    const uint32_t *block = fixer->kernel->launch.block;
-    struct bc_footprint footprint = {.threads = MAX((uint64_t)block[0] * block[1] * block[2], 1),
+
+    struct bc_footprint footprint = {.threads = MAX(bc_volume(fixer->kernel->launch.block), 1),
                                      .registers = fixer->kernel->registers};
     BC_EACH (const struct bc_run, run, fixer->runs) {
         footprint.shared_bytes = fixer->used;
@@ -108,13 +109,21 @@ static void search_from_plain(const struct fixer *fixer, struct finding *finding
     if (!prior.swizzle.bits && !prior.pitch)
         return;
     struct bc_candidate candidates[BC_LAYOUT_COUNT];
-    size_t count = bc_search(&finding->workload, prior, candidates);
+    const size_t targets = finding->workload.targets;
+    g_autofree struct bc_score *scores = g_new0(struct bc_score, (BC_LAYOUT_COUNT + 1) * targets);
+    size_t count = bc_search(&finding->workload, prior, candidates, scores);
     if (!count || (fix->count && candidates[0].cost > fix->candidates[0].cost))
         return;
-    /* A wider padding replaces the old one too, and is all that a patch can do. */
-    for (size_t i = 0; prior.pitch && i < fix->count && count < BC_LAYOUT_COUNT; i++)
-        if (fix->candidates[i].layout == BC_ROW_PADDING && !has_wider_rows(candidates, count))
-            candidates[count++] = fix->candidates[i];
+    /* A wider padding replaces the old one too, and makes the simplest patch. */
+    for (size_t i = 0; prior.pitch && i < fix->count && count < BC_LAYOUT_COUNT; i++) {
+        if (fix->candidates[i].layout != BC_ROW_PADDING || has_wider_rows(candidates, count))
+            continue;
+        candidates[count++] = fix->candidates[i];
+        memcpy(scores + count * targets, finding->scores + (i + 1) * targets,
+               targets * sizeof *scores);
+    }
+    g_free(finding->scores);
+    finding->scores = g_steal_pointer(&scores);
     memcpy(fix->candidates, candidates, count * sizeof *candidates);
     fix->count = count;
 }
@@ -133,13 +142,10 @@ static struct finding find_layouts(const struct fixer *fixer, const struct bc_se
     finding.scores = g_new0(struct bc_score, (BC_LAYOUT_COUNT + 1) * workload->targets);
     if (workload->obstacle)
         return finding;
-    fix->count = bc_search(workload, (struct bc_prior){0}, fix->candidates);
+    fix->count = bc_search(workload, (struct bc_prior){0}, fix->candidates, finding.scores);
     if (!fix->is_part)
         search_from_plain(fixer, &finding);
-    bc_workload_score(workload, &(const struct bc_remap){0}, UINT64_MAX, finding.scores);
-    for (size_t i = 0; i < fix->count; i++)
-        bc_workload_score(workload, &fix->candidates[i].remap, UINT64_MAX,
-                          &finding.scores[(i + 1) * workload->targets]);
+
     return finding;
 }
 
@@ -185,7 +191,7 @@ static GArray *findings_for(const struct fixer *fixer, const char *name)
                                   : g_array_set_size(findings, 1);
 }
 
-/* A multiprocessor issues up to four instructions and takes some 64 bytes from L2 in the time of
+/* A multiprocessor takes some 64 bytes from L2 in the time of
  * one wavefront. Source gives no count of instructions that is good enough for this. */
 static const char *other_limit(const struct bc_result *result)
 {
@@ -194,7 +200,7 @@ static const char *other_limit(const struct bc_result *result)
         return NULL;
     if (work.bytes_moved.value / 64 > work.shared_cycles.value)
         return "global memory";
-    const bool issues_more = work.issue_cycles.value / 4 > work.shared_cycles.value;
+    const bool issues_more = work.issue_cycles.value / BC_ISSUE_WIDTH > work.shared_cycles.value;
     return result->basis == BC_MACHINE_CODE && issues_more ? "issuing instructions" : NULL;
 }
 

@@ -2,6 +2,7 @@
 #ifndef BC_FIX_FIX_H
 #define BC_FIX_FIX_H
 
+#include "fix/rewrite.h"
 #include "fix/search.h"
 #include "result/result.h"
 
@@ -19,6 +20,10 @@ struct bc_array_fix {
  * struct bc_array_fix of each named array, the greatest gain first. */
 GArray *bc_fix_kernel(const struct bc_kernel *kernel, const GArray *runs, const GPtrArray *results,
                       const GArray *lines);
+struct bc_rewrite bc_rewrite_for(const struct bc_array_fix *fix, size_t rank);
+/* The candidate that a patch tries in this place. Among equals, one that has to undo a padding
+ * comes last, as that takes a division. */
+size_t bc_rank_for_patch(const struct bc_array_fix *fix, size_t attempt);
 /* Adds a fix for each global site of the run that has excess. */
 void bc_advise_global(struct bc_result *result, const struct bc_kernel *kernel,
                       const struct bc_run *run, const GArray *lines);

@@ -1,6 +1,7 @@
 #include "fix/search.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { SAMPLE = 768, WIDEST_BANK_ROW = 256, MAX_PAD_PERIOD = 4096 };
 
@@ -9,6 +10,7 @@ struct search {
     struct bc_prior prior;
     struct bc_array array; /* without the prior layout */
     struct bc_score *before, *after;
+    struct bc_score *kept; /* a row of targets for each of `best` */
     uint64_t cost_before;
     struct bc_candidate best[BC_LAYOUT_COUNT];
     bool found[BC_LAYOUT_COUNT];
@@ -56,6 +58,11 @@ bool bc_harms_nothing(const struct bc_workload *workload, const struct bc_score 
     return true;
 }
 
+static struct bc_score *kept_scores(const struct search *search, enum bc_layout layout)
+{
+    return search->kept + layout * search->workload->targets;
+}
+
 static void consider(struct search *search, struct bc_candidate candidate)
 {
     const struct bc_workload *workload = search->workload;
@@ -73,6 +80,8 @@ static void consider(struct search *search, struct bc_candidate candidate)
         (found && compare_candidates(&candidate, best) >= 0))
         return;
     *best = candidate;
+    memcpy(kept_scores(search, candidate.layout), search->after,
+           workload->targets * sizeof *search->after);
     search->found[candidate.layout] = true;
 }
 
@@ -165,24 +174,26 @@ static struct search start_search(const struct bc_workload *workload, struct bc_
     struct search search = {.workload = workload,
                             .prior = prior,
                             .array = bc_plain_array(workload->array, &prior),
-                            .before = g_new(struct bc_score, 2 * workload->targets)};
+                            .before =
+                                g_new0(struct bc_score, (2 + BC_LAYOUT_COUNT) * workload->targets)};
     search.after = search.before + workload->targets;
+    search.kept = search.after + workload->targets;
     search.cost_before =
         bc_workload_score(workload, &(const struct bc_remap){0}, UINT64_MAX, search.before);
     return search;
 }
 
-static bool swizzle_suffices(struct search *search)
+static bool swizzle_suffices(const struct search *search)
 {
     uint64_t excess = 0;
-    bc_workload_score(search->workload, &search->best[BC_SWIZZLE].remap, UINT64_MAX, search->after);
+
     for (size_t target = 0; target < search->workload->targets; target++)
-        excess |= search->after[target].excess;
+        excess |= kept_scores(search, BC_SWIZZLE)[target].excess;
     return search->found[BC_SWIZZLE] && !excess;
 }
 
 size_t bc_search(const struct bc_workload *workload, struct bc_prior prior,
-                 struct bc_candidate best[BC_LAYOUT_COUNT])
+                 struct bc_candidate best[BC_LAYOUT_COUNT], struct bc_score *scores)
 {
     struct bc_workload sample = bc_workload_sample(workload, SAMPLE);
     struct search rough = start_search(&sample, prior);
@@ -208,6 +219,10 @@ size_t bc_search(const struct bc_workload *workload, struct bc_prior prior,
     while (count > 1 && best[count - 1].cost > best[0].cost &&
            best[count - 1].layout != BC_ROW_PADDING && best[count - 1].layout != BC_SWIZZLE)
         count--;
+    const size_t row_bytes = workload->targets * sizeof *scores;
+    memcpy(scores, full.before, row_bytes);
+    for (size_t i = 0; i < count; i++)
+        memcpy(scores + (i + 1) * workload->targets, kept_scores(&full, best[i].layout), row_bytes);
     g_free(rough.before);
     g_free(full.before);
     bc_workload_clear(&sample);

@@ -24,9 +24,10 @@ struct bc_candidate {
 };
 
 /* The best layout of each kind that lowers the cost and harms nothing, best first. Returns how
- * many there are. With a prior layout, they take its place. */
+ * many there are. With a prior layout, they take its place. `scores` receives a row of targets for
+ * the array as it is, then one for each layout. */
 size_t bc_search(const struct bc_workload *workload, struct bc_prior prior,
-                 struct bc_candidate best[BC_LAYOUT_COUNT]);
+                 struct bc_candidate best[BC_LAYOUT_COUNT], struct bc_score *scores);
 /* The array as it would be without its prior layout. */
 struct bc_array bc_plain_array(struct bc_array array, const struct bc_prior *prior);
 /* The cheapest XOR of higher offset bits into the bank bits that it finds. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { WIDEST_ACCESS = 16, BANK_ROW = 128 };
+enum { WIDEST_ACCESS = 16 };
 
 static int compare_replays(gconstpointer left, gconstpointer right)
 {
@@ -105,7 +105,7 @@ static void find_extent(struct bc_workload *workload)
         }
     }
     if (!array->name && !array->bytes)
-        array->base = low & ~(BANK_ROW - UINT64_C(1));
+        array->base = low & ~(BC_BANK_ROW - UINT64_C(1));
     array->element = MAX(array->element, 1);
     if (!array->bytes)
         array->bytes = bc_round_up(end - array->base, array->element);

@@ -25,7 +25,7 @@ for name in pointer-compare reference-to-undefined side-effects; do
     expect_status 1 'its best layout is t[32][33]' fix --patch "patch-$name.cu" "${launch[@]}"
 done
 expect_status 1 'patch-unreached-vector.cu:7:' fix --patch patch-unreached-vector.cu "${launch[@]}" --arg n=1001
-expect_status 0 '+__shared__ float t[N][N + 1];' fix --patch patch-redefined-extent.cu "${launch[@]}"
+expect_status 0 '+__shared__ float t[N][N + (N == 32 ? 1 : 0)];' fix --patch patch-redefined-extent.cu "${launch[@]}"
 expect_status 0 '+#define PUT(a, b) t_at(a, b)' fix --patch patch-unreached-macro.cu "${launch[@]}"
 
 # An array in a header is patched there, once for all instances.
@@ -48,10 +48,52 @@ TABLE 1, 2 };
 #include "turn.cuh"
 END
 "$BANKCHECK" fix --patch main.cu -I include --arg N=32 "${launch[@]}" | patch -s -p0
-grep -qF 't[N][N + 1];' include/turn.cuh || fail "the header: $(cat include/turn.cuh)"
+grep -qF 't[N][N + (N == 32 ? 1 : 0)];' include/turn.cuh || fail "the header: $(cat include/turn.cuh)"
+
+command -v nvcc >/dev/null || exit 77
+
+# Each declaration is patched once, whatever its launches, overloads and neighbours.
+cat >many.cu <<'END'
+#define TURN t[threadIdx.y][threadIdx.x] = 1; out[threadIdx.x] = t[threadIdx.x][threadIdx.y];
+__global__ void turn(float *out) { __shared__ float t[32][32]; TURN }
+__global__ void turn(double *out) { __shared__ double t[32][32]; TURN }
+__global__ void first(float *out) { __shared__ float t[1024]; out[0] = t[32 * threadIdx.x]; }
+__global__ void second(float *out) { __shared__ float t[1024]; out[0] = t[16 * threadIdx.x]; }
+template <int PAD> __global__ void padded(float *out) {
+    __shared__ float t[8][128 + PAD];
+    *(float4 *)out = *(float4 *)&t[0][threadIdx.x * 4];
+    t[threadIdx.x % 2 * 4][threadIdx.x / 2] = 1;
+}
+void launch(float *f, double *d) {
+    turn<<<1, dim3(32, 32)>>>(f), turn<<<2, dim3(32, 32)>>>(f), turn<<<1, dim3(32, 32)>>>(d);
+    first<<<1, 32>>>(f), second<<<1, 32>>>(f), padded<0><<<1, 32>>>(f), padded<4><<<1, 32>>>(f);
+}
+END
+shared_excess='[.results[].sites[] | select(.space == "shared").excess] | add'
+"$BANKCHECK" fix --patch --no-compile many.cu | patch -s -p0
+expect 0 "$shared_excess" many.cu
+[ "$(grep -c 't\[32\]\[33\];' many.cu)" = 2 ] || fail "the overloads: $(cat many.cu)"
+nvcc -cubin many.cu
+
+# A padding that does not work is taken out, and so is a swizzle.
+echo '__shared__ float t[32][9]; t[tx][ty] = 0; t[tx / 8 + 4 * ty][tx % 8];' >padded.bank
+echo '__shared__ float t[32][32]; t[ty][tx ^ (ty % 8)] = 0; t[tx][ty ^ (tx & 7)];' >swizzled.bank
+for file in padded.bank swizzled.bank; do
+    "$BANKCHECK" fix --patch $file --block 32,8 | patch -s -p0
+    expect 0 "$shared_excess" $file --block 32,8
+done
+
+# On AMD, the dispatch packet tells how much dynamic memory there is.
+echo '__global__ void k(float *out) { extern __shared__ float t[]; t[threadIdx.x * 32] = 1; out[0] = t[threadIdx.x]; }' >dynamic.hip
+for compiler in --no-compile --compile; do
+    [ $compiler = --compile ] || "$BANKCHECK" fix --patch --no-compile dynamic.hip --block 32 --shared 4096 | patch -s -p0
+    expect '[0,0]' "[($shared_excess), (.results[0].diagnostics | length)]" $compiler dynamic.hip --grid 1 --block 32 --shared 4096
+done
+
+# This one was slower on a GPU with its patch.
+expect_status 1 "a tree's steps" fix --patch --no-compile -k tree_sum --block 256 --grid 1 "$SOURCE_DIR/tests/measure/tiles.cu"
 
 # The machine code keeps its 16-byte loads, and loses its conflicts.
-command -v nvcc >/dev/null || exit 77
 "$BANKCHECK" fix --patch sgemm.cu | patch -s -p0
 expect '[[16],0]' '[.results[0].sites[] | select(.space == "shared")] |
     [(map(select(.op == "load").bytes) | unique), (map(.excess) | add)]' \

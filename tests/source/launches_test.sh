@@ -12,11 +12,15 @@ expect '[["move_one",32],[4]]' "$each" "$CASES/function-template-parameter.cu"
 expect '[["+4",5]]' "$each" "$CASES/host-pointer-offset.cu"
 expect '[16,16,1]' '.results[0].block' "$CASES/block-from-host-parameter.cu"
 
+filler=$(printf 'work(1, 2);%.0s' {1..40})
 # passes WANTED HOST: the values of n in the launches of k.
 passes() {
-    expect "$1" '[.results[].params.n]' -e "__global__ void k(float *p, int n) { p[n] = 0; }
+    # Of a long block, only the statements that matter are run.
+    for host in "$2" "${2/ f() \{ / f() \{ $filler}"; do
+        expect "$1" '[.results[].params.n]' -e "__global__ void k(float *p, int n) { p[n] = 0; }
 #define GO(n) k<<<1, 32>>>(p, n)
-float *p; $2"
+float *p; $host"
+    done
 }
 passes '[6]' 'void f() { int n = 2; n *= 3; GO(n); }'
 passes '[2,3]' 'void f() { int n = 2; GO(n); n = 3; GO(n); GO(3); }'
@@ -45,3 +49,21 @@ expect '[2,4]' '[.results[].params.N]' -e 'template <int N> __global__ void k(fl
 template __global__ void k<2>(float *); void f() { auto g = k<4>; }'
 expect '[4,8]' '[.results[].block[0]]' -e '__global__ void k(float *p) { p[0] = 0; } __global__ void k(int *p) { p[0] = 0; }
 void f(float *a, int *b) { k<<<1, 8>>>(b); k<<<1, 4>>>(a); }'
+
+passes '[6]' 'void f() { int a = 1, b = 2; a = 3; int c = a * b; b = 9; int n = c; c = 0; GO(n); }'
+passes '[3]' 'void f() { typedef short S; S n = 3; GO(n); }'
+passes '[1]' 'void f() { bool stop = true; GO(1); if (stop) return; GO(2); }'
+
+# The entries of a launch file share what was preprocessed only if their macros are the same.
+echo '__global__ void k(float *p, int n) { p[threadIdx.x * STEP * n] = 0; }' >stepped.cu
+jq -n '[[1, 1], [1, 2], [2, 2], [1, 1]] | map({kernel: "k", block: 32, defines: {STEP: .[0]}, args: {n: .[1]}})' >entries.json
+expect '[4,8,16,4]' '[.results[].sites[0].cost]' --launches entries.json stepped.cu
+
+expect '[["atomic",2],["load",1],["store",1]]' '[.results[0].sites[] | [.op, .ways]] | sort' -a gfx90a --block 32 \
+    -e '__kernel void k() { __local atomic_int s[64]; atomic_store(&s[get_local_id(0)], atomic_load(&s[0]));
+        atomic_fetch_or_explicit(&s[2 * get_local_id(0)], 1, memory_order_relaxed, memory_scope_work_group); }'
+
+# A compiled kernel's parameters have their names, in a header too.
+command -v nvcc >/dev/null || exit 77
+echo '#include "stepped.cu"' >including.cu
+expect 8 '.results[0].sites[0].cost' --compile including.cu -D STEP=1 --block 32 --arg n=2

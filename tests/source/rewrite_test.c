@@ -2,7 +2,17 @@
 #include "read/reader.h"
 #include "support.h"
 
-enum layout { PAD, PAD_VECTOR, SWAP, PERIODIC, SWIZZLE, SWIZZLE_VECTORS };
+enum layout {
+    PAD,
+    PAD_VECTOR,
+    SWAP,
+    PERIODIC,
+    SWIZZLE,
+    SWIZZLE_VECTORS,
+    PAD_ONE_SIZE,
+    UNPAD,
+    UNSWIZZLE
+};
 
 static const struct bc_rewrite layouts[] = {
     [PAD] = {.kind = BC_PAD_ROWS, .map = {.pad_period = {128}, .pad_bytes = 4}},
@@ -11,12 +21,25 @@ static const struct bc_rewrite layouts[] = {
     [PERIODIC] = {.kind = BC_MAP_INDEX, .map = {.pad_period = {128}, .pad_bytes = 4}},
     [SWIZZLE] = {.kind = BC_MAP_INDEX, .map = {.flips = {[7] = 4}}},
     [SWIZZLE_VECTORS] = {.kind = BC_MAP_INDEX, .map = {.flips = {[7] = 16}}, .merged_bytes = 16},
+    [PAD_ONE_SIZE] = {.kind = BC_PAD_ROWS,
+                      .map = {.pad_period = {128}, .pad_bytes = 4},
+                      .only_this_size = true},
+    [UNPAD] = {.kind = BC_MAP_INDEX,
+               .map = {.prior = {.pitch = 36, .row = 32}, .flips = {[7] = 4}}},
+    [UNSWIZZLE] = {.kind = BC_MAP_INDEX, .map = {.prior.swizzle = {1, 2, 6}, .flips = {[7] = 4}}},
 };
 
 #define TILE "__shared__ float t[32][32];"
-#define FRAGMENT(pitch)                                                                            \
+#define FRAGMENT_AT(start, pitch)                                                                  \
     "wmma::fragment<wmma::matrix_a, 16, 16, 16, half, wmma::row_major> a;"                         \
-    "__shared__ half t[16][16]; wmma::load_matrix_sync(a, &t[0][0], " pitch ");"
+    "__shared__ half t[16][16]; wmma::load_matrix_sync(a, " start ", " pitch ");"
+#define FRAGMENT(pitch) FRAGMENT_AT("&t[0][0]", pitch)
+#define KERNEL(body)                                                                               \
+    "template <class T> __global__ void tile(T *p, int n) {" body                                  \
+    "} void f(float *p) { tile<<<1, 32>>>(p, 0); }"
+#define SHARED(result)                                                                             \
+    "template <class T> struct S { __device__ operator T *() { extern __shared__ int t[]; "        \
+    "return " result "; } };"
 #define FLAT "__shared__ float t[64];"
 
 static const struct {
@@ -44,6 +67,35 @@ static const struct {
     {FRAGMENT("32"), PAD_VECTOR, "it is passed to load_matrix_sync"},
     {FRAGMENT("16"), SWIZZLE_VECTORS, "only rows with a pitch"},
     {"extern __shared__ int t[]; t[tx];", SWIZZLE, "bytes % 8 ? i :"},
+    {FRAGMENT_AT("(half *)&t[0][0]", "(16)"), PAD_VECTOR, "(half *)&t[0][0], (16) + 8);"},
+    {FRAGMENT_AT("t[0]", "16"), PAD_VECTOR, "t[0], 16 + 8);"},
+    {FRAGMENT_AT("&t[0][8]", "16"), PAD_VECTOR, "may run past its row"},
+    {"const int n = 32; __shared__ float t[4][n]; t[1][tx];", PAD_ONE_SIZE,
+     "t[4][n + (n == 32 ? 1 : 0)]"},
+    {"__shared__ float t[32][9]; t[tx][0];", UNPAD,
+     "if (column >= 8) return 256 + row * 1 + (column - 8);"},
+    {TILE "t[tx][0];", UNSWIZZLE, "i ^= (i >> 6) & 1;"},
+    {KERNEL("extern __shared__ T t[]; t[tx] = 0;"), SWIZZLE, "t[t_index(sizeof *t, tx)]"},
+    {KERNEL("extern __shared__ char t[]; float *u = (float *)t; u[tx] = 0;"), SWIZZLE,
+     "u[u_index(tx)]"},
+    {SHARED("(T *)t") KERNEL("T *u = S<T>(); u[tx] = 0;"), SWIZZLE, "u[u_index(sizeof *u, tx)]"},
+    {SHARED("(T *)t") KERNEL("T *u = S<T>(); T *v = S<T>(); u[tx] = v[1];"), SWIZZLE,
+     "may span several"},
+    {SHARED("(T *)t + 1") KERNEL("T *u = S<T>(); u[tx] = 0;"), SWIZZLE, "may span several"},
+    {"extern __shared__ int t[]; __global__ void other() { extern __shared__ int u[]; u[1] = t[1]; "
+     "}" KERNEL("t[tx] = 0;"),
+     SWIZZLE, "the same memory"},
+    {KERNEL(FLAT "auto f = [](float &v) { return v; }; f(t[tx]);"), SWIZZLE, "f(t[t_index(tx)])"},
+    {KERNEL(FLAT "auto f = [](float &v) { return (&v)[1]; }; f(t[tx]);"), SWIZZLE,
+     "may take its address"},
+    {KERNEL(TILE "t[1][(tx + n) & 31] = 0;"), PAD, "t[32][33]"},
+    {KERNEL("__shared__ T t[4][8 * sizeof(T)]; t[1][tx] = 0;"), PAD, "t[4][8 * sizeof(T) + 1]"},
+    {"#ifndef W\n#define W 32\n#endif\nconst int n = W; __shared__ float t[4][n]; t[1][tx];", PAD,
+     "t[4][n + (n == 32 ? 1 : 0)]"},
+    {KERNEL(TILE "t[1][tx + n] = 0;"), PAD, "may run past its row"},
+    {KERNEL(TILE "t[1][tx + blockIdx.x] = 0;"), PAD, "may run past its row"},
+    {KERNEL(TILE "t[1][tx] = 0;") "void g(int *p) { tile<<<1, 64>>>(p, 0); }", PAD,
+     "may run past its row"},
 
     {TILE "t[0][32 * tx];", PAD, "may run past its row"},
     {TILE "t[1][tx - 1];", SWAP, "may run past its row"},
@@ -71,12 +123,14 @@ START_TEST(arrays_are_rewritten_or_refused)
     struct bankcheck_error error;
     struct bc_input input;
     struct bc_job job = {.options = &options, .sink = &(struct bc_sink){0}};
-    g_autoptr(GString) file = g_string_new(NULL);
+    struct bc_changes changes = {0};
     struct bc_rewrite rewrite = layouts[edits[_i].layout];
-    rewrite.array = "t";
-    rewrite.file = file;
+    rewrite.array.name = "t";
     bc_input_from_text(&input, "tile.bank", edits[_i].text);
-    g_autofree char *text = bc_description_reader.rewrite(&job, &input, "tile", &rewrite, &error);
+    const bool is_done =
+        bc_description_reader.rewrite(&job, &input, "tile", &rewrite, &changes, &error);
+    g_autofree char *text = is_done ? bc_apply_edits(edits[_i].text, changes.edits) : NULL;
+    bc_changes_clear(&changes);
     ck_assert_contains(text ? text : error.message, edits[_i].wanted);
     bc_input_clear(&input);
     bc_job_clear(&job);

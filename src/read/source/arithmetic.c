@@ -92,13 +92,24 @@ static struct value compare(struct parser *p, const char *op, struct value a, st
                           .runtime = a.runtime || b.runtime};
 }
 
+/* "i ^ (i >> 5 & 7)" and "i + i / 32" count banks, not lanes. */
+static bool spreads_over_banks(const struct parser *p, const struct token *op)
+{
+    if (op->source->is_option || op < p->unit->tokens + 3 || op >= p->unit->end)
+        return false;
+    const struct token *before = op - 2;
+    while (before > p->unit->tokens && spec_is(before, "("))
+        before--;
+    return spec_is_any(before, "^ ^=") || (spec_is(op - 2, "+") && op[-3].text == op[-1].text);
+}
+
 static void warn_of_warp_size(struct parser *p, const char *op, struct value b,
                               const struct token *at)
 {
     uint64_t number = 0;
     const uint64_t telling = op[0] == '&' ? 31 : op[0] == '>' ? 5 : strchr("/%", op[0]) ? 32 : 0;
     if (!telling || at->source->built_in || p->now.unevaluated || b.runtime ||
-        !spec_is_constant(p, b, &number) || number != telling)
+        !spec_is_constant(p, b, &number) || number != telling || spreads_over_banks(p, at))
         return;
     struct bc_diagnostic *warning =
         SPEC_WARN(p, BC_CODE_HARD_CODED_LANES, at,

@@ -157,4 +157,6 @@ void spec_move_fragment(struct parser *p, const struct token *name, struct value
         move_accumulator(&m, name, form, arguments);
     else
         move_operand(&m, name, form);
+    if (p->config->probed)
+        spec_probe_fragment(p, m.start, m.line_bytes);
 }

@@ -365,7 +365,8 @@ static const struct token *enter_block(struct host *host, const struct token *op
 static const struct token *enter(struct host *host, const struct token *at, const struct token *end)
 {
     const struct token *opening = condition_of(at);
-    if (spec_is(at, "{")) return enter_block(host, at);
+    if (spec_is(at, "{"))
+        return enter_block(host, at);
     if (spec_is_any(at, "for while do"))
         spoil(host, at, end);
     if (spec_is(at, "do"))
@@ -392,7 +393,8 @@ static void find_aliases(struct host *host)
     const struct item *function = host->function;
     const struct token *lambda_end = function->first;
     host->aliased = spec_table(&host->p->unit->context->arena);
-    for (const struct token *at = function->first; host->p->unit->has_goto && at < function->end; at++)
+    for (const struct token *at = function->first; host->p->unit->has_goto && at < function->end;
+         at++)
         host->has_goto |= spec_is(at, "goto");
     for (const struct token *at = function->body ? function->body : function->first;
          at < function->end; at++) {

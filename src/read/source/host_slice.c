@@ -92,7 +92,8 @@ static void choose(struct slicer *slicer, guint statement)
 
 static void choose_all(struct slicer *slicer, const GArray *statements)
 {
-    for (guint i = 0; i < statements->len && g_array_index(statements, guint, i) < slicer->last; i++)
+    for (guint i = 0; i < statements->len && g_array_index(statements, guint, i) < slicer->last;
+         i++)
         choose(slicer, g_array_index(statements, guint, i));
 }
 

@@ -138,7 +138,9 @@ static void bind_pragmas(struct unit *unit, struct item *kernel)
 {
     kernel->first_pragma = unit->bound_pragmas;
     while (unit->bound_pragmas < unit->pragmas->len &&
-           unit->tokens + g_array_index(unit->pragmas, struct pragma, unit->bound_pragmas).position < kernel->end)
+           unit->tokens +
+                   g_array_index(unit->pragmas, struct pragma, unit->bound_pragmas).position <
+               kernel->end)
         unit->bound_pragmas++;
     kernel->pragma_count = unit->bound_pragmas - kernel->first_pragma;
 }
@@ -152,7 +154,9 @@ static const struct token *index_item(struct unit *unit, const struct token *fir
     item->is_prototype = is_prototype(unit, item);
     if (space) {
         g_ptr_array_add(unit->items, item);
-        unit->kernels += item->is_kernel; if (item->is_kernel) bind_pragmas(unit, item);
+        unit->kernels += item->is_kernel;
+        if (item->is_kernel)
+            bind_pragmas(unit, item);
         if (first->follows_guess) /* what was left out is no part of it */
             ((struct token *)first)->guess = 0;
     }

@@ -34,7 +34,7 @@ static bool add_config(struct search *search, const struct launch_path *path)
     struct context *context = unit->context;
     struct kernel_config *config = SPEC_NEW(&context->arena, struct kernel_config);
     spec_config_init(config, unit, search->model->item);
-    config->rewriting = search->model->rewriting;
+
     config->path = *path;
     config->facts = search->model->facts; /* what is learnt of the host code holds for all */
     search->paths++;

@@ -145,6 +145,7 @@ static void describe(struct parser *p)
     kernel->block_is_guessed = config->block_is_guessed;
     kernel->lanes = config->lanes;
     kernel->launch = config->launch;
+    kernel->dynamic_bytes = config->dynamic_bytes;
     kernel->shared_bytes += config->dynamic_bytes;
     bc_notes_append(&kernel->notes, config->notes);
     bc_notes_append(&kernel->notes, p->unit->notes);

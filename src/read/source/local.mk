@@ -1,7 +1,14 @@
 libcore_la_SOURCES += \
+	src/base/edits.c \
+	src/base/edits.h \
 	src/base/temporary.c \
 	src/base/temporary.h \
 	src/driver/fallback.c \
+	src/driver/patch_kernel.c \
+	src/driver/patch_kernel.h \
+	src/fix/rewrite.c \
+	src/fix/rewrite.h \
+	src/read/object/headers.c \
 	src/result/guess.c \
 	src/read/source/arithmetic.c \
 	src/read/source/builtin.c \
@@ -52,6 +59,9 @@ libcore_la_SOURCES += \
 	src/read/source/reader.c \
 	src/read/source/record.c \
 	src/read/source/rewrite.c \
+	src/read/source/rewrite_dynamic.c \
+	src/read/source/rewrite_functions.c \
+	src/read/source/rewrite_rows.c \
 	src/read/source/scope.c \
 	src/read/source/site.c \
 	src/read/source/specifier.c \

@@ -242,14 +242,17 @@ static void fill_parameter(struct parser *p, struct value place, struct declarat
     }
     if (type->kind == TYPE_POINTER) {
         value = pointer_parameter(p, &declarator, name, index, passed);
-    } else if (!spec_is_number(type) || (!spec_given_scalar(p, name, index, type, &value) &&
-                                         !passed_scalar(p, name, passed, type, &value))) {
+    } else if (!spec_is_number(type) || p->config->probed ||
+               (!spec_given_scalar(p, name, index, type, &value) &&
+                !passed_scalar(p, name, passed, type, &value))) {
         const struct bc_instruction unset = {
             .op = BC_OP_UNKNOWN,
             .bits = spec_bits(type),
             .flags = BC_UNIFORM,
             .index = bc_add_reason(p->program, "%s is not set (--arg %s=VALUE)", name, name)};
         value = (struct value){.type = type, .ref = bc_compute(p->ir, unset), .runtime = true};
+        if (type->kind == TYPE_INTEGER && type->size >= 2 && (uint32_t)index < 64)
+            p->kernel.unset_integers |= bc_bit((uint32_t)index);
     }
     spec_initialise(p, place, spec_is_integer(type) ? spec_hide(p, value) : value);
 }

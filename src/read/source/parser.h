@@ -196,7 +196,9 @@ struct kernel_config {
     bool merges;         /* shared accesses, as nvcc does */
     bool has_bad_option; /* which is no reason to go on with other kernels */
     bool was_read;       /* so that a failure is the engine's */
-    bool block_is_guessed, has_launch_bounds, has_shared, listing, rewriting;
+    bool block_is_guessed, has_launch_bounds, has_shared, listing;
+    const struct token
+        *probed;   /* the name of an array whose subscripts are checked, for any arguments */
     GArray *given; /* struct given */
     GHashTable *facts;
     struct bc_notes *notes;
@@ -233,6 +235,7 @@ struct parser {
     guint host_mark;                 /* where the code of the host's statement at hand starts */
     const struct token *wanted_type; /* the last name that had to be a type */
     const struct token *guess;       /* the first that was read of those that an #if guessed */
+    bc_ref column;                   /* the last subscript that was probed */
     GArray *prologue, *register_notes;
     GPtrArray *assignments; /* cells */
     GPtrArray *memories;    /* the objects that are not private */
@@ -662,10 +665,11 @@ void spec_run(struct parser *p, void *data);
 /* Analyses a JSON description, or lists it. */
 void spec_read_json(struct unit *unit, GBytes *bytes, bool listing);
 void spec_list(struct parser *p, void *data);
-/* Records an inner subscript of a shared array, for spec_rewrite to check its range. */
+/* These add sites that tell whether a subscript, or a wmma fragment, may leave its row. */
 void spec_probe_subscript(struct parser *p, struct value row, struct value index,
                           const struct token *at);
-/* NULL if this instance of the kernel has no such array. */
-char *spec_rewrite(struct parser *p, const struct bc_rewrite *rewrite);
+void spec_probe_fragment(struct parser *p, struct value start, uint32_t line_bytes);
+/* Does nothing if this instance of the kernel has no such array. */
+void spec_rewrite(struct parser *p, const struct bc_rewrite *rewrite, struct bc_changes *changes);
 
 #endif

@@ -138,7 +138,7 @@ static struct value subscript(struct parser *p, struct value base)
     }
     if (base.type->kind != TYPE_POINTER && base.type->kind != TYPE_ARRAY)
         SPEC_FAIL(p, opening, "%s cannot be subscripted", SPEC_TYPE(p, base.type));
-    if (p->config->rewriting && base.type->kind == TYPE_ARRAY)
+    if (p->config->probed && base.type->kind == TYPE_ARRAY)
         spec_probe_subscript(p, base, index, opening);
     return spec_dereference(p, spec_advance(p, spec_rvalue(p, base), index, false, opening),
                             opening);

@@ -225,6 +225,16 @@ unsigned __activemask() { return __ballot(1); }
 unsigned __lane_id() { return lane; }
 int __builtin_amdgcn_readfirstlane(int v) { return __lane_value(v, __ffsll(__ballot(1)) - 1); }
 
+// AMD's hsa_kernel_dispatch_packet_t, as far as it tells the launch.
+
+const void *__builtin_amdgcn_dispatch_ptr()
+{
+    unsigned packet[8] = {(unsigned)__unknown(), blockDim.x | blockDim.y << 16, blockDim.z,
+                          gridDim.x * blockDim.x, gridDim.y * blockDim.y, gridDim.z * blockDim.z,
+                          (unsigned)__unknown(), __builtin_amdgcn_groupstaticsize() + __dynamic_shared()};
+    return packet;
+}
+
 // Cooperative groups.
 
 struct thread_group {

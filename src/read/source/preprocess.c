@@ -54,7 +54,9 @@ static struct macro *macro_named(struct preprocessor *pp, const struct token *na
                             ? bc_job_swept(pp->context->job, name->text)
                             : NULL;
     if (swept) {
-        macro = spec_define_text(&pp->macros, "--sweep", name->text, swept); macro->fixed = true; pp->context->has_swept_macro = true;
+        macro = spec_define_text(&pp->macros, "--sweep", name->text, swept);
+        macro->fixed = true;
+        pp->context->has_swept_macro = true;
     }
     return macro;
 }
@@ -365,7 +367,8 @@ const struct token *spec_end_of_piece(const struct token *at)
     const bool ends_with_line = spec_starts_directive(at);
     do
         at++;
-    while (at->kind != TOKEN_END && !(ends_with_line ? at->starts_line : spec_starts_directive(at)));
+    while (at->kind != TOKEN_END &&
+           !(ends_with_line ? at->starts_line : spec_starts_directive(at)));
     return at;
 }
 
@@ -492,6 +495,7 @@ static void predefine(struct preprocessor *pp, const struct token *first)
     struct arena *arena = &pp->context->arena;
     const GArray *archs = unit->archs ? unit->archs : pp->context->job->options->archs;
     const bool hip = !pp->context->opencl && is_hip(unit->main, first);
+    pp->context->is_hip = hip;
     if (hip && !archs->len)
         archs = unit->archs = g_array_append_vals(spec_array(arena, sizeof(struct bc_arch)),
                                                   bc_arch_find("gfx942"), 1);
@@ -521,7 +525,8 @@ static void note_dependence(gpointer name, gpointer macro, gpointer data)
 static void define_options(struct preprocessor *pp)
 {
     BC_EACH_ENTRY (define, &pp->context->job->options->defines) {
-        const char *swept = bc_job_swept(pp->context->job, define->name); pp->context->has_swept_macro |= swept != NULL;
+        const char *swept = bc_job_swept(pp->context->job, define->name);
+        pp->context->has_swept_macro |= swept != NULL;
         spec_define_text(&pp->macros, "-D", define->name, swept ? swept : define->text)->fixed =
             true;
     }

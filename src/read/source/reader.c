@@ -5,14 +5,16 @@
 enum { OLDEST_MERGING_SM = 70 };
 
 struct reading {
-    struct context *context; struct kept *kept; struct bc_input *input;
+    struct context *context;
+    struct kept *kept;
+    struct bc_input *input;
     struct source source;
     GHashTable *done; /* the kernels' items */
     bool listing, cannot_compile;
     /* For `rewrite`: */
     const char *kernel;
     const struct bc_rewrite *rewrite;
-    char *rewritten;
+    struct bc_changes *changes;
 };
 
 /* Any text is taken. So is UTF-16, to be refused by name. */
@@ -45,7 +47,7 @@ static void note_source(struct bc_sink *sink, const struct source *source)
 static void rewrite_kernel(struct parser *p, void *data)
 {
     struct reading *reading = data;
-    reading->rewritten = spec_rewrite(p, reading->rewrite);
+    spec_rewrite(p, reading->rewrite, reading->changes);
 }
 
 static bool is_fatal(const struct reading *reading, const struct bankcheck_error *error)
@@ -161,7 +163,7 @@ static void read_kernel(struct reading *reading, struct unit *unit, const struct
     struct context *context = reading->context;
     struct kernel_config model;
     spec_config_init(&model, unit, item);
-    model.rewriting = reading->kernel;
+
     if (reading->kernel ? strcmp(reading->kernel, model.name) != 0
                         : !bc_job_wants(context->job, model.name, NULL))
         return;
@@ -171,7 +173,7 @@ static void read_kernel(struct reading *reading, struct unit *unit, const struct
     }
     const GPtrArray *configs = spec_find_instances(&model);
     BC_EACH_POINTER (struct kernel_config, config, configs) {
-        if (reading->rewritten)
+        if (reading->changes && reading->changes->edits)
             return;
         if (!config->failure &&
             !spec_try(context, read_instance, &(struct instance){reading, config}))
@@ -212,7 +214,7 @@ static struct unit *read_unit(struct reading *reading, const struct source *sour
     unit->archs = archs;
     spec_preprocess(unit);
     spec_index(unit);
-    
+
     warn_of_skipped_statements(unit);
     return unit;
 }
@@ -220,7 +222,9 @@ static struct unit *read_unit(struct reading *reading, const struct source *sour
 /* One for each run of targets whose compilers' macros give the same text. */
 static GPtrArray *read_units(struct reading *reading, const struct source *source)
 {
-    struct arena *arena = &reading->context->arena; const GArray *archs = reading->context->job->options->archs; GPtrArray *units = spec_pointers(arena);
+    struct arena *arena = &reading->context->arena;
+    const GArray *archs = reading->context->job->options->archs;
+    GPtrArray *units = spec_pointers(arena);
     struct unit *unit = read_unit(reading, source, NULL);
     g_ptr_array_add(units, unit);
     if (unit->dependence == SAME_EVERYWHERE || archs->len < 2 || reading->listing)
@@ -329,7 +333,8 @@ static void read_input(void *data)
             spec_read_json(&unit, bytes, reading->listing);
         return;
     }
-    if (!reading->kept->units) spec_refuse_other_language(context, source);
+    if (!reading->kept->units)
+        spec_refuse_other_language(context, source);
     if (reading->kept->units || spec_try(context, read_source, reading))
         read_all_kernels(reading);
     else
@@ -355,13 +360,14 @@ static bool list(struct bc_job *job, struct bc_input *input, struct bankcheck_er
     return run(job, &(struct reading){.input = input, .listing = true}, error);
 }
 
-static char *rewrite(struct bc_job *job, struct bc_input *input, const char *kernel,
-                     const struct bc_rewrite *change, struct bankcheck_error *error)
+static bool rewrite(struct bc_job *job, struct bc_input *input, const char *kernel,
+                    const struct bc_rewrite *wanted, struct bc_changes *changes,
+                    struct bankcheck_error *error)
 {
-    struct reading reading = {.input = input, .kernel = kernel, .rewrite = change};
-    if (run(job, &reading, error) && !reading.rewritten)
-        bc_fail(error, BANKCHECK_INPUT, "only a kernel in C can be patched");
-    return reading.rewritten;
+    struct reading reading = {
+        .input = input, .kernel = kernel, .rewrite = wanted, .changes = changes};
+    return run(job, &reading, error) &&
+           (changes->edits || bc_fail(error, BANKCHECK_INPUT, "only a kernel in C can be patched"));
 }
 
 const struct bc_reader bc_description_reader = {

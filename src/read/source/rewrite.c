@@ -38,84 +38,40 @@ void spec_add_to_extent(struct patch *patch, uint32_t dimension, uint64_t more)
                                           : spec_format(arena, "%s + %" PRIu64, extent, more));
 }
 
-static const char probe[] = "subscript";
-
-void spec_probe_subscript(struct parser *p, struct value row, struct value index,
-                          const struct token *at)
+/* " + (N == 16 || N == 32 ? 1 : 0)" */
+static const char *padding_for(const struct patch *patch, const uint64_t *columns, size_t count,
+                               uint32_t padding)
 {
-    const struct object *object = row.object;
-    if (object->space != BC_SHARED || !object->name || row.type == object->type ||
-        !spec_is_integer(index.type))
-        return;
-    const struct bc_site site = {.name = probe,
-                                 .place = spec_place(at),
-                                 .kind = {BC_SHARED, BC_LOAD, 1},
-                                 .array = {.name = object->name, .bytes = row.type->count}};
-    const bc_ref address = spec_convert(p, index, &spec_long, at).ref;
-    spec_emit(p, (struct bc_instruction){.op = BC_OP_ACCESS,
-                                         .bits = 64,
-                                         .a = address,
-                                         .index = bc_add_site(p->program, &site)});
+    struct arena *arena = &patch->text->p->arena;
+    const char *extent = spec_extent_text(patch, patch->uses.rank - 1);
+    const char *test = "";
+    for (size_t i = 0; i < count; i++)
+        test = spec_format(arena, "%s%s%s == %" PRIu64, test, i ? " || " : "", extent, columns[i]);
+    return spec_format(arena, " + (%s ? %u : 0)", test, padding);
 }
 
-/* Did the launch use this subscript, and only inside its row? Under "tile[0][i]" that must be so
- * whatever the arguments are, since it is how people walk a whole array. */
-static bool stays_in_row(const struct patch *patch, const struct bc_tally *tally,
-                         const struct access *access, uint32_t dimension)
-{
-    const struct token *opening = spec_subscript(access->range.first, dimension);
-    const bool may_walk = access->kind != ACCESS_FRAGMENT && spec_is(opening - 2, "0") &&
-                          spec_is(opening - 3, "[") &&
-                          !(opening->span == 2 && opening[1].kind == TOKEN_NUMBER);
-    bool is_reached = false;
-    for (uint32_t i = 0; i < tally->sites->len; i++) {
-        const struct bc_site *site = bc_tally_site(tally, i);
-        const struct bc_tallied *count = bc_tallied_at(tally, i);
-        if (site->name != probe || strcmp(site->array.name, patch->rewrite->array) != 0 ||
-            !count->worst || site->place.line != opening->line ||
-            site->place.column != opening->column)
-            continue;
-        if (count->lowest <= count->highest &&
-            (count->lowest < 0 || count->highest >= (int64_t)site->array.bytes))
-            return false;
-        if (may_walk && (count->sums.unsure || count->worst->unknown_offset ||
-                         patch->text->p->kernel.notes.params->len || !patch->has_fixed_extents))
-            return false;
-        is_reached = true;
-    }
-    return is_reached;
-}
-
-/* New extents move the rows apart, so no subscript may run on from one into the next. */
-static void require_separate_rows(const struct patch *patch)
-{
-    struct parser *p = patch->text->p;
-    if (patch->uses.indirect)
-        SPEC_REFUSE(patch->text, patch->uses.indirect,
-                    "its addresses are computed other than by its subscripts");
-    if (!patch->bytes)
-        SPEC_REFUSE(patch->text, patch->uses.declared, "its size is set by the host");
-    GArray *runs = bc_job_run(p->context->job, &p->kernel, p->program, p->context->error);
-    if (!runs)
-        spec_raise(p->context);
-    spec_own(&p->arena, runs, (GDestroyNotify)g_array_unref);
-    BC_EACH (const struct bc_run, run, runs)
-        BC_EACH (const struct access, access, patch->uses.accesses)
-            for (uint32_t i = 1; !run->refused && i < patch->uses.rank; i++)
-                if (!stays_in_row(patch, run->tally, access, i))
-                    SPEC_REFUSE(patch->text, access->range.first,
-                                "a subscript may run past its row");
-}
-
+/* Rows of a length that was not checked stay as they are. */
 static void pad_rows(struct patch *patch)
 {
+    struct arena *arena = &patch->text->p->arena;
+    const uint32_t last = patch->uses.rank - 1;
     const uint32_t padding = patch->rewrite->map.pad_bytes / patch->element;
-    require_separate_rows(patch);
-    spec_add_to_extent(patch, patch->uses.rank - 1, padding);
+    const uint64_t columns = patch->rewrite->map.pad_period[0] / patch->element;
+    const GArray *checked = spec_require_separate_rows(patch, 1);
+    const char *term = NULL;
+    if (patch->rewrite->only_this_size)
+        term = padding_for(patch, &columns, 1, padding);
+    else if (checked)
+        term = padding_for(patch, (const void *)checked->data, checked->len, padding);
+    if (term)
+        spec_replace_bracketed(&patch->edits, spec_subscript(patch->uses.declared, last),
+                               spec_format(arena, "%s%s", spec_extent_text(patch, last), term));
+    else
+        spec_add_to_extent(patch, last, padding);
     BC_EACH (const struct access, access, patch->uses.accesses)
         if (access->kind == ACCESS_FRAGMENT)
             spec_insert(&patch->edits, access->pitch.last + 1,
-                        spec_format(&patch->text->p->arena, " + %u", padding), "");
+                        term ? term : spec_format(arena, " + %u", padding), "");
 }
 
 static void swap_last(struct patch *patch, const struct token *name)
@@ -141,10 +97,12 @@ static void require_plain_subscripts(const struct patch *patch, const struct tok
 }
 
 /* The aligned pieces that the map keeps whole. */
-static uint64_t whole_bytes(const struct bc_remap *map)
+uint64_t spec_whole_bytes(const struct bc_remap *map)
 {
-    const uint32_t moves =
-        bc_flipped_bits(map) | map->pad_bytes | map->pad_period[0] | map->element;
+    const struct bc_prior *prior = &map->prior;
+    const uint64_t moves = bc_flipped_bits(map) | map->pad_bytes | map->pad_period[0] |
+                           map->element | prior->pitch | prior->row |
+                           bc_ones(prior->swizzle.bits) << prior->swizzle.base;
     return bc_bit(bc_lowest(moves));
 }
 
@@ -154,17 +112,29 @@ static void require_whole_vectors(const struct patch *patch)
     if (uses->recast && !patch->has_fixed_type)
         SPEC_REFUSE(patch->text, uses->recast,
                     "it is accessed as another type, and its own can vary");
-    if (uses->widest > whole_bytes(&patch->rewrite->map))
+    if (uses->widest > spec_whole_bytes(&patch->rewrite->map))
         SPEC_REFUSE(patch->text, uses->recast,
                     "it is accessed %u bytes at a time, which the layout would tear", uses->widest);
 }
 
+static bool is_as_analysed(const struct object *object, const struct bc_array *array)
+{
+    const struct type *type = object->type;
+    if (array->declared_in && object->token->from != array->declared_at)
+        return false;
+    if (type->size && array->bytes && type->size != array->bytes)
+        return false;
+    while (type->kind == TYPE_ARRAY)
+        type = type->element;
+    return !array->element || type->size == array->element;
+}
+
 /* NULL if this instance of the kernel has no such array. */
-static const struct object *find_array(struct parser *p, const char *name)
+static const struct object *find_array(struct parser *p, const struct bc_array *array)
 {
     const struct object *found = NULL;
     BC_EACH_POINTER (const struct object, object, p->memories) {
-        if (object->space != BC_SHARED || strcmp(object->name, name) != 0)
+        if (object->space != BC_SHARED || strcmp(object->name, array->name) != 0)
             continue;
         if (found)
             SPEC_FAIL(p, object->token, "several arrays have its name");
@@ -172,7 +142,7 @@ static const struct object *find_array(struct parser *p, const char *name)
     }
     if (found && found->parameter >= 0)
         SPEC_FAIL(p, found->token, "its size is set by the host");
-    return found;
+    return found && is_as_analysed(found, array) ? found : NULL;
 }
 
 static const struct token *find_declaration(const struct whole_text *text,
@@ -197,16 +167,9 @@ static const struct token *find_declaration(const struct whole_text *text,
     SPEC_REFUSE(text, name, "it is not declared as a plain array");
 }
 
-static const struct token *start_of_statement(const struct whole_text *text, const struct token *at)
-{
-    while (at > text->first && !spec_is_any(at - 1, "; { } #"))
-        at--;
-    return at;
-}
-
 static bool has_fixed_type(const struct whole_text *text, const struct token *declared)
 {
-    for (const struct token *at = start_of_statement(text, declared); at < declared;
+    for (const struct token *at = spec_statement_start(text, declared); at < declared;
          at += at->span + 1) {
         if (spec_is_any(at, "< * ,"))
             return false;
@@ -224,27 +187,26 @@ static bool has_fixed_extents(const struct token *declared, uint32_t rank)
     return true;
 }
 
-/* Every extern array of a kernel is the same memory. Those of other kernels are not. */
-static void require_one_extern_array(const struct whole_text *text, const struct token *declared)
+/* The narrowest access to an array is taken for an element of a pointer whose type can vary. If
+ * that is wrong, the patch is safe but gains nothing. */
+static uint32_t narrowest_access(const struct parser *p, const struct object *object)
 {
-    const struct token *own = start_of_statement(text, declared);
-    const struct item *kernel = text->p->config->item;
-    const struct token keyword = {.text = spec_name(text->p, "extern")};
-    const GPtrArray *externs = spec_mentions(text, &keyword);
-    for (guint i = 0; externs && i < externs->len; i++) {
-        const struct token *at = externs->pdata[i];
-        const struct token *statement = start_of_statement(text, at);
-        const bool is_shared = spec_is(spec_skip_to(statement, "__shared__ ;"), "__shared__") &&
-                               at[1].kind != TOKEN_STRING;
-        bool is_elsewhere = false;
-        BC_EACH_POINTER (const struct item, item, text->p->unit->items)
-            is_elsewhere |= item->is_kernel && item != kernel &&
-                            item->first->source == at->source && item->first->from <= at->from &&
-                            at->from <= item->end[-1].from;
-        if (is_shared && !is_elsewhere &&
-            (statement != own || !spec_is(spec_skip_to(own, ", ;"), ";")))
-            SPEC_REFUSE(text, at, "another extern array may be the same memory");
-    }
+    uint32_t bytes = UINT32_MAX;
+    BC_EACH (const struct bc_site, site, p->program->sites)
+        if (!g_strcmp0(site->array.name, object->name))
+            bytes = MIN(bytes, (uint32_t)bc_bit(bc_lowest(site->kind.bytes)));
+    return bytes;
+}
+
+static void take_view(struct patch *patch, const struct token *pointer)
+{
+    const struct token *star = pointer;
+    while (!spec_is(star, "*"))
+        star--;
+    const uint32_t bytes =
+        spec_bytes_of((struct range){spec_statement_start(patch->text, pointer), star - 1});
+    patch->has_fixed_type = bytes != 0;
+    patch->element = bytes ? bytes : narrowest_access(patch->text->p, patch->object);
 }
 
 static struct patch start_patch(const struct whole_text *text, const struct object *object,
@@ -255,47 +217,60 @@ static struct patch start_patch(const struct whole_text *text, const struct obje
     for (; type->kind == TYPE_ARRAY; type = type->element)
         rank++;
     const struct token *declared = find_declaration(text, object, rank);
-    if (!object->type->size)
-        require_one_extern_array(text, declared);
     if (!object->type->size && rank > 1)
         SPEC_REFUSE(text, declared, "its size is set by the host");
-    return (struct patch){.text = text,
+    const struct token *name =
+        object->type->size ? declared : spec_name_of_dynamic_memory(text, declared);
+    struct patch patch = {.text = text,
                           .rewrite = rewrite,
-                          .uses = spec_find_uses(text, declared, rank),
-                          .edits = spec_edits(text, declared),
+                          .object = object,
+                          .uses = spec_find_uses(text, name, rank),
+                          .edits = spec_edits(text, name),
                           .element = (uint32_t)MAX(type->size, 1),
                           .bytes = object->type->size,
                           .row_bytes = object->type->element->size,
                           .has_fixed_type = has_fixed_type(text, declared),
-                          .has_fixed_extents = has_fixed_extents(declared, rank)};
+                          .has_fixed_extents = has_fixed_extents(declared, rank),
+                          .is_local = spec_kernel_around(text, name) != NULL};
+    if (name != declared)
+        take_view(&patch, name);
+    return patch;
 }
 
-char *spec_rewrite(struct parser *p, const struct bc_rewrite *rewrite)
+static void swap_dimensions(struct patch *patch)
 {
-    const struct object *object = find_array(p, rewrite->array);
+    const struct bc_prior *prior = &patch->rewrite->map.prior;
+    if (prior->pitch || prior->swizzle.bits || patch->rewrite->only_this_size ||
+        spec_require_separate_rows(patch, 2))
+        SPEC_REFUSE(patch->text, patch->uses.declared, "its dimensions must be swapped by hand");
+    swap_last(patch, patch->uses.declared);
+    BC_EACH (const struct access, access, patch->uses.accesses)
+        swap_last(patch, access->range.first);
+}
+
+void spec_rewrite(struct parser *p, const struct bc_rewrite *rewrite, struct bc_changes *changes)
+{
+    const struct object *object = find_array(p, &rewrite->array);
     if (!object)
-        return NULL;
-    spec_finish(p);
-    const struct whole_text text = spec_whole_text(p, object->token->source);
-    struct patch patch = start_patch(&text, object, rewrite);
+        return;
+    const struct whole_text *text = spec_whole_text(p, object->token->source);
+    struct patch patch = start_patch(text, object, rewrite);
     require_whole_vectors(&patch);
     BC_EACH (const struct access, access, patch.uses.accesses) {
         if (access->kind == ACCESS_SUBSCRIPTS)
             require_plain_subscripts(&patch, access->range.first);
         if (access->kind == ACCESS_FRAGMENT && rewrite->kind != BC_PAD_ROWS)
-            SPEC_REFUSE(&text, access->range.first, "wmma takes only rows with a pitch");
+            SPEC_REFUSE(text, access->range.first, BC_NEEDS_ROWS);
     }
 
-    if (rewrite->kind == BC_MAP_INDEX) {
+    if (rewrite->kind == BC_MAP_INDEX)
         spec_map_accesses(&patch);
-    } else if (rewrite->kind == BC_PAD_ROWS) {
+    else if (rewrite->kind == BC_PAD_ROWS)
         pad_rows(&patch);
-    } else {
-        require_separate_rows(&patch);
-        swap_last(&patch, patch.uses.declared);
-        BC_EACH (const struct access, access, patch.uses.accesses)
-            swap_last(&patch, access->range.first);
-    }
-    g_string_assign(rewrite->file, patch.edits.source->name);
-    return spec_edited(&patch.edits);
+    else
+        swap_dimensions(&patch);
+    changes->edits = spec_finish_edits(&patch.edits);
+    changes->file = g_strdup(patch.edits.source->name);
+    changes->is_description = !p->config->item;
+    changes->is_local = patch.is_local;
 }

@@ -13,14 +13,19 @@
  * because it has different definitions. A skipped #include leaves its '#'. */
 struct whole_text {
     struct parser *p;
+    const struct source *edited;
     const struct token *first, *end;
-    GHashTable *mentions;           /* interned name: its tokens, in a GPtrArray */
-    GHashTable *definitions;        /* a macro's name: its struct macro, in a GPtrArray */
-    GHashTable *varying;            /* names of macros */
+    GHashTable *mentions;    /* interned name: its tokens, in a GPtrArray */
+    GHashTable *definitions; /* a macro's name: its struct macro, in a GPtrArray */
+    GHashTable *varying;     /* names of macros */
+    GHashTable *expansions;  /* where a token is spelt: how often it stands here */
+    /* The names that patches add, by their array's token and stem, and the count of each stem. */
+    GHashTable *new_names, *name_counts;
     const struct token **enclosing; /* per token, the bracket that is open there, or NULL */
 };
 
-struct whole_text spec_whole_text(struct parser *p, const struct source *edited);
+/* It is kept with the unit. */
+const struct whole_text *spec_whole_text(struct parser *p, const struct source *edited);
 const GPtrArray *spec_mentions(const struct whole_text *text, const struct token *name);
 /* For a closing bracket, its opening one. */
 const struct token *spec_enclosing(const struct whole_text *text, const struct token *token);
@@ -29,6 +34,17 @@ const struct token *spec_scope_end(const struct whole_text *text, const struct t
 /* The '<' of the template arguments that end at `closing`, or NULL. */
 const struct token *spec_opening_angle(const struct whole_text *text, const struct token *closing);
 bool spec_is_in_function(const struct whole_text *text, const struct token *token);
+const struct token *spec_statement_start(const struct whole_text *text, const struct token *token);
+/* The '{' of a function around the token that is declared with one of `words`, or NULL. */
+const struct token *spec_function_around(const struct whole_text *text, const struct token *token,
+                                         const char *words);
+static inline const struct token *spec_kernel_around(const struct whole_text *text,
+                                                     const struct token *token)
+{
+    return spec_function_around(text, token, "__global__ __kernel kernel");
+}
+/* Might other files include it? */
+bool spec_is_header(const struct unit *unit, const struct source *source);
 /* Might a macro that is not expanded bring in `name`? */
 bool spec_may_hide(const struct whole_text *text, const struct token *macro, const char *name);
 /* False for a macro that is not expanded and may hold an operator. */
@@ -112,6 +128,15 @@ struct array_uses {
 struct array_uses spec_find_uses(const struct whole_text *text, const struct token *declared,
                                  uint32_t rank);
 
+/* Is the pointer that is declared at `name` changed before `end`? */
+bool spec_is_moved(const struct token *name, const struct token *end);
+
+/* rewrite_dynamic.c */
+
+/* The one name by which the kernel reaches an extern array: its own, or a pointer's. */
+const struct token *spec_name_of_dynamic_memory(const struct whole_text *text,
+                                                const struct token *declared);
+
 /* rewrite_edits.c */
 
 /* Changes to one file. Each belongs to a token of the whole text. */
@@ -134,15 +159,16 @@ void spec_replace_bracketed(struct edits *edits, const struct token *opening, co
 void spec_insert_above(struct edits *edits, const struct token *token, const char *lines);
 /* Adds a line above that of `token`, if the token starts it. */
 void spec_insert_line(struct edits *edits, const struct token *token, const char *line);
-/* The file's new text, to be freed. */
-char *spec_edited(const struct edits *edits);
+/* An array of struct bc_edit, to be freed. */
+GArray *spec_finish_edits(const struct edits *edits);
 
-/* rewrite_map.c, rewrite.c */
+/* rewrite.c, rewrite_rows.c, rewrite_map.c, rewrite_functions.c */
 
 /* An array that is being given a layout. */
 struct patch {
     const struct whole_text *text;
     const struct bc_rewrite *rewrite;
+    const struct object *object;
     struct array_uses uses;
     struct edits edits;
     uint32_t element;
@@ -150,6 +176,7 @@ struct patch {
     uint64_t row_bytes; /* of one step of the outermost subscript */
     /* Whether these are the same in every instance and under every -D. */
     bool has_fixed_type, has_fixed_extents;
+    bool is_local; /* to one kernel */
 };
 
 /* The '[' of a subscript or extent after `name`. */
@@ -157,7 +184,45 @@ const struct token *spec_subscript(const struct token *name, uint32_t dimension)
 /* An extent as written, in parentheses unless it binds at least as tightly as a sum. */
 const char *spec_extent_text(const struct patch *patch, uint32_t dimension);
 void spec_add_to_extent(struct patch *patch, uint32_t dimension, uint64_t more);
+/* The aligned pieces that the map keeps whole. */
+uint64_t spec_whole_bytes(const struct bc_remap *map);
+/* Refuses unless the last `dimensions` subscripts stay in their ranges. If there may be instances
+ * that were not checked, returns the last extents of those that were, as uint64_t; else NULL. */
+const GArray *spec_require_separate_rows(const struct patch *patch, uint32_t dimensions);
 /* Sends every access through an index function. */
 void spec_map_accesses(struct patch *patch);
+
+/* How an index function keeps inside the array. All but the first and the last take a size. */
+enum bound {
+    BOUND_BY_DECLARATION,
+    BOUND_BY_MULTIPLE,      /* it does nothing unless the array holds whole spans */
+    BOUND_BY_EXACT_SIZE,    /* or unless it is of the size that was analysed */
+    BOUND_BY_HOST_AND_TYPE, /* the size is an element's */
+    BOUND_BY_HOST,
+};
+
+/* What is added to the file. A name is NULL until an access needs it. */
+struct mapper {
+    struct patch *patch;
+    struct arena *arena;
+    const char *array;
+    uint32_t span;   /* elements within which a swizzle moves them; 0 for a padding */
+    uint32_t vector; /* elements that a compiler merges, or 0 */
+    enum bound bound;
+    const char *index, *step, *at, *via;
+};
+
+static inline bool spec_takes_size(const struct mapper *mapper)
+{
+    return mapper->bound != BOUND_BY_DECLARATION && mapper->bound != BOUND_BY_HOST;
+}
+
+/* "tile[0][0]" for a depth of 2. */
+const char *spec_first_part(const struct mapper *mapper, const char *name, uint32_t depth);
+/* The first argument of the index function with its comma, or "". */
+const char *spec_size_argument(const struct mapper *mapper, const char *name);
+/* The bytes that the array needs under the map. */
+uint64_t spec_mapped_bytes(const struct patch *patch);
+void spec_define_functions(const struct mapper *mapper);
 
 #endif

@@ -90,7 +90,8 @@ static void insert_lines(struct edits *edits, uint32_t at, const char *lines)
 {
     const struct source *source = edits->source;
     g_autoptr(GString) text = g_string_new(lines);
-    if (memmem(source->text, source->size, "\r\n", 2))
+    const char *end = memchr(source->text, '\n', source->size);
+    if (end && end > source->text && end[-1] == '\r')
         g_string_replace(text, "\n", "\r\n", 0);
     add(edits, (struct edit){NULL, at, at, spec_format(&edits->text->p->arena, "%s", text->str)});
 }
@@ -121,9 +122,7 @@ static const struct token *start_of_declaration(const struct whole_text *text,
     for (const struct token *outer;
          (outer = spec_enclosing(text, token)) && !opens_namespace(outer);)
         token = outer;
-    while (token > text->first && !spec_is_any(token - 1, "; { } #"))
-        token--;
-    return token;
+    return spec_statement_start(text, token);
 }
 
 /* Lines put at `from` are seen at `to` unless an arm of an #if ends between them. */
@@ -175,22 +174,6 @@ static gint compare_edits(gconstpointer left, gconstpointer right)
     return a->from != b->from ? BC_COMPARE(a->from, b->from) : BC_COMPARE(a->to, b->to);
 }
 
-/* How often each edited token is expanded. */
-static GHashTable *count_expansions(const struct edits *edits)
-{
-    GHashTable *counts = spec_table(&edits->text->p->arena);
-    BC_EACH (const struct edit, edit, edits->list)
-        if (edit->token)
-            g_hash_table_insert(counts, (gpointer)edit->token->spelled, NULL);
-    for (const struct token *at = edits->text->first; at < edits->text->end; at++) {
-        gpointer count = NULL;
-        if (g_hash_table_lookup_extended(counts, at->spelled, NULL, &count))
-            g_hash_table_insert(counts, (gpointer)at->spelled,
-                                GUINT_TO_POINTER(GPOINTER_TO_UINT(count) + 1));
-    }
-    return counts;
-}
-
 static bool are_alike(const struct edit *a, const struct edit *b)
 {
     return !compare_edits(a, b) && !strcmp(a->text, b->text) && a->token && b->token &&
@@ -200,7 +183,7 @@ static bool are_alike(const struct edit *a, const struct edit *b)
 /* Drops the repeats of each edit, of which there must be one per expansion. */
 static void join_expansions(const struct edits *edits)
 {
-    GHashTable *counts = count_expansions(edits);
+    GHashTable *counts = edits->text->expansions;
     struct edit *edit = (struct edit *)(void *)edits->list->data;
     guint kept = 0;
     for (guint i = 0, next = 1; i < edits->list->len; i = next++) {
@@ -216,18 +199,12 @@ static void join_expansions(const struct edits *edits)
     g_array_set_size(edits->list, kept);
 }
 
-char *spec_edited(const struct edits *edits)
+GArray *spec_finish_edits(const struct edits *edits)
 {
-    const struct source *source = edits->source;
     g_array_sort(edits->list, compare_edits);
     join_expansions(edits);
-    GString *out = g_string_new(NULL);
-    uint32_t done = 0;
-    BC_EACH (const struct edit, edit, edits->list) {
-        g_string_append_len(out, source->text + done, edit->from - MIN(done, edit->from));
-        g_string_append(out, edit->text);
-        done = MAX(done, edit->to);
-    }
-    g_string_append_len(out, source->text + done, (gssize)(source->size - done));
-    return g_string_free(out, FALSE);
+    GArray *finished = bc_edits_new();
+    BC_EACH (const struct edit, edit, edits->list)
+        bc_add_edit(finished, edit->from, edit->to, edit->text);
+    return finished;
 }

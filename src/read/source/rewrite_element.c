@@ -23,6 +23,7 @@ struct follower {
     const struct whole_text *text;
     uint32_t widest;
     uint32_t depth;
+    bool in_callables;
 };
 
 typedef bool check(struct follower *follower, struct range range);
@@ -49,6 +50,13 @@ static bool has_mark(struct range range, const char *marks)
     return false;
 }
 
+static bool parameter_stays(struct follower *follower, struct range parameter,
+                            const struct token *body, check *stays)
+{
+    return parameter.last->kind == TOKEN_NAME && !has_mark(parameter, "...") &&
+           every_mention(follower, parameter.last, body + body->span, stays);
+}
+
 /* Checks the parameter in each definition of the callee. An element may be taken by value. */
 static bool callee_keeps(struct follower *follower, struct argument argument, check *stays)
 {
@@ -64,11 +72,81 @@ static bool callee_keeps(struct follower *follower, struct argument argument, ch
             continue;
         needs_body = true;
         has_body |= body != NULL;
-        if (body && (parameter.last->kind != TOKEN_NAME || has_mark(parameter, "...") ||
-                     !every_mention(follower, parameter.last, body + body->span, stays)))
+        if (body && !parameter_stays(follower, parameter, body, stays))
             return false;
     }
     return is_taken && has_body == needs_body;
+}
+
+/* Is the name a parameter or a variable here, and so a functor or a lambda? */
+static bool names_object(const struct whole_text *text, const struct token *callee)
+{
+    if (callee->kind != TOKEN_NAME || spec_is_any(callee - 1, ". -> ::") ||
+        g_hash_table_contains(text->varying, callee->text))
+        return false;
+    BC_EACH_POINTER (const struct token, name, spec_mentions(text, callee)) {
+        const struct token *opening = spec_enclosing(text, name);
+        const struct token *body =
+            opening && spec_is(opening, "(") ? spec_body_of(opening - 1) : opening;
+        if (body && name < callee && callee < body + body->span &&
+            spec_is_any(name + 1, ", ) = ; {") &&
+            (spec_is_declared_with(name, "") || spec_is_declared_with(name, "& &&")))
+            return true;
+    }
+    return false;
+}
+
+static bool is_device_lambda(const struct whole_text *text, const struct token *parameters)
+{
+    const struct token *at = parameters - 1;
+    bool is_marked = false;
+    for (; spec_is_any(at, "__device__ __host__"); at--)
+        is_marked = true;
+    if (spec_is(at, ">") && spec_opening_angle(text, at))
+        at = spec_opening_angle(text, at) - 1;
+    return spec_is(at, "]") && !spec_ends_operand(spec_enclosing(text, at) - 1) &&
+           (is_marked || spec_function_around(text, at, "__global__ __device__ constexpr"));
+}
+
+static bool is_passed_around(const struct whole_text *text, const struct token *function)
+{
+    if (function->kind != TOKEN_NAME || spec_is_in_function(text, function))
+        return false;
+    BC_EACH_POINTER (const struct token, name, spec_mentions(text, function))
+        if (!spec_is_any(spec_is(name + 1, "<") ? spec_skip_angles(name + 1) : name + 1, "( <<<"))
+            return spec_declarations_of(text, function)->len > 0;
+    return false;
+}
+
+/* Could an object be a function with these parameters? */
+static bool is_callable(const struct whole_text *text, const struct token *parameters)
+{
+    return (spec_is(parameters - 1, ")") && spec_is(parameters - 3, "operator")) ||
+           is_device_lambda(text, parameters) || is_passed_around(text, parameters - 1);
+}
+
+/* A functor may be any that the text has. Other files cannot add to them unless it is a header. */
+static bool every_callable_keeps(struct follower *follower, struct argument argument)
+{
+    const struct whole_text *text = follower->text;
+    if (follower->in_callables || spec_is_header(text->p->unit, argument.callee->source))
+        return false;
+    bool holds = true;
+    follower->in_callables = true;
+    for (const struct token *at = text->first; holds && at < text->end; at++) {
+        const struct range parameter =
+            spec_is(at, "(") ? spec_parameter_at(at - 1, argument.position) : (struct range){0};
+        const bool has_pack = spec_is(at, "(") && spec_is(spec_skip_to(at + 1, "..."), "...");
+        if ((!has_pack && (!parameter.first || !has_mark(parameter, "& &&"))) ||
+            !is_callable(text, at))
+            continue;
+        const struct token *body = spec_skip_to(spec_after(at), "{ ;");
+        holds = !has_pack && spec_is(body, "{") &&
+                parameter_stays(follower, parameter, body, element_stays);
+    }
+    follower->in_callables = false;
+    const struct range call = {argument.callee, argument.opening + argument.opening->span};
+    return holds && element_stays(follower, call);
 }
 
 static bool is_type_name(const struct whole_text *text, const struct token *name)
@@ -161,7 +239,9 @@ static bool element_stays(struct follower *follower, struct range range)
     const struct argument argument = spec_as_argument(text, range);
     if (argument.callee)
         return takes_values(text, argument.callee) ||
-               callee_keeps(follower, argument, element_stays);
+               (names_object(text, argument.callee)
+                    ? every_callable_keeps(follower, argument)
+                    : callee_keeps(follower, argument, element_stays));
     const struct token *name = spec_assigned_name(range);
     if (name && spec_is_any(name - 1, "& &&"))
         return every_mention(follower, name, spec_scope_end(text, name), element_stays);

@@ -25,7 +25,8 @@ static bool is_cast_type(const struct whole_text *text, const struct token *clos
     const struct token *last = closing - 1;
     while (spec_is_any(last, qualifiers))
         last--;
-    return opening && opening[-1].kind != TOKEN_NAME &&
+    return opening &&
+           (opening[-1].kind != TOKEN_NAME || spec_is_any(opening - 1, statement_words)) &&
            (spec_is_any(last, "* &") || spec_bytes_of((struct range){opening + 1, last}));
 }
 

@@ -24,7 +24,7 @@ static GPtrArray *list_for(struct whole_text *text, GHashTable *table, const cha
 {
     GPtrArray *list = g_hash_table_lookup(table, name);
     if (!list)
-        g_hash_table_insert(table, (gpointer)name, list = spec_pointers(&text->p->arena));
+        g_hash_table_insert(table, (gpointer)name, list = spec_pointers(&text->p->context->arena));
     return list;
 }
 
@@ -150,10 +150,12 @@ static void drop_stray_braces(GArray *out, const struct source *edited)
 static void index_tokens(struct whole_text *text)
 {
     const struct token *open = NULL;
-    text->enclosing = spec_allocate(&text->p->arena,
+    text->enclosing = spec_allocate(&text->p->context->arena,
                                     (size_t)(text->end - text->first + 1) * sizeof(struct token *));
     for (const struct token *at = text->first; at < text->end; at++) {
         text->enclosing[at - text->first] = open;
+        const guint count = GPOINTER_TO_UINT(g_hash_table_lookup(text->expansions, at->spelled));
+        g_hash_table_insert(text->expansions, (gpointer)at->spelled, GUINT_TO_POINTER(count + 1));
         if (at->kind == TOKEN_NAME)
             g_ptr_array_add(list_for(text, text->mentions, at->text), (gpointer)at);
         else if (at->span)
@@ -163,10 +165,14 @@ static void index_tokens(struct whole_text *text)
     }
 }
 
-struct whole_text spec_whole_text(struct parser *p, const struct source *edited)
+static struct whole_text build(struct parser *p, const struct source *edited)
 {
-    struct arena *arena = &p->arena;
+    struct arena *arena = &p->context->arena;
     struct whole_text text = {.p = p,
+                              .edited = edited,
+                              .expansions = spec_table(arena),
+                              .new_names = spec_table(arena),
+                              .name_counts = spec_table(arena),
                               .mentions = spec_table(arena),
                               .definitions = spec_table(arena),
                               .varying = spec_table(arena)};
@@ -200,6 +206,19 @@ struct whole_text spec_whole_text(struct parser *p, const struct source *edited)
     text.end = &g_array_index(builder.out, struct token, builder.out->len - MARGIN);
     index_tokens(&text);
     return text;
+}
+
+const struct whole_text *spec_whole_text(struct parser *p, const struct source *edited)
+{
+    struct whole_text *text = p->unit->whole_text;
+    if (!text || text->edited != edited) {
+        const struct whole_text *earlier = text;
+        *(text = SPEC_NEW(&p->context->arena, struct whole_text)) = build(p, edited);
+        text->new_names = earlier ? earlier->new_names : text->new_names;
+        text->name_counts = earlier ? earlier->name_counts : text->name_counts;
+    }
+    text->p = p;
+    return p->unit->whole_text = text;
 }
 
 const GPtrArray *spec_mentions(const struct whole_text *text, const struct token *name)
@@ -240,6 +259,32 @@ bool spec_is_in_function(const struct whole_text *text, const struct token *toke
         if (spec_is(token, "{") && spec_is_any(token - 1, ") const noexcept"))
             return true;
     return false;
+}
+
+const struct token *spec_statement_start(const struct whole_text *text, const struct token *token)
+{
+    while (token > text->first && !spec_is_any(token - 1, "; { } #"))
+        token--;
+    return token;
+}
+
+static bool has_word_before(const struct whole_text *text, const struct token *body,
+                            const char *words)
+{
+    for (const struct token *at = spec_statement_start(text, body); at < body; at++)
+        if (spec_is_any(at, words))
+            return true;
+    return false;
+}
+
+const struct token *spec_function_around(const struct whole_text *text, const struct token *token,
+                                         const char *words)
+{
+    while ((token = spec_enclosing(text, token)))
+        if (spec_is(token, "{") && spec_is_any(token - 1, ") const noexcept") &&
+            has_word_before(text, token, words))
+            return token;
+    return NULL;
 }
 
 static bool is_parameter(const struct macro *macro, const char *name)
@@ -295,4 +340,11 @@ const struct source *spec_spelt_in(const struct whole_text *text, const struct t
             return source;
     }
     return NULL;
+}
+
+bool spec_is_header(const struct unit *unit, const struct source *source)
+{
+    const char *suffix = strrchr(source->name, '.');
+    return source != unit->main ||
+           (suffix && spec_among(suffix, ".h .cuh .hpp .hh .hxx .inc .inl"));
 }

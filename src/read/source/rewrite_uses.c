@@ -57,6 +57,14 @@ static bool is_changed(const struct token *name)
            (spec_is_any(name - 1, "++ --") && !spec_is_any(name + 1, "[ ->"));
 }
 
+bool spec_is_moved(const struct token *name, const struct token *end)
+{
+    for (const struct token *at = name + 1; at < end; at++)
+        if (at->text == name->text && is_changed(at))
+            return true;
+    return false;
+}
+
 static void add_alias(struct finder *finder, const struct token *name, const struct token *end,
                       struct pointer value)
 {
@@ -65,8 +73,7 @@ static void add_alias(struct finder *finder, const struct token *name, const str
         return;
     if (finder->aliases->len == MAX_NAMES)
         SPEC_REFUSE(finder->text, name, "it has over %d pointers into it", MAX_NAMES);
-    for (const struct token *at = name + 1; at < end; at++)
-        value.is_at_start &= at->text != name->text || !is_changed(at);
+    value.is_at_start &= !spec_is_moved(name, end);
     value.range = (struct range){name, name};
     const struct alias alias = {value, end};
     g_array_append_val(finder->aliases, alias);
@@ -202,26 +209,57 @@ static bool is_whole_statement(struct range range)
                : spec_is_any(last + 1, ", )") && spec_is_any(range.first - 1, "; ,");
 }
 
-/* "load_matrix_sync(fragment, &tile[y][x], COLUMNS)", where the pitch is spelt as the last extent.
- */
-static bool add_fragment(struct finder *finder, struct pointer element)
+static struct range without_parentheses(struct range range)
+{
+    while (spec_is(range.first, "(") && range.first + range.first->span == range.last)
+        range = (struct range){range.first + 1, range.last - 1};
+    return range;
+}
+
+static bool is_spelt_as_last_extent(const struct finder *finder, struct range pitch)
+{
+    const struct token *opening = spec_subscript(finder->uses.declared, finder->uses.rank - 1);
+    const struct range extent =
+        without_parentheses((struct range){opening + 1, opening + opening->span - 1});
+    pitch = without_parentheses(pitch);
+    bool is_same = pitch.last - pitch.first == extent.last - extent.first;
+    for (const struct token *at = pitch.first; is_same && at <= pitch.last; at++)
+        is_same = at->text == extent.first[at - pitch.first].text &&
+                  !g_hash_table_contains(finder->text->varying, at->text) &&
+                  (at->kind != TOKEN_MARK || spec_is_any(at, "+ - * / ( )"));
+    return is_same;
+}
+
+/* Takes in a cast to the array's own type, which leaves the pitch its meaning. */
+static struct range with_idle_cast(const struct finder *finder, struct range address)
+{
+    struct cast cast;
+    address = spec_grouped(finder->text, address);
+    if (!spec_find_cast(finder->text, address, &cast))
+        return address;
+    const struct token *type = cast.type.first + spec_is(cast.type.first, "const");
+    const bool is_idle = type + 1 == cast.type.last && spec_is(cast.type.last, "*") &&
+                         type->text == finder->uses.declared[-1].text;
+    return is_idle ? spec_grouped(finder->text, cast.whole) : address;
+}
+
+/* "load_matrix_sync(fragment, &tile[y][x], COLUMNS)" or the same with "tile[y]", where the pitch is
+ * spelt as the last extent. */
+static bool add_fragment(struct finder *finder, struct pointer start)
 {
     enum { FRAGMENT_ROW_BYTES = 16 };
-    const struct range address = {element.range.first - 1, element.range.last};
-    const struct argument argument = spec_as_argument(finder->text, address);
-    if (!element.is_at_start || finder->uses.rank < 2 || !spec_is(address.first, "&") ||
-        !argument.callee || !spec_is_any(argument.callee, "load_matrix_sync store_matrix_sync"))
+    struct range address = start.depth ? start.range : spec_grouped(finder->text, start.range);
+    if (!start.is_at_start || finder->uses.rank < 2 ||
+        (!start.depth && !spec_is(--address.first, "&")))
+        return false;
+    const struct argument argument =
+        spec_as_argument(finder->text, with_idle_cast(finder, address));
+    if (!argument.callee || !spec_is_any(argument.callee, "load_matrix_sync store_matrix_sync"))
         return false;
     const struct range pitch = spec_parameter_at(argument.opening - 1, 2);
-    const struct token *extent = spec_subscript(finder->uses.declared, finder->uses.rank - 1);
-    bool is_extent = pitch.first && pitch.last - pitch.first + 2 == extent->span;
-    for (const struct token *at = pitch.first; is_extent && at <= pitch.last; at++)
-        is_extent = at->text == extent[1 + at - pitch.first].text &&
-                    !g_hash_table_contains(finder->text->varying, at->text) &&
-                    (at->kind != TOKEN_MARK || spec_is_any(at, "+ - * / ( )"));
-    if (!is_extent)
+    if (!pitch.first || !is_spelt_as_last_extent(finder, pitch))
         return false;
-    const struct access access = {element.range, ACCESS_FRAGMENT, element.base, pitch};
+    const struct access access = {start.range, ACCESS_FRAGMENT, start.base, pitch};
     g_array_append_val(finder->uses.accesses, access);
     note_width(finder, address.first, FRAGMENT_ROW_BYTES);
     return true;
@@ -232,7 +270,7 @@ static void follow(struct finder *finder, struct pointer pointer)
     const struct whole_text *text = finder->text;
     while (pointer.depth && step_outwards(finder, &pointer))
         continue;
-    if (!pointer.depth && add_fragment(finder, pointer))
+    if (pointer.depth <= 1 && add_fragment(finder, pointer))
         return;
     uint32_t widest = 0;
     const bool stays = pointer.depth

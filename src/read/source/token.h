@@ -80,9 +80,9 @@ struct context {
     struct arena arena;
     GStringChunk *names;
     GString *scratch;
-    bool opencl;
+    bool opencl, is_hip;
     bool only_nvidia; /* among the targets */
- bool has_swept_macro;
+    bool has_swept_macro;
 };
 
 void spec_context_init(struct context *context, struct bc_job *job, struct bankcheck_error *error);

@@ -18,7 +18,10 @@ void spec_unit_init(struct unit *unit, struct context *context, struct source *m
         .unread = spec_table(arena),
         .namespaces = spec_table(arena),
 
-        .hosts = spec_table(arena), .blocks = spec_table(arena), .changed = spec_table(arena), .options = spec_table(arena),
+        .hosts = spec_table(arena),
+        .blocks = spec_table(arena),
+        .changed = spec_table(arena),
+        .options = spec_table(arena),
         .mentions = spec_table(arena),
         .guesses = spec_pointers(arena),
         .reported = spec_table(arena),

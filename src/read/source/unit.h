@@ -29,7 +29,7 @@ struct item {
     const struct token *owner; /* of a function defined as "owner::name" */
     const struct space *space;
     guint first_pragma, pragma_count; /* of a kernel: those before it or in it */
- bool is_kernel, is_statement, is_prototype;
+    bool is_kernel, is_statement, is_prototype;
 };
 
 /* The items that declare one name. */
@@ -93,7 +93,7 @@ struct unit {
     GHashTable *hosts, *blocks, *changed;
     struct whole_text *whole_text; /* and for all the patches */
     uint32_t kernels;
- guint bound_pragmas; /* those that a kernel follows */
+    guint bound_pragmas; /* those that a kernel follows */
     bool has_goto;
 };
 
