@@ -92,6 +92,7 @@ static bool analyse(const struct request *request, struct bc_collector *collecto
     done = done && analyse_inputs(request->options, inputs, opened, collector, error);
     while (opened)
         bc_input_clear(&inputs[--opened]);
+    g_clear_pointer(&collector->history, bc_history_free);
     return done;
 }
 

@@ -16,8 +16,11 @@ struct bc_collector {
     bool prints_programs; /* to the writer, instead of running them */
     bool some_ran;
     struct bankcheck_error first_refusal;
-    GString *refusals; /* optional: a line for each kernel that cannot be read */
+    GString *refusals;          /* optional: a line for each kernel that cannot be read */
+    struct bc_history *history; /* of --patch; NULL until there is one */
 };
+
+void bc_history_free(struct bc_history *history);
 
 bool bc_collect(struct bc_collector *collector, const struct bc_result *result,
                 struct bankcheck_error *error);
@@ -30,6 +33,9 @@ struct bc_analysis {
     struct bc_collector *collector;
     const struct bc_reader *reader;
     struct bc_input *input; /* the one at hand, unless the reader takes them all at once */
+    /* For --patch: the files of that input, and its results until it has been read. */
+    struct bc_dict sources;
+    GPtrArray *patchers;
 };
 
 /* To be ended by clearing the job. */
@@ -58,9 +64,12 @@ bool bc_analyse_launches(const struct bankcheck_options *options, struct bc_inpu
                          struct bankcheck_error *error);
 /* Gives a compiled kernel the integers that its source was given. Those of the options win. */
 void bc_add_source_arguments(struct bc_read_options *options, const struct bc_notes *notes);
-/* Rewrites the input at hand with the fixes of a kernel's results, each a struct bc_array_fix. */
-bool bc_patch(struct bc_analysis *analysis, const GPtrArray *results, const GArray *fixes,
-              struct bankcheck_error *error);
+/* Holds a kernel's results back, with their struct bc_array_fix. */
+bool bc_hold_for_patch(struct bc_analysis *analysis, const struct bc_kernel *kernel,
+                       const GPtrArray *results, const GArray *fixes,
+                       struct bankcheck_error *error);
+/* Patches the input at hand and collects the results that were held, or only drops them. */
+bool bc_patch_held(struct bc_analysis *analysis, bool was_read, struct bankcheck_error *error);
 /* Fails if --kernel chose nothing. */
 bool bc_check_kernel_names(const struct bc_job *job, struct bankcheck_error *error);
 /* The lines of the gate for a whole report. `baseline` may be NULL. */

@@ -70,8 +70,8 @@ static bool take_runs(struct bc_sink *sink, struct bc_kernel *kernel, GArray *ru
         return false;
     if (options->fix || options->patch) {
         g_autoptr(GArray) fixes = bc_fix_kernel(kernel, runs, results, options->format.lines);
-        if (options->patch && !bc_patch(analysis, results, fixes, error))
-            return false;
+        if (options->patch)
+            return bc_hold_for_patch(analysis, kernel, results, fixes, error);
     }
     BC_EACH_POINTER (const struct bc_result, result, results)
         if (!bc_collect(analysis->collector, result, error))
@@ -105,6 +105,8 @@ static void note_source(struct bc_sink *sink, const char *name, const char *text
 {
     struct bc_dict *sources = &analysis_of(sink)->collector->report->sources;
     g_autofree char *valid_name = g_utf8_make_valid(name, -1);
+    if (analysis_of(sink)->options->patch)
+        bc_dict_set(&analysis_of(sink)->sources, name, "");
     if (bc_dict_get(sources, valid_name))
         return;
     const size_t mark = bc_bom_length(text, size);

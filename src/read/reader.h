@@ -4,7 +4,7 @@
 #define BC_READ_READER_H
 
 #include "base/text.h"
-#include "model/remap.h"
+#include "fix/rewrite.h"
 #include "read/input.h"
 #include "read/options.h"
 #include "result/kernel.h"
@@ -48,16 +48,6 @@ struct bc_job {
 
 void bc_job_clear(struct bc_job *job);
 
-/* A new layout for a shared array, as a change to its declaration and its accesses. */
-struct bc_rewrite {
-    const char *array;
-    enum { BC_PAD_ROWS, BC_SWAP_LAST_DIMENSIONS, BC_MAP_INDEX } kind;
-    struct bc_remap map;   /* on byte offsets */
-    uint32_t merged_bytes; /* the vectors that a compiler should still make of its accesses */
-    bool unrolls;          /* the loops around them, so that the map folds into constants */
-    GString *file;         /* receives the name of the file that is changed */
-};
-
 struct bc_reader {
     const char *const *kinds; /* its names for --input; NULL-terminated */
     /* A folder that it recognises is its alone, whatever code was saved beside its files. */
@@ -70,10 +60,10 @@ struct bc_reader {
     bool (*analyse_all)(struct bc_job *job, struct bc_input *inputs, size_t count,
                         struct bankcheck_error *error);
     bool (*list)(struct bc_job *job, struct bc_input *input, struct bankcheck_error *error);
-    /* Optional: the new text of the file that declares the array, or NULL and why it cannot be
-     * patched. */
-    char *(*rewrite)(struct bc_job *job, struct bc_input *input, const char *kernel,
-                     const struct bc_rewrite *rewrite, struct bankcheck_error *error);
+    /* Optional: fills the empty `changes`, or fails with why the array cannot be patched. */
+    bool (*rewrite)(struct bc_job *job, struct bc_input *input, const char *kernel,
+                    const struct bc_rewrite *rewrite, struct bc_changes *changes,
+                    struct bankcheck_error *error);
 };
 
 extern const struct bc_reader bc_amd_reader, bc_binary_reader, bc_trace_reader,

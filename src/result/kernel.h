@@ -46,6 +46,8 @@ struct bc_kernel {
     const GArray *archs;     /* if not NULL, those of the chosen ones that this code is for */
     struct bc_launch launch; /* 0 where not known */
     uint64_t shared_bytes;   /* static and dynamic, without what the hardware reserves */
+    uint64_t dynamic_bytes;  /* of those, as far as source tells */
+    uint64_t unset_integers; /* in source, a bit by position for each such parameter */
     uint32_t registers;
     struct bc_notes notes;
     bool incomplete; /* requests may be missing altogether: no result is exact */

@@ -158,7 +158,7 @@ static bool compile(struct bc_job *job, struct bc_input *input, struct bankcheck
         return true;
     struct bc_binary *binary = new_binary();
     keep(input, binary);
-    binary->source = g_steal_pointer(&source);
+    binary->source = bc_source_with_kernel_headers(source, input->path, job->options->include_dirs);
     binary->flags = g_steal_pointer(&all_flags);
     for (guint i = 0; i < MAX(architectures->len, 1); i++) {
         GBytes *cubin = bc_compile(job->options, input->path, flags,

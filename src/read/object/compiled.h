@@ -71,6 +71,8 @@ void bc_set_parameter_type(struct bc_compiled *kernel, struct bc_parameter *para
                            const char *type);
 /* Takes the parameters' types from the demangled name. */
 void bc_types_from_name(struct bc_compiled *kernel);
+/* The source, followed by each header that it leads to and that has a kernel. To be freed. */
+char *bc_source_with_kernel_headers(const char *source, const char *path, const GPtrArray *folders);
 /* Takes their names, and any types still missing, from the kernel's head in CUDA or PTX source. */
 void bc_names_from_source(struct bc_compiled *kernel, const char *source);
 bool bc_source_has_parameter(const char *source, const char *name);

@@ -317,6 +317,21 @@ static struct value block_threads(const struct invocation *call)
     return spec_block_threads(call->p, call->name);
 }
 
+static struct value static_shared(const struct invocation *call)
+{
+    return spec_number(call->p, &spec_unsigned, call->p->config->dynamic_base);
+}
+
+static struct value dynamic_shared(const struct invocation *call)
+{
+    struct parser *p = call->p;
+    if (p->config->has_shared)
+        return spec_hide(p, spec_number(p, &spec_unsigned, p->config->dynamic_bytes));
+    const uint32_t reason =
+        bc_add_reason(p->program, "the dynamic shared memory is not set (--shared)");
+    return spec_unknown(p, &spec_unsigned, reason, 0, 0);
+}
+
 static struct value pointee(const struct invocation *call, uint32_t index)
 {
     const struct value written = argument(call, index);
@@ -339,7 +354,7 @@ static struct value atomic(const struct invocation *call)
         ignore_from(call, 2);
         return nothing;
     }
-    const bool exchanges = strstr(name, "Exch") || strstr(name, "CAS") || strstr(name, "xch") ;
+    const bool exchanges = strstr(name, "Exch") || strstr(name, "CAS") || strstr(name, "xch");
     const bool adds = strstr(name, "Add") || strstr(name, "add");
     uint64_t step = strstr(name, "_inc") != NULL;
     if (adds) {
@@ -528,6 +543,8 @@ static const struct {
     {lane_value, "__lane_value"},
     {ballot, "__ballot"},
     {block_threads, "__block_threads"},
+    {static_shared, "__builtin_amdgcn_groupstaticsize"},
+    {dynamic_shared, "__dynamic_shared"},
     {other_warp, "__other_warp"},
     {extreme, "min max umin umax llmin llmax"},
     {rounding, "floor floorf ceil ceilf"},
