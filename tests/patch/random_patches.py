@@ -89,7 +89,7 @@ GUARDS = ["{}", "{}", "if (n == 2) {{ {} }}", "if (0) {{ {} }}", "\n#if ARM\n{}\
 def kernel(seed):
     """Returns the source, and the instances that the host runs with the type of their elements."""
     rng = random.Random(seed)
-    shape = rng.choice(["t[32][32]", "t[R][C]", "t[R * C]", "t[1024]", "t[ROWS][32]", "t[]", "t[]",
+    shape = rng.choice(["t[32][32]", "t[R][C]", "t[R * C]", "t[1024]", "t[ROWS][32]", "t[]", "t[]", "t[][32]",
                         "t[32][40]", "t[R][C + 8]", "t[32 * 32]"])
     is_padded, is_swizzled = shape in ("t[32][40]", "t[R][C + 8]"), shape == "t[32 * 32]"
     columns = "C" if "C" in shape else "32"
@@ -97,6 +97,7 @@ def kernel(seed):
     flat = shape.count("[") == 1
 
     declaration = rng.choice(DYNAMIC).format(element) if shape == "t[]" else f"__shared__ __align__(16) {element} {shape};"
+    declaration = f"extern __shared__ {element} t[][32];" if shape == "t[][32]" else declaration
 
     def at(row, column):
         if is_swizzled:
@@ -150,6 +151,7 @@ def patched(bankcheck, folder, source, shared):
 def for_host(name, source):
     source = re.sub(r"asm\(.*dynamic_smem_size.*", "bytes = dynamic_bytes;", source)
     source = re.sub(r"extern __shared__ (\w+) (\w+)\[\];", r"\1 *const \2 = (\1 *)dynamic_memory;", source)
+    source = re.sub(r"extern __shared__ (\w+) t\[\]\[32\];", r"\1 (*const t)[32] = (\1 (*)[32])dynamic_memory;", source)
     macros = set(re.findall(r"#define (\w+)", source))
     return f"namespace {name} {{\n{source}}}\n" + "".join(f"#undef {macro}\n" for macro in macros)
 

@@ -92,6 +92,13 @@ static const struct {
     {KERNEL("__shared__ T t[4][8 * sizeof(T)]; t[1][tx] = 0;"), PAD, "t[4][8 * sizeof(T) + 1]"},
     {"#ifndef W\n#define W 32\n#endif\nconst int n = W; __shared__ float t[4][n]; t[1][tx];", PAD,
      "t[4][n + (n == 32 ? 1 : 0)]"},
+    {KERNEL("extern __shared__ T t[][32]; t[tx][0] = 0;"), SWIZZLE, "t_index(sizeof **t, "},
+    {"int a;\n#if 0\n__attribute__((x))\n#endif\n__global__ void tile() {" FLAT "t[tx] = 0; }",
+     SWIZZLE, "}\n\n#if 0"},
+    {"template <int N> __global__ void tile() {" FLAT
+     "t[tx] = N; } void f() { tile<Unknown><<<1, 32>>>(); tile<1><<<1, 32>>>(); }",
+     SWIZZLE, "t[t_index(tx)]"},
+    {"\033[1m" FLAT, SWIZZLE, "a terminal's colour code"},
     {KERNEL(TILE "t[1][tx + n] = 0;"), PAD, "may run past its row"},
     {KERNEL(TILE "t[1][tx + blockIdx.x] = 0;"), PAD, "may run past its row"},
     {KERNEL(TILE "t[1][tx] = 0;") "void g(int *p) { tile<<<1, 64>>>(p, 0); }", PAD,

@@ -211,6 +211,9 @@ static enum token_kind scan(struct lexer *lexer, const struct token *start)
     const bool is_escaped = lexer->at && lexer->source->text[lexer->at - 1] == '\\';
     if ((c == '"' || c == '\'') && !is_escaped && scan_quoted(lexer))
         return c == '"' ? TOKEN_STRING : TOKEN_CHARACTER;
+    if (sees(lexer, "\033["))
+        spec_raise_at(lexer->context, BANKCHECK_INPUT, start,
+                      "this is a terminal's colour code; copy the text without colours");
     lexer->at += mark_length(lexer);
     return TOKEN_MARK;
 }

@@ -15,6 +15,7 @@ struct reading {
     const char *kernel;
     const struct bc_rewrite *rewrite;
     struct bc_changes *changes;
+    bool has_reached_rewrite; /* so an error is a refusal, and not that of some other instance */
 };
 
 /* Any text is taken. So is UTF-16, to be refused by name. */
@@ -47,7 +48,9 @@ static void note_source(struct bc_sink *sink, const struct source *source)
 static void rewrite_kernel(struct parser *p, void *data)
 {
     struct reading *reading = data;
+    reading->has_reached_rewrite = true;
     spec_rewrite(p, reading->rewrite, reading->changes);
+    reading->has_reached_rewrite = false;
 }
 
 static bool is_fatal(const struct reading *reading, const struct bankcheck_error *error)
@@ -179,13 +182,16 @@ static void read_kernel(struct reading *reading, struct unit *unit, const struct
             !spec_try(context, read_instance, &(struct instance){reading, config}))
             *(config->failure = SPEC_NEW(&context->arena, struct bankcheck_error)) =
                 *context->error;
+        if (reading->kernel && item && !reading->has_reached_rewrite)
+            continue;
         if (config->failure &&
             (!item || config->has_bad_option || is_fatal(reading, config->failure))) {
             *context->error = *config->failure;
             spec_raise(context);
         }
     }
-    refuse_all(reading, configs);
+    if (!reading->kernel)
+        refuse_all(reading, configs);
 }
 
 static void warn_of_skipped_statements(struct unit *unit)

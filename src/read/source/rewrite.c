@@ -217,8 +217,7 @@ static struct patch start_patch(const struct whole_text *text, const struct obje
     for (; type->kind == TYPE_ARRAY; type = type->element)
         rank++;
     const struct token *declared = find_declaration(text, object, rank);
-    if (!object->type->size && rank > 1)
-        SPEC_REFUSE(text, declared, "its size is set by the host");
+
     const struct token *name =
         object->type->size ? declared : spec_name_of_dynamic_memory(text, declared);
     struct patch patch = {.text = text,

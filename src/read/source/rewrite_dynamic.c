@@ -146,8 +146,9 @@ static void require_no_other_array(const struct whole_text *text, const struct t
 const struct token *spec_name_of_dynamic_memory(const struct whole_text *text,
                                                 const struct token *declared)
 {
-    const struct token *wrapper = struct_around(text, declared);
-    const struct token *use = only_use(text, declared);
+    const bool is_flat = !spec_is(spec_subscript(declared, 1), "[");
+    const struct token *wrapper = is_flat ? struct_around(text, declared) : NULL;
+    const struct token *use = is_flat ? only_use(text, declared) : NULL;
     const struct token *view = NULL;
     if (wrapper && is_only_returned(text, declared))
         view = view_through_struct(text, wrapper);

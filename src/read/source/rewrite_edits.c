@@ -140,6 +140,22 @@ static bool stays_in_arm(const struct source *source, uint32_t from, uint32_t to
     return true;
 }
 
+/* The start of the line of `home`, or of the #if above it if its arm ends before `last`, as that of
+ * an attribute does. */
+static uint32_t start_outside_arm(const struct source *source, const struct token *home,
+                                  const struct token *last)
+{
+    const uint32_t own = line_start(source, home->from);
+    const uint32_t first = home[-1].source == source ? home[-1].to : 0;
+    if (stays_in_arm(source, own, last->from))
+        return own;
+    for (uint32_t line = own;
+         line > line_start(source, 0) && (line = line_start(source, line - 1)) >= first;)
+        if (line_starts_with(source, line, "#") && line_starts_with(source, line, "if"))
+            return line;
+    return own;
+}
+
 void spec_insert_above(struct edits *edits, const struct token *token, const char *lines)
 {
     const struct source *source = edits->source;
@@ -150,9 +166,10 @@ void spec_insert_above(struct edits *edits, const struct token *token, const cha
     }
     const struct token *home = start_of_declaration(edits->text, token);
     const struct token *outer = spec_enclosing(edits->text, home);
-    uint32_t start = line_start(source, home->from);
-    if (home->source != source || last->source != source ||
-        !stays_in_arm(source, start, last->from) || (outer && outer + outer->span < last))
+    const bool is_in_file = home->source == source && last->source == source;
+    uint32_t start = is_in_file ? start_outside_arm(source, home, last) : 0;
+    if (!is_in_file || !stays_in_arm(source, start, last->from) ||
+        (outer && outer + outer->span < last))
         SPEC_REFUSE(edits->text, home,
                     "there is no one place before its uses for the index function");
     if (!home->starts_line) {

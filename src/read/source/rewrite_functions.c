@@ -14,7 +14,8 @@ const char *spec_first_part(const struct mapper *mapper, const char *name, uint3
 const char *spec_size_argument(const struct mapper *mapper, const char *name)
 {
     if (mapper->bound == BOUND_BY_HOST_AND_TYPE)
-        return spec_format(mapper->arena, "sizeof *%s, ", name);
+        return spec_format(mapper->arena, "sizeof %.*s%s, ", (int)mapper->patch->uses.rank,
+                           "******", name);
     return spec_takes_size(mapper)
                ? spec_format(mapper->arena, "sizeof %s / sizeof %s, ", name,
                              spec_first_part(mapper, name, mapper->patch->uses.rank))
@@ -146,7 +147,7 @@ static void define_via(const struct mapper *mapper, GString *out, const char *pr
         "template <class E, class T> %sT &%s(E *start, T &x) {\n"
         "    const unsigned offset = (const char *)&x - (const char *)start;\n"
         "    return *(T *)((char *)(start + %s(%soffset / sizeof(E))) + offset %% sizeof(E));\n}\n",
-        prefix, mapper->via, mapper->index, spec_size_argument(mapper, "start"));
+        prefix, mapper->via, mapper->index, spec_takes_size(mapper) ? "sizeof(E), " : "");
 }
 
 void spec_define_functions(const struct mapper *mapper)
