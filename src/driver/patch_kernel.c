@@ -194,7 +194,8 @@ static struct bankcheck_options *options_for_compiler(const struct bc_patcher *p
     struct bankcheck_options *options = bc_options_copy(patcher->as_source);
     struct bc_read_options *read = &options->read;
     read->compile = true;
-    read->no_compile = read->reads_again = false;
+    read->no_compile = false;
+    read->reads_again = analysis->patchers->len > 1; /* so that all are disassembled at once */
     read->launch = patcher->first->launch;
     if (!read->has_shared && patcher->dynamic_bytes) {
         read->has_shared = true;
