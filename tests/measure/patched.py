@@ -13,7 +13,6 @@ LAUNCHES = {
     "transpose32": ((128, 128), (32, 8)),
     "transpose_double": ((128, 128), (32, 32)),
     "transpose16": ((256, 256), (16, 16)),
-    "tree_sum": ((32768,), (256,)),
     "vector_tile": ((16384,), (256,)),
 }
 VERSIONS = ("tiles.cu", "patched.cu")
@@ -53,7 +52,7 @@ def launch_all(repeats):
 
 
 def counts(metric):
-    command = ("ncu", "--csv", "--clock-control", "none", "-k", "regex:transpose|tree_sum|vector_tile", "--metrics", metric)
+    command = ("ncu", "--csv", "--clock-control", "none", "-k", "regex:transpose|vector_tile", "--metrics", metric)
     rows = csv.DictReader(line for line in output_of(*command, sys.executable, __file__, "once").splitlines() if line.startswith('"'))
     values = [int(float(row["Metric Value"].replace(",", ""))) for row in rows]
     return list(zip(values[::2], values[1::2]))
