@@ -133,6 +133,8 @@ libcore_la_SOURCES += \
 	src/model/atomics.c \
 	src/model/banks.c \
 	src/model/bounds.c \
+	src/model/bulk.c \
+	src/model/bypass.c \
 	src/model/copy.c \
 	src/model/cost_model.c \
 	src/model/keys.h \

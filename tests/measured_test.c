@@ -69,7 +69,7 @@ static void check(const struct row *row, enum bc_space space, const char *counte
 
 /* Each row lies within the bounds, and as many rows are exact as docs/accuracy.md claims. */
 static const struct {
-    const char *files[2], *op;
+    const char *files[3], *op;
     enum bc_space space;
     const char *counter;
     struct score expected;
@@ -77,9 +77,9 @@ static const struct {
     {{"shared"}, "", BC_SHARED, "wavefronts", {4736, 4736}},
     {{"global"}, "load", BC_GLOBAL, "sectors", {1024, 1024}},
     {{"global"}, "store", BC_GLOBAL, "sectors", {640, 640}},
-    {{"copy", "tiles"}, "copy", BC_GLOBAL, "sectors", {1396, 1396}},
-    {{"copy", "tiles"}, "copy.ca", BC_SHARED, "wavefronts", {812, 539}},
-    {{"tiles"}, "copy.cg", BC_SHARED, "source_page", {200, 43}},
+    {{"copy", "tiles", "lines"}, "copy", BC_GLOBAL, "sectors", {1896, 1896}},
+    {{"copy", "tiles", "lines"}, "copy.ca", BC_SHARED, "wavefronts", {1052, 550}},
+    {{"tiles", "lines"}, "copy.cg", BC_SHARED, "source_page", {460, 60}},
     {{"global", "tiles"}, "atomic", BC_GLOBAL, "sectors", {368, 286}},
 };
 

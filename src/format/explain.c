@@ -179,7 +179,8 @@ static void explain_result(struct bc_writer *writer, const struct bc_group *grou
     g_autofree const struct bc_site_result **sites = bc_sites_by_excess(result);
     g_autofree char *target = bc_target_label(group, result->arch, result->lanes);
     for (size_t i = 0; sites[i]; i++) {
-        if (lines->len ? !bc_lines_include(lines, sites[i]->id.place) : bc_is_clean(sites[i]))
+        if (bc_is_bulk(sites[i]->id.kind.op) ||
+            (lines->len ? !bc_lines_include(lines, sites[i]->id.place) : bc_is_clean(sites[i])))
             continue;
         if ((*explained)++)
             g_string_append_c(page.out, '\n');

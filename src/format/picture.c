@@ -18,7 +18,7 @@ bool bc_picture_banks(struct bc_bank_picture *picture, const struct bc_result *r
                       uint64_t base)
 {
     const struct bc_worst *worst = &site->worst;
-    if (!result->target || site->id.kind.space != BC_SHARED ||
+    if (!result->target || site->id.kind.space != BC_SHARED || bc_is_bulk(site->id.kind.op) ||
         bc_cost_model_init(&picture->model, result->target, site->id.kind))
         return false;
     picture->mask = worst->mask & picture->model.used;

@@ -95,6 +95,9 @@ char *bc_per_request_text(const struct bc_site_result *site)
     const char *inferred = site->rule == BC_INFERRED ? "~" : "";
     const char *unit = bc_cost_unit_name(site->unit);
     const bool is_reached = sums->verdict == BC_PROVEN && sums->least_ways == sums->ways;
+    const struct bc_count bytes = bc_counter_of(site, BC_BYTES_MOVED);
+    if (bc_is_bulk(site->id.kind.op) && bytes.known && sums->requests)
+        return g_strdup_printf("%s%" PRIu64 " bytes", inferred, bytes.value / sums->requests);
     if (bc_is_banked(site) && bc_is_clean(site))
         return g_strdup_printf("%sno conflict", inferred);
     if (bc_is_banked(site) && sums->verdict == BC_PROVEN && sums->least_ways > 1 && !is_reached)

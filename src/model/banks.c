@@ -127,6 +127,10 @@ static bool lanes_pair_up(const struct bc_request *request, uint32_t distance)
 uint32_t bc_phases_of(const struct bc_cost_model *model, const struct bc_request *request,
                       uint64_t phases[BC_MAX_LANES])
 {
+    if (bc_goes_by_lines(model, request)) {
+        phases[0] = request->mask;
+        return 1;
+    }
     const bool merged = model->merging == BC_ALWAYS_MERGE ||
                         (model->merging == BC_MERGE_PAIRS &&
                          (lanes_pair_up(request, 1) || lanes_pair_up(request, 2)));

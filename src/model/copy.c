@@ -29,9 +29,8 @@ BC_INLINE uint32_t passes_in_order(const struct bc_cost_model *model,
     return passes;
 }
 
-/* Lanes of a copy never share a destination, so each counts. */
-static uint32_t most_in_a_bank(const struct bc_cost_model *model, const uint64_t *address,
-                               uint64_t lanes)
+uint32_t bc_most_in_a_bank(const struct bc_cost_model *model, const uint64_t *address,
+                           uint64_t lanes)
 {
     uint8_t load[BC_MAX_LANES] = {0};
     uint8_t most = 0;
@@ -72,29 +71,6 @@ static uint32_t most_cached_passes(const struct bc_cost_model *model,
     return passes;
 }
 
-/* No counter sees a .cg copy's writes. While pairs of lanes move whole sectors into one row of
- * shared memory, the profiler's own model takes a pass per global line. */
-static uint32_t most_bypassing_passes(const struct bc_cost_model *model,
-                                      const struct bc_request *request, uint64_t lanes)
-{
-    const uint64_t *shared = request->address;
-    const uint64_t *global = request->partner;
-    BC_EACH_BIT (lane, lanes) {
-        const uint64_t mate = lane ^ 1;
-        if (!bc_has(lanes & ~request->zero_filled, mate) ||
-            ((shared[lane] ^ shared[mate]) | (global[lane] ^ global[mate])) >> SECTOR_SHIFT ||
-            (shared[lane] ^ shared[bc_lowest(lanes) & 63]) >> LINE_SHIFT)
-            return bc_popcount(lanes);
-    }
-    uint32_t passes = 0;
-    for (uint64_t rest = lanes; rest;) {
-        const uint64_t run = first_line(global, rest);
-        passes += most_in_a_bank(model, shared, run);
-        rest &= ~run;
-    }
-    return passes;
-}
-
 struct phase_cost {
     uint32_t ways, fewest, most;
 };
@@ -103,28 +79,21 @@ BC_INLINE struct phase_cost cost_of_phase(const struct bc_cost_model *model,
                                           const struct bc_request *request, uint64_t lanes)
 {
     const bool cached = model->kind.op == BC_COPY_CA;
-    const uint32_t ways = most_in_a_bank(model, request->address, lanes);
-    const uint32_t fewest = cached ? passes_in_order(model, request, lanes, NULL) : ways;
-    uint32_t most = bc_popcount(lanes);
-    if (request->partner)
-        most = cached ? most_cached_passes(model, request, lanes)
-                      : most_bypassing_passes(model, request, lanes);
-    return (struct phase_cost){ways, fewest, MAX(most, fewest)};
-}
 
-static const char *why_passes_are_open(const struct bc_cost_model *model,
-                                       const struct bc_request *request)
-{
-    if (!request->partner)
-        return "the copy's global addresses are not known";
-    if (model->kind.op == BC_COPY_CA)
-        return "the hardware's hash of the global lines decides which share a pass";
-    return "no hardware counter shows whether this copy's global lines share a pass";
+    const uint32_t ways = bc_most_in_a_bank(model, request->address, lanes);
+    const uint32_t fewest = cached ? passes_in_order(model, request, lanes, NULL) : ways;
+    const uint32_t most =
+        request->partner ? most_cached_passes(model, request, lanes) : bc_popcount(lanes);
+    return (struct phase_cost){ways, fewest, MAX(most, fewest)};
 }
 
 void bc_measure_copy_shared(const struct bc_cost_model *model, const struct bc_request *request,
                             struct bc_cost *cost)
 {
+    if (bc_goes_by_lines(model, request)) {
+        bc_measure_bypass(model, request, cost);
+        return;
+    }
     uint32_t least = 0;
     for (uint32_t i = 0; i < model->phase_count; i++) {
         const uint64_t lanes = request->mask & model->phase[i];
@@ -136,7 +105,10 @@ void bc_measure_copy_shared(const struct bc_cost_model *model, const struct bc_r
         cost->counter[BC_IDEAL]++;
         cost->least_ways = cost->ways = MAX(cost->ways, phase.ways);
     }
-    bc_leave_open(cost, least, why_passes_are_open(model, request));
+    bc_leave_open(cost, least,
+                  request->partner
+                      ? "the hardware's hash of the global lines decides which share a pass"
+                      : "the copy's global addresses are not known");
 }
 
 /* Serves `lanes` in as few passes as their banks allow, after `earlier` passes. */
@@ -156,6 +128,8 @@ static uint32_t order_after(const struct bc_cost_model *model, const struct bc_r
 uint32_t bc_order_copy(const struct bc_cost_model *model, const struct bc_request *request,
                        uint64_t lanes, uint8_t *of_lane)
 {
+    if (bc_goes_by_lines(model, request))
+        return bc_order_bypass(request, of_lane);
     const struct phase_cost phase = cost_of_phase(model, request, lanes);
     if (phase.most == phase.fewest)
         return order_after(model, request, lanes, 0, of_lane);
@@ -165,7 +139,9 @@ uint32_t bc_order_copy(const struct bc_cost_model *model, const struct bc_reques
     const uint64_t zero_filled = by_lane ? 0 : lanes & request->zero_filled;
     uint32_t passes = order_after(model, request, zero_filled, 0, of_lane);
     for (uint64_t rest = lanes & ~zero_filled; rest;) {
-        const uint64_t run = by_lane ? bc_bit(bc_lowest(rest)) : first_line(request->partner, rest);
+        const uint64_t run = by_lane ? bc_bit(bc_lowest(rest))
+
+                                     : first_line(request->partner, rest);
         passes = order_after(model, request, run, passes, of_lane);
         rest &= ~run;
     }

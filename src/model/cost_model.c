@@ -124,6 +124,20 @@ static void init_global(struct bc_cost_model *model, const struct bc_arch *arch)
     }
 }
 
+static void init_bulk(struct bc_cost_model *model, const struct bc_arch *arch)
+{
+    set_phases(model, BC_CONSECUTIVE, model->lanes);
+    model->unit = BC_WAVEFRONT;
+    if (bc_access_heading(model->kind.op) == BC_COPIES)
+        model->rule = BC_DOCUMENTED;
+    else
+        model->rule = model->kind.op == BC_WGMMA && arch->sm == 90 ? BC_MEASURED : BC_INFERRED;
+    model->banks = arch->read[BC_UP_TO_4].banks;
+    model->bank_bytes = arch->bank_bytes;
+    model->period = 1 << 20; /* no two sizes are alike */
+    model->measure = bc_measure_bulk;
+}
+
 static void init_constant(struct bc_cost_model *model, const struct bc_arch *arch)
 {
     set_phases(model, BC_CONSECUTIVE, arch->request_lanes);
@@ -141,6 +155,8 @@ static const char *missing_instruction(const struct bc_arch *arch, struct bc_kin
         return "it has no stmatrix";
     if (bc_is_copy(kind.op) && !arch->has_async_copy)
         return "it has no cp.async";
+    if (bc_is_bulk(kind.op) && !arch->has_stmatrix)
+        return "it has no TMA and no tensor cores that read shared memory";
     if (kind.bytes == 32 && !arch->has_32_byte_access)
         return "it has no 32-byte accesses";
     const struct bc_phases *widths = bc_is_read(kind.op) ? arch->read : arch->write;
@@ -162,7 +178,9 @@ const char *bc_cost_model_init(struct bc_cost_model *model, const struct bc_targ
                                     .lanes = target->lanes,
                                     .used = bc_ones(target->lanes),
                                     .alignment = kind.bytes == 12 ? 16 : kind.bytes};
-    if (kind.space == BC_SHARED)
+    if (bc_is_bulk(kind.op))
+        init_bulk(model, &target->arch);
+    else if (kind.space == BC_SHARED)
         init_shared(model, target);
     else if (kind.space == BC_CONSTANT && target->arch.constant_cached)
         init_constant(model, &target->arch);
@@ -204,7 +222,7 @@ void bc_measure(const struct bc_cost_model *model, const struct bc_request *requ
                 struct bc_cost *cost)
 {
     *cost = (struct bc_cost){0};
-    if (request->maybe || request->unknown_offset) {
+    if ((request->maybe || request->unknown_offset) && !bc_is_bulk(model->kind.op)) {
         bc_measure_bounds(model, request, cost);
         return;
     }

@@ -24,7 +24,7 @@ bool bc_space_parse(const char *name, enum bc_space *space)
     return false;
 }
 
-bool bc_access_parse(const char *name, enum bc_access *op)
+bool bc_any_access_parse(const char *name, enum bc_access *op)
 {
     for (*op = 0; *op < BC_ACCESS_COUNT; ++*op)
         if (g_ascii_strcasecmp(name, accesses[*op].name) == 0)
@@ -32,8 +32,17 @@ bool bc_access_parse(const char *name, enum bc_access *op)
     return false;
 }
 
+bool bc_access_parse(const char *name, enum bc_access *op)
+{
+    return bc_any_access_parse(name, op) && !bc_is_bulk(*op);
+}
+
 const char *bc_kind_fault(struct bc_kind kind)
 {
+    if (bc_is_bulk(kind.op))
+        return kind.bytes || kind.space != BC_SHARED
+                   ? "TMA and tensor cores make no request of lanes"
+                   : NULL;
     if (kind.bytes != 12 && (!bc_is_power_of_two(kind.bytes) || kind.bytes > 32))
         return "an access moves 1, 2, 4, 8, 12, 16 or 32 bytes per lane";
     if (kind.bytes == 32 && kind.space != BC_GLOBAL)

@@ -29,7 +29,11 @@
     X(STMATRIX_X4, "stmatrix.x4", STORES, 4)                                                       \
     X(STMATRIX_X1_TRANS, "stmatrix.x1.trans", STORES, 1)                                           \
     X(STMATRIX_X2_TRANS, "stmatrix.x2.trans", STORES, 2)                                           \
-    X(STMATRIX_X4_TRANS, "stmatrix.x4.trans", STORES, 4)
+    X(STMATRIX_X4_TRANS, "stmatrix.x4.trans", STORES, 4)                                           \
+    X(WGMMA, "wgmma", LOADS, 0)                                                                    \
+    X(TCGEN05_MMA, "tcgen05.mma", LOADS, 0)                                                        \
+    X(TMA_LOAD, "tma.load", COPIES, 0)                                                             \
+    X(TMA_STORE, "tma.store", COPIES, 0)
 
 #define BC_ENUMERATOR(name, ...) BC_##name,
 #define BC_SPELLING(name, text) text,
@@ -69,7 +73,9 @@ const char *bc_access_name(enum bc_access op);
 enum bc_heading bc_access_heading(enum bc_access op);
 uint32_t bc_access_matrices(enum bc_access op);
 bool bc_space_parse(const char *name, enum bc_space *space);
+/* The first takes only requests of lanes, which are all that a description or a trace can give. */
 bool bc_access_parse(const char *name, enum bc_access *op);
+bool bc_any_access_parse(const char *name, enum bc_access *op);
 
 static inline bool bc_is_copy(enum bc_access op) { return op == BC_COPY_CA || op == BC_COPY_CG; }
 static inline bool bc_is_atomic(enum bc_access op)
@@ -81,6 +87,10 @@ static inline bool bc_is_ldmatrix(enum bc_access op)
     return op >= BC_LDMATRIX_X1 && op < BC_STMATRIX_X1;
 }
 static inline bool bc_is_read(enum bc_access op) { return op == BC_LOAD || bc_is_ldmatrix(op); }
+
+/* These make no request of lanes, and have no width. See bulk.c. */
+static inline bool bc_is_bulk(enum bc_access op) { return op >= BC_WGMMA; }
+enum { BC_BULK_CYCLE_BYTES = 128 };
 
 /* Why no GPU has such an instruction, or NULL if one does. */
 const char *bc_kind_fault(struct bc_kind kind);

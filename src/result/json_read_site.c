@@ -93,7 +93,7 @@ static struct bc_site read_identity(const struct bc_node *node)
     id.opcode = bc_node_text(node, "opcode", BC_OPTIONAL);
     id.array.name = bc_node_text(node, "array", BC_OPTIONAL);
     id.kind.space = bc_read_space(node);
-    if (!bc_access_parse(bc_node_text(node, "op", BC_REQUIRED), &id.kind.op))
+    if (!bc_any_access_parse(bc_node_text(node, "op", BC_REQUIRED), &id.kind.op))
         bc_node_reject(node, "op", "has an unknown value");
     id.kind.bytes = bc_node_u32(node, "bytes", BC_REQUIRED);
     if (!node->document->failed && bc_kind_fault(id.kind))
@@ -126,6 +126,8 @@ static void read_sums(const struct bc_node *node, struct bc_site_result *site)
 
     for (enum bc_counter k = BC_COST; k <= (bc_is_banked(site) ? BC_IDEAL : BC_LINES); k++)
         read_counter(node, k, sums);
+    if (bc_is_bulk(site->id.kind.op))
+        read_counter(node, BC_BYTES_MOVED, sums);
     if (site->unit == BC_TRANSACTION) {
         const struct bc_node by_size = bc_node_object(node, "transactions", BC_REQUIRED);
         for (enum bc_counter k = BC_TRANSACTIONS_32; k <= BC_TRANSACTIONS_128; k++)

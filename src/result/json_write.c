@@ -143,6 +143,10 @@ static void set_site_counts(json_t *json, const struct bc_site_result *site)
     set_count(json, "excess", bc_excess_of(site));
     for (enum bc_counter k = BC_BYTES_USED; !bc_is_banked(site) && k <= BC_LINES; k++)
         set_count(json, bc_counter_keys[k], bc_counter_of(site, k));
+    if (bc_is_bulk(site->id.kind.op)) {
+        set_count(json, "bytes_moved", bc_counter_of(site, BC_BYTES_MOVED));
+        set_count(json, "cycles", bc_cycles_of(site));
+    }
     if (site->unit == BC_TRANSACTION) {
         json_t *by_size = json_object();
         for (enum bc_counter k = BC_TRANSACTIONS_32; k <= BC_TRANSACTIONS_128; k++)

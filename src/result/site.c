@@ -62,8 +62,9 @@ static struct bc_worst worst_of(const struct bc_run *run, const struct bc_tallie
         .transactions = storage->transactions,
         .partly_known = request->unknown_offset != NULL,
     };
+    const uint64_t with_address = bc_is_bulk(model->kind.op) ? 0 : request->mask;
     for (uint32_t lane = 0; lane < model->lanes; lane++)
-        worst.address[lane] = bc_has(request->mask, lane) ? request->address[lane] - base : 0;
+        worst.address[lane] = bc_has(with_address, lane) ? request->address[lane] - base : 0;
     add_phases(&worst, model, request);
     if (model->kind.space == BC_GLOBAL && model->unit == BC_TRANSACTION)
         add_transactions(&worst, model, request, base);

@@ -18,6 +18,14 @@ struct bc_count bc_excess_of(const struct bc_site_result *site)
                        bc_is_exact(site));
 }
 
+struct bc_count bc_cycles_of(const struct bc_site_result *site)
+{
+    const struct bc_count bytes = bc_counter_of(site, BC_BYTES_MOVED);
+    if (!bc_is_bulk(site->id.kind.op) || site->id.kind.op == BC_WGMMA)
+        return bc_counter_of(site, BC_COST);
+    return bc_count_if(bc_divide_up(bytes.value, BC_BULK_CYCLE_BYTES), bytes.known);
+}
+
 uint32_t bc_check_of(const struct bc_diagnostic *diagnostic)
 {
     if (diagnostic->code == BC_CODE_NOT_ANALYSED || diagnostic->code == BC_CODE_DAMAGED)
@@ -134,13 +142,13 @@ double bc_divergent_share(const struct bc_branch_result *branch)
     return (double)sums->divergent / (double)sums->executions;
 }
 
-static struct bc_count sum_over(const struct bc_result *result, enum bc_space space,
-                                enum bc_counter counter)
+static struct bc_count sum_over(const struct bc_result *result, enum bc_space space)
 {
     struct bc_count sum = {.known = true};
     BC_EACH (const struct bc_site_result, site, result->sites)
         if (site->id.kind.space == space)
-            sum = bc_count_add(sum, bc_counter_of(site, counter));
+            sum = bc_count_add(sum, space == BC_SHARED ? bc_cycles_of(site)
+                                                       : bc_counter_of(site, BC_BYTES_MOVED));
     return bc_count_if(sum.value, sum.known && sum.value < INT64_MAX);
 }
 
@@ -154,7 +162,7 @@ struct bc_work bc_work_of(const struct bc_result *result)
     return (struct bc_work){
         .lane_efficiency = busy_lanes > 0 ? bc_ratio(busy_lanes, all_lanes) : NAN,
         .issue_cycles = bc_count_if(cycles, cycles && cycles < INT64_MAX),
-        .shared_cycles = sum_over(result, BC_SHARED, BC_COST),
-        .bytes_moved = sum_over(result, BC_GLOBAL, BC_BYTES_MOVED),
+        .shared_cycles = sum_over(result, BC_SHARED),
+        .bytes_moved = sum_over(result, BC_GLOBAL),
     };
 }

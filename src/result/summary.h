@@ -36,6 +36,8 @@ bool bc_is_unaligned_row(const struct bc_site_result *site);
 
 struct bc_count bc_requests_of(const struct bc_site_result *site);
 struct bc_count bc_counter_of(const struct bc_site_result *site, enum bc_counter counter);
+/* For how long a site keeps shared memory busy. */
+struct bc_count bc_cycles_of(const struct bc_site_result *site);
 struct bc_count bc_excess_of(const struct bc_site_result *site);
 /* Do the sums of the requests' bounds hold for the whole site? */
 bool bc_has_bounds(const struct bc_site_result *site);

@@ -151,10 +151,13 @@ static void add_counters(struct bc_site_sums *sums, const struct bc_cost *cost, 
     sums->requests = bc_add(sums->requests, weight);
 }
 
-static enum bc_verdict verdict_on(const struct bc_cost *cost)
+/* What the cache may add to a copy's passes is no fault of the layout in shared memory. */
+static enum bc_verdict verdict_on(const struct bc_cost_model *model, const struct bc_cost *cost)
 {
+    const bool is_copy = model->banks && bc_is_copy(model->kind.op) && !cost->misaligned;
     const bool is_proven = cost->least > cost->counter[BC_IDEAL] && !cost->misaligned;
-    const bool is_possible = cost->counter[BC_COST] > cost->counter[BC_IDEAL];
+    const bool is_possible =
+        is_copy ? cost->ways > 1 : cost->counter[BC_COST] > cost->counter[BC_IDEAL];
     return MAX(is_proven ? BC_PROVEN : BC_CLEAN, is_possible ? BC_POSSIBLE : BC_CLEAN);
 }
 
@@ -192,7 +195,7 @@ void bc_tally_add(struct bc_tally *tally, uint32_t site, const struct bc_request
     sums->least_ways = MAX(sums->least_ways, cost.least_ways);
     if ((float)cost.counter[BC_COST] > sums->most_ratio * (float)cost.counter[BC_IDEAL])
         sums->most_ratio = (float)cost.counter[BC_COST] / (float)MAX(cost.counter[BC_IDEAL], 1);
-    sums->verdict = MAX(sums->verdict, verdict_on(&cost));
+    sums->verdict = MAX(sums->verdict, verdict_on(count->model, &cost));
     sums->inferred |= cost.inferred || bc_tally_site(tally, site)->is_inferred;
     if (cost.unknown || context->unsure)
         note_unknowns(sums, request, &cost, context, lanes);
@@ -203,7 +206,7 @@ void bc_tally_add(struct bc_tally *tally, uint32_t site, const struct bc_request
     }
     if (bc_tally_site(tally, site)->array.bytes && !context->unsure)
         bc_tally_reach(tally, site, request, 0, 0);
-    if (tally->keeps_patterns)
+    if (tally->keeps_patterns && !bc_is_bulk(count->model->kind.op))
         bc_patterns_add(count, request, context->weight);
 }
 

@@ -1,6 +1,8 @@
 """Measures tile copies and colliding atomics on a GPU, and prints tests/data/sm90-tiles.tsv.
 
     nvcc -arch=sm_90 -o probe probe.cu && python3 probe.py ./probe
+
+With a second argument, "lines", it prints sm90-lines.tsv: copies whose lines and rows do not line up.
 """
 import csv
 import random
@@ -42,6 +44,29 @@ def atomic_row(op):
     return pattern, op, ALL, 0, [0] * 32, [i * OPS[op][1] for i in index]
 
 
+def shuffled_row():
+    """Whole sectors of a few lines, which go to any pieces of a few rows."""
+    run = rng.choice([1, 2, 4, 4])
+    pitch = rng.choice([32 * run, 128, 160, 800, 4096])
+    start = rng.randrange(256) * 32
+    sectors = [start + k // run * pitch + k % run * 32 for k in range(16)]
+    pieces = list(range(first := rng.randrange(64), first + rng.choice([16, 16, 16, 24])))
+    for at in range(0, len(pieces), width := rng.choice([1, 4, 4, 8, 16])):
+        pieces[at:at + width] = rng.sample(pieces[at:at + width], len(pieces[at:at + width]))
+    flips = rng.choice([0, ALL, rng.getrandbits(32)])
+    shared = [pieces[lane // 2] * 32 + 16 * (lane % 2 ^ flips >> lane // 2 & 1) for lane in range(32)]
+    some = sum(3 << 2 * k for k in range(16) if rng.random() < 0.6) or 3
+    mask, zero_filled = rng.choice([(ALL, 0), (ALL, 0), (some, 0), (ALL, some), (ALL, rng.getrandbits(32))])
+    return "shuffled", 3, mask, zero_filled, shared, [sectors[lane // 2] + lane % 2 * 16 for lane in range(32)]
+
+
+def run_row(op):
+    """Consecutive bytes from any start."""
+    size = OPS[op][1]
+    start, first = rng.randrange((1 << 23) // size), rng.randrange(256)
+    return "run", op, ALL, 0, [(first + k) * size for k in range(32)], [(start + k) * size for k in range(32)]
+
+
 def count(rows, metric):
     text = "".join(" ".join(map(str, [*row[1:4], *row[4], *row[5]])) + "\n" for row in rows)
     command = ["ncu", "--csv", "--clock-control", "none", "--cache-control", "none", "--metrics", metric, sys.argv[1]]
@@ -51,8 +76,11 @@ def count(rows, metric):
 
 
 def main():
-    rows = [tile_row(op) for op in (0, 1, 2, 3, 3) for _ in range(100)]
-    rows += [atomic_row(op) for op in (4, 4, 5) for _ in range(80)]
+    if sys.argv[2:] == ["lines"]:
+        rows = [shuffled_row() for _ in range(260)] + [run_row(op) for op in (0, 0, 1, 2) for _ in range(60)]
+    else:
+        rows = [tile_row(op) for op in (0, 1, 2, 3, 3) for _ in range(100)]
+        rows += [atomic_row(op) for op in (4, 4, 5) for _ in range(80)]
     idle = [("", op, 0, 0, [0] * 32, [0] * 32) for op in range(len(OPS))]
     wavefronts = count(idle + rows, "l1tex__data_pipe_lsu_wavefronts_mem_shared.sum")
     sectors = count(rows, "l1tex__t_sectors_pipe_lsu.sum")

@@ -20,7 +20,7 @@ static bool read_op(struct bc_chunk *chunk, struct bc_span text, const char *whe
     struct bc_speller speller = {.word = word};
     if (bc_access_parse(word, op))
         return true;
-    for (enum bc_access other = 0; other < BC_ACCESS_COUNT; other++)
+    for (enum bc_access other = 0; !bc_is_bulk(other); other++)
         bc_speller_offer(&speller, bc_access_name(other));
     return bc_chunk_reject(chunk, where, "unknown operation '%.*s'%s", BC_SHOWN(text),
                            bc_speller_hint(&speller));
