@@ -38,9 +38,15 @@ libcore_la_SOURCES += \
 	src/driver/sink.c \
 	src/driver/sweep.c \
 	src/engine/access.c \
+	src/engine/action.c \
+	src/engine/barrier.c \
 	src/engine/box.c \
 	src/engine/box.h \
+	src/engine/cell.c \
+	src/engine/cell.h \
 	src/engine/choose.c \
+	src/engine/counts.c \
+	src/engine/counts.h \
 	src/engine/deferred.c \
 	src/engine/deferred.h \
 	src/engine/dependence.c \
@@ -53,12 +59,21 @@ libcore_la_SOURCES += \
 	src/engine/lanes.h \
 	src/engine/log.c \
 	src/engine/loop.c \
+	src/engine/noise.c \
+	src/engine/noise.h \
 	src/engine/operate.h \
 	src/engine/path.c \
 	src/engine/plain.c \
 	src/engine/pool.h \
+	src/engine/refine.c \
+	src/engine/refine.h \
+	src/engine/shared.c \
 	src/engine/step.c \
 	src/engine/strides.c \
+	src/engine/team.c \
+	src/engine/team.h \
+	src/engine/ticket.c \
+	src/engine/ticket.h \
 	src/engine/unknown.c \
 	src/engine/value.c \
 	src/engine/value.h \

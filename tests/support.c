@@ -156,3 +156,14 @@ int main(int argc G_GNUC_UNUSED, char **argv)
     g_free(reports_path);
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
+
+const json_t *result_of_sass(const char *code, const char *settings)
+{
+    g_autofree char *whole = g_strconcat("S2R R0, SR_TID.X;", code, ";EXIT", NULL);
+    g_auto(GStrv) instructions = g_strsplit(whole, ";", -1);
+    g_autoptr(GString) listing = g_string_new("\tcode for sm_90\n\tFunction : k\n");
+    for (unsigned i = 0; instructions[i]; i++)
+        g_string_append_printf(listing, "/*%04x*/ %s ;\n", 16 * i, instructions[i]);
+    g_autofree char *all = g_strconcat("block=32 ", settings, NULL);
+    return at(report_on(listing->str, all), "results.0");
+}

@@ -16,6 +16,9 @@ struct bankcheck_options *options_from(const char *settings);
  * the test ends. */
 const json_t *report_on(const char *text, const char *settings);
 const json_t *report_on_file(const char *path, const char *settings);
+/* The result for one warp of sm_90 instructions that are separated by ';', after R0 has been set to
+ * the thread. */
+const json_t *result_of_sass(const char *code, const char *settings);
 /* The error text of an analysis that must fail. It lives until the test ends. */
 const char *error_on(const char *text, const char *settings);
 const char *error_on_file(const char *path, const char *settings);

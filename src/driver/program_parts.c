@@ -88,12 +88,31 @@ static void open_code(void *context, void *item)
         code->opened = bc_device_code_open(file, code->first->sm, recording->program, &code->error);
 }
 
-static void disassemble(void *parts, void *item)
+static void disassemble_batch(void *unused G_GNUC_UNUSED, void *batch)
+{
+    bc_batch_disassemble(batch);
+}
+
+static void disassemble(void *unused G_GNUC_UNUSED, void *item)
 {
     struct bc_program_code *code = item;
-    open_code(parts, code);
     if (code->opened && !bc_device_code_disassemble(code->opened, code->symbols, &code->error))
         g_clear_pointer(&code->opened, bc_device_code_free);
+}
+
+static void disassemble_all(const GPtrArray *codes, const struct bc_engine_options *engine)
+{
+    g_autoptr(GPtrArray) batches = g_ptr_array_new_with_free_func((GDestroyNotify)bc_batch_free);
+    BC_EACH_POINTER (const struct bc_program_code, code, codes) {
+        if (!batches->len || bc_batch_is_full(batches->pdata[batches->len - 1]))
+            g_ptr_array_add(batches, bc_batch_new());
+        if (code->opened)
+            bc_batch_add(batches->pdata[batches->len - 1], code->opened, code->symbols);
+    }
+    bc_take_step(&(struct bc_step){"disassembling", disassemble_batch, NULL, engine, batches, 0},
+                 batches->len);
+    bc_take_step(&(struct bc_step){"disassembling", disassemble, NULL, engine, codes, 0},
+                 codes->len);
 }
 
 static void inspect(void *unused, void *item)
@@ -137,12 +156,13 @@ bool bc_program_parts_init(struct bc_program_parts *parts, const struct bc_recor
                                        .codes = g_ptr_array_new_with_free_func(free_code),
                                        .kernels = g_ptr_array_new_with_free_func(free_kernel)};
     choose_kernels(parts, job);
-    struct bc_step opening = {
-        "disassembling", reads_code ? disassemble : open_code, parts, engine, parts->codes, 0};
+    struct bc_step opening = {"reading code", open_code, parts, engine, parts->codes, 0};
     struct bc_step comparing = {"comparing launches", inspect, NULL, engine, parts->kernels, 0};
     bc_take_step(&opening, parts->codes->len);
-    if (reads_code)
+    if (reads_code) {
+        disassemble_all(parts->codes, engine);
         bc_take_step(&comparing, parts->kernels->len);
+    }
     return check_some_code(parts, error);
 }
 

@@ -30,6 +30,20 @@ static void copy(struct bc_worker *worker, const struct bc_path *path,
     bc_log(worker, &event);
 }
 
+static enum bc_space window_of(uint64_t address)
+{
+    if (address - BC_SHARED_WINDOW + BC_WINDOW_BYTES < 2 * BC_WINDOW_BYTES)
+        return BC_SHARED;
+    return address - BC_LOCAL_WINDOW + BC_WINDOW_BYTES < 2 * BC_WINDOW_BYTES ? BC_LOCAL : BC_GLOBAL;
+}
+
+bool bc_may_be_shared(const struct bc_value *address, uint64_t lane)
+{
+    const enum bc_space space = window_of(address->lane[lane]);
+    return space == BC_SHARED || (space == BC_GLOBAL && bc_has(address->unknown, lane) &&
+                                  address->lane[lane] < bc_global_base(0) / 2);
+}
+
 static void generic(struct bc_worker *worker, const struct bc_value *value, struct bc_event event)
 {
     static const uint64_t window[] = {[BC_SHARED] = BC_SHARED_WINDOW, [BC_LOCAL] = BC_LOCAL_WINDOW};
@@ -37,13 +51,9 @@ static void generic(struct bc_worker *worker, const struct bc_value *value, stru
     uint64_t lanes[G_N_ELEMENTS(window)] = {0};
     uint64_t anywhere = 0;
     BC_EACH_BIT (lane, event.mask) {
-        const uint64_t address = value->lane[lane];
-        enum bc_space space = BC_GLOBAL;
-        for (enum bc_space other = BC_SHARED; other <= BC_LOCAL; other++)
-            if (address - window[other] + BC_WINDOW_BYTES < 2 * BC_WINDOW_BYTES)
-                space = other;
+        const enum bc_space space = window_of(value->lane[lane]);
         lanes[space] |= bc_bit(lane);
-        if (space == BC_GLOBAL && bc_has(value->unknown, lane) && address < bc_global_base(0) / 2)
+        if (space == BC_GLOBAL && bc_may_be_shared(value, lane))
             anywhere |= bc_bit(lane);
     }
     if (anywhere)

@@ -25,7 +25,7 @@ static void cut_off(struct bc_box *box, uint32_t axis, uint32_t first, uint32_t 
     g_array_append_val(box->cut_off, rest);
 }
 
-static void set_extent(struct bc_box *box, uint32_t dim, uint64_t extent)
+void bc_box_set_extent(struct bc_box *box, uint32_t dim, uint64_t extent)
 {
     box->extent[dim] = extent;
     if (dim < BC_AXES)
@@ -41,7 +41,7 @@ void bc_box_shrink(struct bc_box *box, uint32_t dim, uint64_t extent)
         return;
     if (dim < BC_AXES)
         cut_off(box, dim, (uint32_t)extent, 1);
-    set_extent(box, dim, extent);
+    bc_box_set_extent(box, dim, extent);
 }
 
 void bc_box_collapse(struct bc_box *box, const int64_t stride[BC_DIMS])
@@ -119,7 +119,7 @@ static void split_by_residue(struct bc_box *box, uint32_t dim, uint64_t excess, 
         box->period[dim] = period;
     for (uint32_t first = 1; !is_loop && first <= period; first++)
         cut_off(box, dim, first, period);
-    set_extent(box, dim, 1);
+    bc_box_set_extent(box, dim, 1);
 }
 
 void bc_box_divide(struct bc_box *box, const int64_t stride[BC_DIMS], uint64_t divisor,

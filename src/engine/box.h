@@ -41,6 +41,8 @@ struct bc_slack {
 
 void bc_box_start(struct bc_box *box, const struct bc_grid_range *blocks);
 void bc_box_shrink(struct bc_box *box, uint32_t dim, uint64_t extent);
+/* Shrinks it without setting aside what is cut off. */
+void bc_box_set_extent(struct bc_box *box, uint32_t dim, uint64_t extent);
 /* Shrinks to one point each dimension with a stride. */
 void bc_box_collapse(struct bc_box *box, const int64_t stride[BC_DIMS]);
 /* Shrinks until the strides stay within the slack. */

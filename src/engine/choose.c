@@ -1,10 +1,9 @@
 /* One value from two: where paths meet, and under guards and selects. */
 #include <string.h>
 
-#include "engine/operate.h"
+#include "engine/noise.h"
 
-/* The narrowest range that covers both. */
-static struct bc_lane hull(struct bc_lane a, struct bc_lane b, uint32_t bits, bool widens)
+struct bc_lane bc_hull(struct bc_lane a, struct bc_lane b, uint32_t bits, bool widens)
 {
     const int64_t apart = bc_signed(b.base - a.base, bits);
     const uint64_t distance = bc_magnitude(apart);
@@ -28,6 +27,19 @@ static uint64_t chooser(const struct bc_choice *choice, uint64_t lane)
     return choice->together ? 0 : lane;
 }
 
+/* Lanes that are unknown anyway take on the others' strides, and the difference becomes unknown
+ * too. */
+static void adopt_strides(struct bc_domain *domain, struct bc_value *unknown,
+                          const struct bc_value *other)
+{
+    BC_EACH_BIT (dim, domain->box.wide)
+        unknown->stride[dim] =
+            (int64_t)((uint64_t)unknown->stride[dim] - (uint64_t)other->stride[dim]);
+    domain->active = unknown->unknown;
+    bc_absorb_strides(domain, unknown);
+    memcpy(unknown->stride, other->stride, sizeof unknown->stride);
+}
+
 /* The lanes of a value share its strides, so those of the two must be made to agree. */
 static void agree_on_strides(struct bc_domain *domain, const struct bc_choice *choice,
                              struct bc_value *const side[2])
@@ -43,6 +55,12 @@ static void agree_on_strides(struct bc_domain *domain, const struct bc_choice *c
     if (!(choice->lanes[0] & choice->lanes[1]) && !side[0]->unknown && !side[1]->unknown) {
         bc_box_collapse(&domain->box, differing);
         return;
+    }
+    for (size_t k = 0; k < 2 && !(choice->lanes[0] & choice->lanes[1]); k++) {
+        if (side[k]->unknown == choice->lanes[k] && !side[!k]->unknown) {
+            adopt_strides(domain, side[k], side[!k]);
+            return;
+        }
     }
     for (size_t k = 0; k < 2; k++) {
         domain->active = choice->lanes[k];
@@ -64,7 +82,7 @@ static void choose_lanes(const struct bc_choice *choice, struct bc_value *const 
         }
         const struct bc_lane a = bc_lane_of(side[0], lane);
         const struct bc_lane b = bc_lane_of(side[1], lane);
-        const struct bc_lane both = hull(a, b, out->bits, choice->widens);
+        const struct bc_lane both = bc_hull(a, b, out->bits, choice->widens);
         keys[lane] = (struct bc_key){{a.group | b.group << 8 | chooser(choice, lane) << 24,
                                       (a.base - both.base) & bc_ones(out->bits),
                                       (b.base - both.base) & bc_ones(out->bits)}};
@@ -75,6 +93,9 @@ static void choose_lanes(const struct bc_choice *choice, struct bc_value *const 
 
 struct bc_value *bc_choose(struct bc_domain *domain, const struct bc_choice *choice, uint32_t bits)
 {
+    struct bc_value *noise = bc_choose_noise(domain, choice, bits);
+    if (noise)
+        return noise;
     const uint64_t active = domain->active;
     struct bc_value *side[2];
     for (size_t k = 0; k < 2; k++) {
@@ -91,6 +112,8 @@ struct bc_value *bc_choose(struct bc_domain *domain, const struct bc_choice *cho
     choose_lanes(choice, side, out);
     bc_release(domain, side[0]);
     bc_release(domain, side[1]);
+    domain->active = choice->lanes[0] | choice->lanes[1];
+    out = bc_as_noise(domain, bc_freeze(domain, out));
     domain->active = active;
-    return bc_freeze(domain, out);
+    return out;
 }

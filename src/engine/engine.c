@@ -4,9 +4,15 @@
 #include <string.h>
 
 #include "engine/pool.h"
+#include "engine/refine.h"
 #include "ir/verify.h"
 
-enum { STEPS_PER_CHECK = 1 << 15, LEAST_ROUGH_BUDGET = 100000 };
+enum {
+    STEPS_PER_CHECK = 1 << 15,
+    LEAST_ROUGH_BUDGET = 100000,
+    FIRST_LOOK_BUDGET = 100000,
+    PIPELINE_BUDGET_SHARE = 32
+};
 
 struct pool {
     struct bc_cfg cfg;
@@ -88,9 +94,11 @@ static gpointer work(gpointer data)
     struct pool *pool = data;
     struct bc_worker worker;
     g_mutex_lock(&pool->lock);
-    bc_worker_init(&worker, &pool->cfg, pool->launch, pool->tally);
+    bc_worker_init(&worker, &pool->cfg, pool->launch, pool->tally->target.lanes);
+    worker.counts = bc_counts_new(pool->cfg.program, pool->tally);
     worker.folds = !pool->options->enumerate && !pool->is_rough;
     worker.is_rough = pool->is_rough;
+    worker.anonymous_axes = pool->is_rough ? (uint32_t)bc_ones(BC_AXES) : 0;
     worker.check = check_in;
     worker.next_check = MIN(STEPS_PER_CHECK, pool->budget);
     worker.context = pool;
@@ -105,7 +113,9 @@ static gpointer work(gpointer data)
         run_blocks(pool, &worker, blocks);
     }
     pool->outcome->steps += worker.steps;
-    bc_worker_finish(&worker, pool->tally, pool->outcome);
+    bc_counts_hand_over(pool->cfg.program, &worker.counts,
+                        (struct bc_counts){pool->tally, pool->outcome});
+    bc_worker_clear(&worker);
     g_mutex_unlock(&pool->lock);
     return NULL;
 }
@@ -114,8 +124,7 @@ static void add_warps(struct pool *pool)
 {
     const struct bc_launch *launch = pool->launch;
     const struct bc_engine_options *options = pool->options;
-    const uint64_t threads = (uint64_t)launch->block[0] * launch->block[1] * launch->block[2];
-    for (uint32_t warp = (uint32_t)bc_divide_up(threads, pool->tally->target.lanes); warp-- > 0;) {
+    for (uint32_t warp = bc_warps_of(launch, pool->tally->target.lanes); warp-- > 0;) {
         struct bc_grid_range blocks = {
             .step = {1, 1, 1}, .warp = warp, .plain_first = options->enumerate};
         for (uint32_t axis = 0; axis < BC_AXES; axis++)
@@ -191,19 +200,25 @@ static void run_launch(struct pool *pool)
     g_ptr_array_set_size(pool->threads, 0);
 }
 
+static void start_afresh(struct pool *pool, uint64_t budget)
+{
+    bc_tally_forget_requests(pool->tally);
+    bc_outcome_clear(pool->outcome);
+    bc_outcome_init(pool->outcome, pool->cfg.program);
+    g_array_set_size(pool->pending, 0);
+    pool->budget = budget;
+    pool->state = BC_RUNNING;
+    pool->done = pool->total = 0;
+}
+
 /* What was counted depends on the threads' timing, so it is dropped. One run for any block and any
  * trip still gives verdicts and the bounds of a request. */
 static bool run_roughly(struct pool *pool, const struct bankcheck_error *why)
 {
     const struct bc_program *program = pool->cfg.program;
     struct bc_tally *tally = pool->tally;
-    bc_tally_forget_requests(tally);
-    bc_outcome_clear(pool->outcome);
-    bc_outcome_init(pool->outcome, program);
-    g_array_set_size(pool->pending, 0);
+    start_afresh(pool, MAX(pool->budget, LEAST_ROUGH_BUDGET));
     pool->is_rough = true;
-    pool->budget = MAX(pool->budget, LEAST_ROUGH_BUDGET);
-    pool->state = BC_RUNNING;
     run_launch(pool);
 
     tally->stop_reason = g_strdup(why->message);
@@ -213,6 +228,45 @@ static bool run_roughly(struct pool *pool, const struct bankcheck_error *why)
             sums->reason = tally->stop_reason;
     }
     return !pool->state;
+}
+
+/* Runs each warp by itself, and if that is over the budget, roughly. */
+static bool run_alone(struct pool *pool, struct bankcheck_error *error)
+{
+    struct bankcheck_error why = {0};
+    run_launch(pool);
+    const bool finished = !pool->state || explain_stop(pool, &why) ||
+                          (pool->state == BC_STOPPED && run_roughly(pool, &why));
+    if (!finished)
+        *error = why;
+    return finished;
+}
+
+/* Warps that run alone mostly tell all, and soon. But without their tile numbers they can take far
+ * longer than together, so after a first look the order is turned round. */
+static bool run_and_refine(struct pool *pool, struct bankcheck_error *error)
+{
+    const struct bc_program *program = pool->cfg.program;
+    const struct bc_counts counts = {pool->tally, pool->outcome};
+    const uint64_t budget = pool->budget;
+    pool->budget = MIN(budget, FIRST_LOOK_BUDGET);
+    run_launch(pool);
+    if (!pool->state) {
+        bc_refine(&pool->cfg, pool->launch, pool->options, counts);
+        return true;
+    }
+    /* Alone, the warps of a pipeline tell little more than a rough run does. */
+    start_afresh(pool, program->polls ? budget / PIPELINE_BUDGET_SHARE : budget);
+    struct bc_counts together = bc_counts_new(program, pool->tally);
+    bc_open_all(program, together);
+    if (bc_refine(&pool->cfg, pool->launch, pool->options, together)) {
+        bc_counts_hand_over(program, &together, counts);
+        return true;
+    }
+    const bool finished = run_alone(pool, error);
+    bc_adopt(program, counts, together, &together);
+    bc_counts_clear(&together);
+    return finished;
 }
 
 bool bc_engine_run(const struct bc_program *program, const struct bc_launch *launch,
@@ -232,15 +286,10 @@ bool bc_engine_run(const struct bc_program *program, const struct bc_launch *lau
                         .threads = g_ptr_array_new()};
     for (guint i = 0; i < program->sites->len; i++)
         bc_tally_add_site(tally, &g_array_index(program->sites, struct bc_site, i));
-    bc_cfg_init(&pool.cfg, program);
+    bc_cfg_init(&pool.cfg, program, NULL);
     g_mutex_init(&pool.lock);
     g_cond_init(&pool.changed);
-    run_launch(&pool);
-    struct bankcheck_error why = {0};
-    const bool finished = !pool.state || explain_stop(&pool, &why) ||
-                          (pool.state == BC_STOPPED && run_roughly(&pool, &why));
-    if (!finished)
-        *error = why;
+    const bool finished = (bc_may_refine(&pool.cfg) ? run_and_refine : run_alone)(&pool, error);
     if (!launch->grid[0])
         mark_counts_uncertain(program, tally, outcome);
     g_mutex_clear(&pool.lock);

@@ -92,12 +92,6 @@ static void note_leaving_all(const struct bc_path *path)
         bc_join_note_leaving(path->join[i], path, path->mask);
 }
 
-static void scatter(const struct bc_path *path)
-{
-    for (uint32_t i = 0; i < path->depth; i++)
-        path->join[i]->scattered = true;
-}
-
 /* What the lanes that pass the guard of a jump, exit or leave do. */
 static void take_branch(struct bc_worker *worker, struct bc_path *path,
                         const struct bc_instruction *in)
@@ -174,7 +168,7 @@ static void branch(struct bc_worker *worker, struct bc_path *path, const struct 
         return;
     }
     if (result.unknown && !result.together)
-        scatter(path);
+        bc_scatter(path);
     else if (result.unknown && in->op == BC_OP_JUMP)
         open_implicit_join(worker, path, block->post_dominator);
     struct bc_path *taken = bc_path_fork(worker, path);
@@ -218,8 +212,10 @@ static void taint(struct bc_worker *worker, struct bc_path *path, const struct b
         bc_eval_guard(worker, path, in->guard, in->flags & BC_UNLESS);
     if (!result.yes && !result.unknown)
         return;
+    if (worker->member)
+        bc_cooperate(worker, path, in, false);
     bc_mark_uncertain(&path->certainty, path->mask, in->index);
-    scatter(path);
+    bc_scatter(path);
     note_leaving_all(path);
 }
 
@@ -232,11 +228,13 @@ static void run_block(struct bc_worker *worker, struct bc_path *path)
     totals->issued = bc_add(totals->issued, block->issued);
     totals->lanes_issued =
         bc_add(totals->lanes_issued, (uint64_t)block->issued * bc_popcount(path->mask));
-    worker->outcome->issued_unsure |= block->issued && path->certainty.unsure;
+    worker->counts.outcome->issued_unsure |= block->issued && path->certainty.unsure;
     worker->steps += block->count + 1;
+    if (worker->member && !worker->cfg->program->structured)
+        bc_note_convergence(worker, path);
     const struct bc_instruction *in = &worker->cfg->code[block->first];
     for (const struct bc_instruction *end = in + block->count; in < end; in++) {
-        if (bc_op_has(in->op, BC_BUILT_IN) && (in = bc_run_plain(worker, path, in, end)) == end)
+        if (bc_op_has(in->op, BC_LANE_WISE) && (in = bc_run_plain(worker, path, in, end)) == end)
             break;
         if (!bc_op_has(in->op, BC_CONTROL)) {
             bc_step(worker, path, in);
@@ -256,7 +254,8 @@ static void run_block(struct bc_worker *worker, struct bc_path *path)
 
 static void run_ready(struct bc_worker *worker)
 {
-    for (struct bc_path *path; (path = bc_pop_path(&worker->frame->ready));) {
+    for (struct bc_path *path;
+         !worker->is_blocked && (path = bc_pop_path(&worker->frame->ready));) {
         if (worker->steps >= worker->next_check && !worker->state && !worker->check(worker)) {
             worker->state = BC_STOPPED;
             worker->stopped_in = worker->frame->header;
@@ -272,28 +271,42 @@ static void run_ready(struct bc_worker *worker)
 
 void bc_run_frame(struct bc_worker *worker, struct bc_loop_frame *frame, struct bc_path *path)
 {
-    frame->first_serial = worker->serial;
-    run_block(worker, path);
+    if (path) {
+        frame->first_serial = worker->serial;
+        run_block(worker, path);
+    }
     run_ready(worker);
-    bc_forget_entries(worker, frame);
+    if (!worker->is_blocked)
+        bc_forget_entries(worker, frame);
 }
 
-void bc_run_warp(struct bc_worker *worker, uint64_t lanes)
+void bc_start_warp(struct bc_worker *worker, uint64_t lanes)
 {
-    struct bc_loop_frame frame = {.header = BC_NO_BLOCK};
     struct bc_path *path = bc_path_new(worker);
+    path->next = NULL;
     path->block = 0;
     path->mask = worker->alive = lanes;
     path->certainty = (struct bc_certainty){0};
     if (worker->is_rough)
         bc_mark_uncertain(&path->certainty, 0, BC_REASON_OVER_BUDGET);
     worker->totals = (struct bc_totals){0};
-    worker->frame = &frame;
-    bc_run_frame(worker, &frame, path);
-    while (worker->paths && bc_wake_waiting(worker))
+    worker->outermost = (struct bc_loop_frame){
+        .header = BC_NO_BLOCK, .first_serial = worker->serial, .ready = path};
+    worker->frame = &worker->outermost;
+}
+
+bool bc_run_warp(struct bc_worker *worker)
+{
+    worker->is_blocked = false;
+    while (!worker->is_blocked && worker->frame != &worker->outermost)
+        bc_resume_loop(worker);
+    do
         run_ready(worker);
-    bc_forget_entries(worker, &frame);
+    while (!worker->is_blocked && worker->paths && bc_wake_waiting(worker));
+    if (worker->is_blocked)
+        return false;
+    bc_forget_entries(worker, &worker->outermost);
     assert(!worker->paths && !worker->joins->len);
     assert(worker->domain.box.dims == BC_AXES);
-    worker->frame = NULL;
+    return true;
 }

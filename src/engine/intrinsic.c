@@ -1,6 +1,7 @@
 /* Values that come from outside a lane: the launch, memory, and the other lanes. */
 #include <string.h>
 
+#include "engine/noise.h"
 #include "engine/worker.h"
 
 static struct bc_value *thread_special(struct bc_worker *worker, enum bc_special special)
@@ -26,7 +27,7 @@ static struct bc_value *grid_special(struct bc_worker *worker, uint32_t axis, bo
     }
     if (is_size)
         return bc_value_uniform(domain, 32, worker->launch->grid[axis]);
-    if (worker->is_rough)
+    if (bc_has(worker->anonymous_axes, axis))
         return bc_value_unknown(domain, 32,
                                 (struct bc_lane){.span = worker->launch->grid[axis] - 1}, true,
                                 BC_REASON_OVER_BUDGET);
@@ -69,26 +70,59 @@ static struct bc_value *special_value(struct bc_worker *worker, enum bc_special 
     return bc_retain(*kept);
 }
 
+/* Does the operand by itself tell all the active lanes apart? Mostly they are addresses that rise.
+ */
+static bool parts_all_lanes(const struct bc_domain *domain, const struct bc_value *value)
+{
+    uint64_t last = 0;
+    BC_EACH_BIT (lane, value->is_noise ? 0 : domain->active) {
+        if (value->lane[lane] < last)
+            return false;
+        last = value->lane[lane] + 1;
+    }
+    return bc_popcount(domain->active) > 1;
+}
+
 struct bc_value *bc_unknown_of(struct bc_domain *domain, struct bc_value *const operand[3],
                                uint32_t bits, uint32_t reason)
 {
+    const struct bc_lane any = {.span = BC_UNBOUNDED};
+    const bool inherits_reason = reason == BC_REASON_UNSET;
+    bool is_noise = false;
+    for (size_t k = 0; k < 3; k++) {
+        if (inherits_reason && !bc_is_known(domain, operand[k]))
+            reason = MAX(reason, operand[k]->reason);
+        is_noise = is_noise || parts_all_lanes(domain, operand[k]);
+    }
+    if (is_noise)
+        return bc_noise(domain, bits, any, reason);
+
     struct bc_value *out = bc_mutable_new(domain, bits);
     struct bc_key keys[BC_MAX_LANES];
-    BC_EACH_BIT (lane, domain->active) {
-        bc_set_lane(out, lane, (struct bc_lane){.span = BC_UNBOUNDED});
-        out->unknown_offset.group[lane] = 0;
-    }
     out->reason = reason;
+    BC_EACH_BIT (lane, domain->active) {
+        bc_set_lane(out, lane, any);
+        out->unknown_offset.group[lane] = 1;
+    }
     for (size_t k = 0; k < 3; k++) {
-        if (reason == BC_REASON_UNSET && !bc_is_known(domain, operand[k]))
-            out->reason = MAX(out->reason, operand[k]->reason);
+        if (bc_is_uniform(domain, operand[k]))
+            continue;
         BC_EACH_BIT (lane, domain->active)
             keys[lane] =
                 (struct bc_key){{operand[k]->lane[lane], bc_lane_of(operand[k], lane).group,
                                  out->unknown_offset.group[lane]}};
         bc_regroup(out, keys);
     }
-    return out;
+    return bc_as_noise(domain, out);
+}
+
+struct bc_value *bc_mutable_unknown_of(struct bc_domain *domain, struct bc_value *const operand[3],
+                                       uint32_t bits, uint32_t reason)
+{
+    struct bc_value *unknown = bc_unknown_of(domain, operand, bits, reason);
+    struct bc_value *copy = bc_mutable_copy(domain, unknown, bits);
+    bc_release(domain, unknown);
+    return copy;
 }
 
 static struct bc_value *shuffle(struct bc_domain *domain, const struct bc_instruction *in,
@@ -134,27 +168,23 @@ static struct bc_value *collective(struct bc_domain *domain, const struct bc_ins
     return out;
 }
 
-static const struct bc_image *image_at(const struct bc_program *program, uint64_t address,
-                                       uint64_t size)
-{
-    for (guint i = 0; i < program->images->len; i++) {
-        const struct bc_image *image = &g_array_index(program->images, struct bc_image, i);
-        if (address >= image->base &&
-            bc_add(address - image->base, size) <= g_bytes_get_size(image->bytes))
-            return image;
-    }
-    return NULL;
-}
-
 static struct bc_value *read_memory(struct bc_worker *worker, const struct bc_instruction *in,
                                     struct bc_value *const operand[3])
 {
     struct bc_domain *domain = &worker->domain;
     const struct bc_program *program = worker->cfg->program;
     const uint64_t size = bc_divide_up(in->bits, 8);
+    uint64_t numbers[BC_MAX_LANES];
     uint64_t found = 0;
-    BC_EACH_BIT (lane, domain->active & ~operand[0]->unknown)
-        found |= (uint64_t)(image_at(program, operand[0]->lane[lane], size) != NULL) << lane;
+    uint64_t last = BC_MAX_LANES;
+    BC_EACH_BIT (lane, domain->active & ~operand[0]->unknown) {
+        const uint64_t address = operand[0]->lane[lane];
+        const bool repeats = last < BC_MAX_LANES && address == operand[0]->lane[last];
+        numbers[lane] = repeats ? numbers[last] : 0;
+        if (repeats ? bc_has(found, last) : bc_read_image(program, address, size, &numbers[lane]))
+            found |= bc_bit(lane);
+        last = lane;
+    }
     if (!found)
         return bc_unknown_of(domain, operand, in->bits, in->index);
     struct bc_value *address = bc_mutable_copy(domain, operand[0], 64);
@@ -162,14 +192,9 @@ static struct bc_value *read_memory(struct bc_worker *worker, const struct bc_in
     bc_release(domain, address);
     struct bc_value *out = found == domain->active
                                ? bc_value_new(domain, in->bits)
-                               : bc_unknown_of(domain, operand, in->bits, in->index);
-    BC_EACH_BIT (lane, found) {
-        const struct bc_image *image = image_at(program, operand[0]->lane[lane], size);
-        const uint8_t *bytes = g_bytes_get_data(image->bytes, NULL);
-        uint64_t number = 0;
-        memcpy(&number, bytes + (operand[0]->lane[lane] - image->base), size);
-        bc_set_lane(out, lane, (struct bc_lane){.base = GUINT64_FROM_LE(number)});
-    }
+                               : bc_mutable_unknown_of(domain, operand, in->bits, in->index);
+    BC_EACH_BIT (lane, found)
+        bc_set_lane(out, lane, (struct bc_lane){.base = numbers[lane]});
     return out;
 }
 
@@ -238,7 +263,9 @@ struct bc_value *bc_eval_intrinsic(struct bc_worker *worker, const struct bc_pat
                           : bc_value_unknown(domain, in->bits, any, in->flags & BC_UNIFORM,
                                              path->certainty.reason);
     default:
-        return in->a ? bc_unknown_of(domain, operand, in->bits, in->index)
-                     : bc_value_unknown(domain, in->bits, any, in->flags & BC_UNIFORM, in->index);
+        if (in->a)
+            return bc_unknown_of(domain, operand, in->bits, in->index);
+        return in->flags & BC_UNIFORM ? bc_value_unknown(domain, in->bits, any, true, in->index)
+                                      : bc_noise(domain, in->bits, any, in->index);
     }
 }

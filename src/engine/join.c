@@ -12,13 +12,32 @@ uint32_t bc_join_find(const struct bc_path *path, uint32_t id)
     return path->depth;
 }
 
+static void scatter_all(const struct bc_path *path)
+{
+    for (uint32_t i = 0; i < path->depth; i++)
+        path->join[i]->scattered = true;
+}
+
 void bc_join_note_leaving(struct bc_join *join, const struct bc_path *path, uint64_t lanes)
 {
+    if (join->scattered)
+        scatter_all(path);
     join->left |= lanes;
     if (join->scattered || lanes != join->members)
         join->left_alone |= lanes;
     if (path->certainty.unsure)
         join->reason = path->certainty.reason;
+}
+
+/* An implicit join is spared while a join inside it will bring the lanes together again. */
+void bc_scatter(const struct bc_path *path)
+{
+    bool is_confined = false;
+    for (uint32_t i = path->depth; i-- > 0;) {
+        const bool is_implicit = path->join[i]->id & BC_IMPLICIT_JOIN;
+        path->join[i]->scattered |= !is_implicit || !is_confined;
+        is_confined |= !is_implicit;
+    }
 }
 
 void bc_join_open(struct bc_worker *worker, struct bc_path *path, uint32_t id)
@@ -79,6 +98,8 @@ static void release_waiting(struct bc_worker *worker, struct bc_join *join, bool
         unlist(path, bc_join_find(path, join->id));
         if (restores && one_place)
             restore_certainty(join, path);
+        if (join->scattered && (!restores || !one_place || join->left))
+            scatter_all(path);
         bc_push_path(&released, path);
     }
     if (!join->holders) {
@@ -116,7 +137,8 @@ static struct bc_path *take_path_at(struct bc_path **list, uint32_t block)
 void bc_join_wait(struct bc_worker *worker, struct bc_path *path, uint32_t position)
 {
     struct bc_join *join = path->join[position];
-    if (join->id & BC_IMPLICIT_JOIN && path->mask != join->members)
+    if (join->id & BC_IMPLICIT_JOIN &&
+        (path->mask != join->members || path->certainty.maybe & ~join->at_opening.maybe))
         join->scattered = true;
     struct bc_path *earlier = take_path_at(&join->waiting, path->block);
     if (earlier)

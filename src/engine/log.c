@@ -50,7 +50,7 @@ static void count_branch(struct bc_worker *worker, const struct bc_event *event,
                                         .entered = bc_multiply(event->entered, weight),
                                         .unsure = event->certainty.unsure,
                                         .may_diverge = !known};
-    bc_branch_sums_merge(&worker->outcome->branches[event->index], &more);
+    bc_branch_sums_merge(&worker->counts.outcome->branches[event->index], &more);
 }
 
 static struct bc_request_context context_of(const struct bc_worker *worker,
@@ -157,10 +157,10 @@ static GArray *extend_classes(const struct bc_worker *worker, const struct entry
 /* `fix` moves shared addresses, so for it no two of them are alike. */
 static uint64_t period_of(struct bc_worker *worker, const struct entry *entry)
 {
-    struct bc_tallied *count = bc_tallied_at(worker->tally, entry->event.index);
+    struct bc_tallied *count = bc_tallied_at(worker->counts.tally, entry->event.index);
     if (!count->model)
         return 1;
-    if (!worker->tally->keeps_patterns || count->model->kind.space != BC_SHARED)
+    if (!worker->counts.tally->keeps_patterns || count->model->kind.space != BC_SHARED)
         return count->model->period;
     uint64_t classes = 1;
     BC_EACH_BIT (dim, entry->dims)
@@ -180,7 +180,8 @@ static void note_reach(struct bc_worker *worker, const struct entry *entry,
         *((int64_t)stride < 0 ? &low : &high) += stride * (entry->extent[dim] - 1);
     }
     if (!entry->event.certainty.unsure)
-        bc_tally_reach(worker->tally, entry->event.index, request, (int64_t)low, (int64_t)high);
+        bc_tally_reach(worker->counts.tally, entry->event.index, request, (int64_t)low,
+                       (int64_t)high);
 }
 
 static void count_classes(struct bc_worker *worker, const struct entry *entry,
@@ -206,7 +207,7 @@ static void count_classes(struct bc_worker *worker, const struct entry *entry,
             address[lane] = event->address->lane[lane] + class->offset[0];
         for (size_t lane = 0; request.partner && lane < worker->domain.lanes; lane++)
             partner[lane] = event->partner->lane[lane] + class->offset[1];
-        bc_tally_add(worker->tally, event->index, &request, &class->context);
+        bc_tally_add(worker->counts.tally, event->index, &request, &class->context);
     }
     g_array_unref(classes);
 }
@@ -243,11 +244,35 @@ static void count_points(struct bc_worker *worker, const struct entry *entry,
     bc_replay_init(&steps, domain, entry->event.address);
     do {
         request.address = bc_replay_at(&steps, domain, point);
-        bc_tally_add(worker->tally, entry->event.index, &request, &context);
+        bc_tally_add(worker->counts.tally, entry->event.index, &request, &context);
         worker->steps += steps.count;
     } while (next_point(worker, entry, dims, point, &context.position));
     bc_replay_clear(&steps, domain);
     domain->active = active;
+}
+
+/* Twelve times the sum of the squares of a number that stands for each request. Unlike a true hash,
+ * it has a closed form over a box. Shared addresses are left out, since a block's stage picks them.
+ */
+static void add_fingerprint(struct bc_worker *worker, const struct bc_event *event,
+                            const struct entry *entry)
+{
+    const uint64_t mixer = UINT64_C(0x9e3779b97f4a7c15);
+    const bool has_address =
+        bc_tally_site(worker->counts.tally, event->index)->kind.space == BC_GLOBAL;
+    const uint64_t origin = event->address->lane[bc_lowest(event->mask) & 63];
+    const uint64_t scale = has_address ? 1 : 0;
+    uint64_t middle = 2 * (event->mask * mixer + scale * origin);
+    uint64_t spread = 0;
+    BC_EACH_BIT (lane, event->mask)
+        middle = middle + 2 * (event->address->lane[lane] - origin) * scale * (mixer >> lane | 1);
+    BC_EACH_BIT (dim, entry ? entry->dims : 0) {
+        const uint64_t stride = scale * stride_of(event->address, (uint32_t)dim);
+        middle += stride * (entry->extent[dim] - 1);
+        spread += stride * stride * (entry->extent[dim] * entry->extent[dim] - 1);
+    }
+    worker->counts.outcome->fingerprints[event->index] +=
+        (entry ? weight_of(entry) : 1) * (3 * middle * middle + spread);
 }
 
 /* `entry` is NULL for an event that happens once. */
@@ -258,6 +283,8 @@ static void count_event(struct bc_worker *worker, const struct bc_event *event, 
         count_branch(worker, event, entry ? weight_of(entry) : 1);
         return;
     }
+    if (worker->member)
+        add_fingerprint(worker, event, entry);
     struct bc_unknown_offset unknown_offset;
     const struct bc_request request = request_of(event, &unknown_offset);
     struct bc_request_context context = context_of(worker, event, time);
@@ -270,7 +297,7 @@ static void count_event(struct bc_worker *worker, const struct bc_event *event, 
         return;
     }
     context.weight = entry ? weight_of(entry) : 1;
-    bc_tally_add(worker->tally, event->index, &request, &context);
+    bc_tally_add(worker->counts.tally, event->index, &request, &context);
 }
 
 static void release_event(struct bc_worker *worker, const struct bc_event *event)
@@ -312,6 +339,7 @@ static void spill_log(struct bc_worker *worker)
     for (uint32_t dim = BC_AXES; dim < box->dims; dim++)
         bc_box_shrink(box, dim, 1);
     worker->log_spilled |= box->wide && !worker->second_pass;
+    worker->counted_early |= box->wide != 0;
     bc_log_flush(worker, !worker->log_spilled);
 }
 

@@ -17,14 +17,19 @@ enum {
 };
 
 struct loop {
+    struct bc_loop_frame frame; /* first, so that a frame leads to its loop */
     struct bc_worker *worker;
-    struct bc_loop_frame frame;
+    struct bc_loop_frame *outer;
+    uint64_t lanes; /* that entered */
+    /* The worker's counts when the loop began, and when this trip did. */
+    uint64_t exits, unsure_exits, unsure_exits_before_trip;
     struct bc_path *pending; /* other paths at the header */
     struct bc_path *earlier; /* registers only: the state some trips ago */
     uint64_t trips, runs;
     uint32_t period, failures;
     bool widening;
-    bool defers; /* addresses that do not fold are deferred */
+    bool defers;     /* addresses that do not fold are deferred */
+    uint64_t step[]; /* per register, the guess of its stride */
 };
 
 static bool is_carried(const struct loop *loop, uint32_t reg)
@@ -41,17 +46,21 @@ static void remember(struct loop *loop, const struct bc_path *path)
             bc_assign(loop->worker, loop->earlier, (bc_ref)reg, bc_retain(path->reg[reg]));
 }
 
-/* Runs one trip, and returns a path that came round, if any did. */
+/* Runs one trip, or with no path the rest of one. Returns a path that came round, if any did. */
 static struct bc_path *run_trip(struct loop *loop, struct bc_path *path)
 {
     struct bc_worker *worker = loop->worker;
-    const uint64_t unsure_exits = worker->unsure_exits;
+    if (path)
+        loop->unsure_exits_before_trip = worker->unsure_exits;
     bc_run_frame(worker, &loop->frame, path);
+    if (worker->is_blocked)
+        return NULL;
     loop->trips++;
     loop->runs++;
     path = bc_pop_path(&loop->frame.again);
     if (path && path->certainty.unsure)
-        loop->widening |= worker->is_rough || worker->unsure_exits != unsure_exits ||
+        loop->widening |= worker->is_rough ||
+                          worker->unsure_exits != loop->unsure_exits_before_trip ||
                           loop->runs > MAX_UNSURE_TRIPS;
     for (struct bc_path *other; (other = bc_pop_path(&loop->frame.again));) {
         if (loop->widening)
@@ -289,15 +298,20 @@ static void run_to_fixpoint(struct loop *loop, struct bc_path *path)
         bc_path_drop(loop->worker, path);
 }
 
-static void run_path(struct loop *loop, struct bc_path *path, uint64_t *step)
+static void run_path(struct loop *loop, struct bc_path *path)
 {
     struct bc_worker *worker = loop->worker;
+    const bool folds = worker->folds && worker->domain.box.dims < BC_DIMS &&
+                       !worker->cfg->blocks[loop->frame.header].synchronises;
     /* Paths that branched off on the way to a widening would only come to it again. */
     loop->widening &= path->certainty.unsure;
+    while (!folds && path && !loop->widening && !worker->state)
+        path = run_trip(loop, path);
+    worker->cannot_block++;
     while (path && !loop->widening && !worker->state)
-        path = worker->folds && worker->domain.box.dims < BC_DIMS ? try_folding(loop, path, step)
-                                                                  : run_trip(loop, path);
+        path = try_folding(loop, path, loop->step);
     run_to_fixpoint(loop, path);
+    worker->cannot_block--;
 }
 
 /* How the unsure paths with some lanes have come to an inner loop during one trip of the frame
@@ -368,36 +382,57 @@ static bool is_covered(struct bc_worker *worker, struct bc_path *path)
     return entry->stable >= 2;
 }
 
+static void end_loop(struct loop *loop)
+{
+    struct bc_worker *worker = loop->worker;
+    worker->frame = loop->outer;
+    if (loop->widening)
+        entry_at(worker, loop->frame.header, loop->lanes)->was_widened = true;
+    drop_memory(worker, loop->earlier);
+    /* Leaving this loop is no exit from the enclosing one. */
+    if (worker->exits == loop->exits)
+        worker->unsure_exits = loop->unsure_exits;
+    struct bc_path **lists[] = {&loop->frame.outside, &loop->frame.ready, &loop->frame.again};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        for (struct bc_path *path; (path = bc_pop_path(lists[i]));)
+            bc_route(worker, path);
+    g_free(loop);
+}
+
+static void run_paths(struct loop *loop, struct bc_path *path)
+{
+    while (!loop->worker->is_blocked && (path || loop->pending)) {
+        run_path(loop, path ? path : bc_pop_path(&loop->pending));
+        path = NULL;
+    }
+    if (!loop->worker->is_blocked)
+        end_loop(loop);
+}
+
 void bc_run_loop(struct bc_worker *worker, struct bc_path *path)
 {
     const bool is_again = comes_again(worker, path);
-    const uint64_t lanes = path->mask;
     if (is_again && is_covered(worker, path)) {
         bc_path_drop(worker, path);
         return;
     }
-    struct bc_loop_frame *outer = worker->frame;
-    struct loop loop = {.worker = worker,
-                        .frame = {.header = path->block},
-                        .earlier = new_memory(worker),
-                        .period = 1,
-                        .widening = is_again && entry_at(worker, path->block, lanes)->was_widened};
-    g_autofree uint64_t *step = g_new0(uint64_t, worker->cfg->carried);
-    const uint64_t unsure_exits = worker->unsure_exits;
-    const uint64_t exits = worker->exits;
+    struct loop *loop = g_malloc0(sizeof *loop + worker->cfg->carried * sizeof *loop->step);
+    *loop = (struct loop){.frame = {.header = path->block},
+                          .worker = worker,
+                          .outer = worker->frame,
+                          .lanes = path->mask,
+                          .exits = worker->exits,
+                          .unsure_exits = worker->unsure_exits,
+                          .earlier = new_memory(worker),
+                          .period = 1,
+                          .widening =
+                              is_again && entry_at(worker, path->block, path->mask)->was_widened};
+    worker->frame = &loop->frame;
+    run_paths(loop, path);
+}
 
-    worker->frame = &loop.frame;
-    for (; path; path = bc_pop_path(&loop.pending))
-        run_path(&loop, path, step);
-    worker->frame = outer;
-    if (loop.widening)
-        entry_at(worker, loop.frame.header, lanes)->was_widened = true;
-    drop_memory(worker, loop.earlier);
-    /* Leaving this loop is no exit from the enclosing one. */
-    if (worker->exits == exits)
-        worker->unsure_exits = unsure_exits;
-    struct bc_path **lists[] = {&loop.frame.outside, &loop.frame.ready, &loop.frame.again};
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        while ((path = bc_pop_path(lists[i])))
-            bc_route(worker, path);
+void bc_resume_loop(struct bc_worker *worker)
+{
+    struct loop *loop = (struct loop *)worker->frame;
+    run_paths(loop, run_trip(loop, NULL));
 }

@@ -21,6 +21,9 @@ void bc_operate_strides(struct bc_domain *domain, const struct bc_instruction *i
 /* A binary operation on mutable values, which it may change, of which one has unknown lanes. */
 struct bc_value *bc_operate_unknown(struct bc_domain *domain, const struct bc_instruction *in,
                                     struct bc_value *a, struct bc_value *b);
+/* The same for one lane, whose group is left to the caller. */
+struct bc_lane bc_operate_on_lane(struct bc_domain *domain, const struct bc_instruction *in,
+                                  struct bc_lane a, struct bc_lane b);
 struct bc_param_dependence bc_dependence_of(const struct bc_domain *domain, enum bc_op op,
                                             const struct bc_value *a, const struct bc_value *b);
 /* The lanes whose lowest bit is set. */
@@ -37,6 +40,8 @@ struct bc_choice {
     bool widens; /* a range that grows becomes unbounded, so that loops reach a fixpoint */
     uint32_t reason;
 };
+/* The narrowest range that covers both. */
+struct bc_lane bc_hull(struct bc_lane a, struct bc_lane b, uint32_t bits, bool widens);
 struct bc_value *bc_choose(struct bc_domain *domain, const struct bc_choice *choice, uint32_t bits);
 
 #endif

@@ -5,16 +5,19 @@
 
 #include "engine/worker.h"
 
-void bc_outcome_init(struct bc_outcome *outcome, const struct bc_program *program);
+/* The caller sets the worker's `counts`, and keeps them. */
 void bc_worker_init(struct bc_worker *worker, const struct bc_cfg *cfg,
-                    const struct bc_launch *launch, const struct bc_tally *tally);
-/* Adds the worker's counts to the given ones, and frees what it holds. */
-void bc_worker_finish(struct bc_worker *worker, struct bc_tally *tally, struct bc_outcome *outcome);
+                    const struct bc_launch *launch, uint32_t lanes);
+void bc_worker_clear(struct bc_worker *worker);
+/* These come before and after bc_run_warp. Without `counts`, what it logged is dropped. */
+void bc_worker_start(struct bc_worker *worker, const struct bc_grid_range *blocks);
+void bc_worker_count(struct bc_worker *worker, bool counts);
 /* Counts as many of the blocks as fold into one run, and returns how many that was. */
 uint64_t bc_worker_fold(struct bc_worker *worker, const struct bc_grid_range *blocks);
 /* Takes a chunk off the blocks, to be run one by one. */
 struct bc_grid_range bc_worker_carve(struct bc_worker *worker, const struct bc_grid_range *blocks);
 void bc_worker_enumerate(struct bc_worker *worker, const struct bc_grid_range *blocks);
+uint32_t bc_warps_of(const struct bc_launch *launch, uint32_t lanes);
 uint64_t bc_grid_range_volume(const struct bc_grid_range *blocks);
 
 #endif

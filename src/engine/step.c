@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "engine/deferred.h"
+#include "engine/noise.h"
 #include "engine/worker.h"
 
 /* A predicate with the same value over the whole box. */
@@ -19,6 +20,10 @@ static struct bc_guard_result eval_predicate(struct bc_domain *domain, const str
                                              bool inverted)
 {
     struct bc_guard_result result = {0};
+    if (value->is_noise && value->bits == 1)
+        return (struct bc_guard_result){.unknown = domain->active,
+                                        .together = bc_popcount(domain->active) == 1,
+                                        .reason = value->reason};
     if (!bc_is_plain(domain, value)) {
         struct bc_value *predicate = invariant_predicate(domain, value);
         result.unknown = predicate->unknown;
@@ -57,7 +62,7 @@ static void make_undefined(struct bc_worker *worker, const struct bc_instruction
                            const struct bc_undefined *undefined, bool sure, struct bc_value *out)
 {
     if (sure && in->flags & BC_CHECKED)
-        worker->outcome->faults[in->index] |= (uint8_t)bc_bit(undefined->fault);
+        worker->counts.outcome->faults[in->index] |= (uint8_t)bc_bit(undefined->fault);
     out->reason = BC_REASON_UNDEFINED;
     out->dependence = (struct bc_param_dependence){0};
     BC_EACH_BIT (lane, undefined->lanes) {
@@ -96,6 +101,8 @@ static struct bc_value *operate_over_box(struct bc_domain *domain, const struct 
             k < 2 || opaque ? bc_mutable_copy(domain, operand[k], bits) : bc_retain(operand[k]);
         if (opaque)
             bc_box_collapse(&domain->box, copy[k]->stride);
+        else if (k < 2 && bc_op_has(in->op, BC_BITWISE) && in->index == BC_ONLY_SIGN)
+            bc_keep_only_sign(domain, copy[k]);
     }
     struct bc_value *out = NULL;
     if (copy[0]->unknown || copy[1]->unknown) {
@@ -138,17 +145,29 @@ static bool defers(struct bc_domain *domain, const struct bc_instruction *in,
     return bc_result_bits(in) > 1 && shrinks_box(domain, in, operand);
 }
 
+/* Machine code packs flags and bytes into a register without clearing it first. It never looks at
+ * the other bits, so they may as well be 0. */
+static struct bc_value *first_operand(const struct bc_worker *worker, const struct bc_path *path,
+                                      const struct bc_instruction *in)
+{
+    struct bc_value *value = bc_operand(worker, path, in->a);
+    const bool packs = in->op == BC_OP_AND && in->b < 0 && !worker->cfg->program->structured;
+    return packs && value == worker->undefined ? bc_operand(worker, path, 0) : value;
+}
+
 static struct bc_value *operate(struct bc_worker *worker, const struct bc_path *path,
                                 const struct bc_instruction *in, bool sure)
 {
     struct bc_domain *domain = &worker->domain;
-    struct bc_value *const operand[3] = {bc_operand(worker, path, in->a),
+    struct bc_value *const operand[3] = {first_operand(worker, path, in),
                                          bc_operand(worker, path, in->b),
                                          bc_operand(worker, path, in->c)};
     if (in->op == BC_OP_MOVE && operand[0]->bits == in->bits)
         return bc_retain(operand[0]);
     struct bc_undefined undefined = {0};
-    struct bc_value *out = NULL;
+    struct bc_value *out = bc_operate_noise(domain, in, operand);
+    if (out)
+        return out;
     if ((operand[0]->dims | operand[1]->dims | operand[2]->dims) & domain->box.wide ||
         (operand[0]->unknown | operand[1]->unknown | operand[2]->unknown) & domain->active) {
         out = defers(domain, in, operand) ? bc_defer(domain, in, operand)
@@ -159,7 +178,7 @@ static struct bc_value *operate(struct bc_worker *worker, const struct bc_path *
     }
     if (undefined.lanes)
         make_undefined(worker, in, &undefined, sure, out);
-    return out;
+    return bc_as_noise(domain, out);
 }
 
 void bc_step(struct bc_worker *worker, struct bc_path *path, const struct bc_instruction *in)
@@ -174,14 +193,17 @@ void bc_step(struct bc_worker *worker, struct bc_path *path, const struct bc_ins
     struct bc_certainty certainty = path->certainty;
     if (result.unknown)
         bc_mark_uncertain(&certainty, result.together ? 0 : result.unknown, result.reason);
-    if (in->op == BC_OP_ACCESS) {
+    struct bc_value *value = NULL;
+    if (worker->member && (in->op == BC_OP_ACCESS || bc_op_has(in->op, BC_COOPERATES)))
+        value = bc_cooperate(worker, path, in, !certainty.unsure);
+    if (in->op == BC_OP_ACCESS)
         bc_access(worker, path, in, certainty);
+    if (!in->to)
         return;
-    }
-    struct bc_value *value =
-        bc_op_has(in->op, BC_LANE_WISE)
-            ? operate(worker, path, in, !certainty.unsure)
-            : bc_eval_intrinsic(worker, path, in, !(certainty.maybe & domain->active));
+    if (!value)
+        value = bc_op_has(in->op, BC_LANE_WISE)
+                    ? operate(worker, path, in, !certainty.unsure)
+                    : bc_eval_intrinsic(worker, path, in, !(certainty.maybe & domain->active));
     if (result.yes != path->mask && !(in->flags & BC_DROPS_OLD)) {
         struct bc_value *computed = value;
         struct bc_value *old = bc_operand(worker, path, in->to);

@@ -290,6 +290,15 @@ static struct bc_lane evaluate(const struct bc_instruction *in, uint64_t a, uint
     return bc_evaluate(in, a, b, 0, &number) ? anything() : known(number);
 }
 
+struct bc_lane bc_operate_on_lane(struct bc_domain *domain, const struct bc_instruction *in,
+                                  struct bc_lane a, struct bc_lane b)
+{
+    struct operation op = {in, a, b, &(struct bc_key){{0}}, false};
+    const struct bc_lane result = operate(&op);
+    domain->assumed_no_wrap |= op.assumed_no_wrap;
+    return result;
+}
+
 struct bc_value *bc_operate_unknown(struct bc_domain *domain, const struct bc_instruction *in,
                                     struct bc_value *a, struct bc_value *b)
 {

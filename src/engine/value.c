@@ -17,6 +17,8 @@ void bc_drop_deferred(struct bc_domain *domain, struct bc_value *value)
 
 void bc_domain_clear(struct bc_domain *domain)
 {
+    for (size_t i = 0; i < BC_KEPT_NOISES; i++)
+        bc_release(domain, domain->noise[i]);
     while (domain->spare) {
         struct bc_value *value = domain->spare;
         domain->spare = value->next_spare;
@@ -164,6 +166,15 @@ void bc_keep_in_type(struct bc_domain *domain, const struct bc_value *copy, bool
                        (struct bc_slack){low, bc_ones(copy->bits) - high});
 }
 
+void bc_keep_only_sign(struct bc_domain *domain, struct bc_value *copy)
+{
+    if (copy->unknown)
+        return;
+    bc_keep_in_type(domain, copy, true);
+    bc_keep_in_type(domain, copy, false);
+    memset(copy->stride, 0, sizeof copy->stride);
+}
+
 /* A narrow value that may wrap can be anything of its type with the same low bits. */
 static void forget_high_bits(struct bc_domain *domain, struct bc_value *copy, bool is_signed)
 {
@@ -255,6 +266,7 @@ bool bc_same_unknown_offset(const struct bc_domain *domain, const struct bc_valu
 bool bc_is_uniform(const struct bc_domain *domain, const struct bc_value *value)
 {
     const struct bc_lane first = bc_lane_of(value, bc_lowest(domain->active) & 63);
+
     BC_EACH_BIT (lane, domain->active)
         if (value->lane[lane] != first.base || bc_lane_of(value, lane).group != first.group)
             return false;

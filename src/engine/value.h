@@ -10,6 +10,7 @@
 #include "ir/ir.h"
 
 #define BC_UNBOUNDED UINT64_MAX
+enum { BC_KEPT_NOISES = 128 };
 
 /* How a value follows one unknown parameter. It serves only to word reasons. */
 struct bc_param_dependence {
@@ -22,8 +23,10 @@ struct bc_param_dependence {
 struct bc_value {
     uint32_t references;
     uint32_t bits;
-    uint32_t dims;    /* a bit per stride that was not 0 when the value was made */
-    uint32_t reason;  /* why lanes are unknown */
+    uint32_t dims;     /* a bit per stride that was not 0 when the value was made */
+    uint32_t reason;   /* why lanes are unknown */
+    bool is_noise;     /* see noise.h */
+    bool is_invariant; /* made of constants alone: see plain.c */
     uint64_t unknown; /* the lanes with an addend; only their entries in `unknown_offset` are set */
     uint64_t epoch;
     struct bc_value *next_spare;
@@ -44,6 +47,7 @@ struct bc_domain {
     uint64_t active;     /* the lanes that the operation at hand is for */
     uint32_t deferrable; /* the dimensions over which folding has been given up */
     struct bc_value *spare;
+    struct bc_value *noise[BC_KEPT_NOISES];
     bool assumed_no_wrap;
 };
 
@@ -71,6 +75,7 @@ static inline struct bc_value *bc_value_new(struct bc_domain *domain, uint32_t b
     value->bits = bits;
     value->dims = 0;
     value->unknown = 0;
+    value->is_noise = value->is_invariant = false;
     return value;
 }
 
@@ -146,6 +151,9 @@ struct bc_value *bc_freeze(const struct bc_domain *domain, struct bc_value *copy
 bool bc_has_strides(const struct bc_domain *domain, const struct bc_value *copy);
 /* Shrinks the box until no bounded lane of the mutable value wraps around. */
 void bc_keep_in_type(struct bc_domain *domain, const struct bc_value *copy, bool is_signed);
+/* Shrinks the box until no lane of a known mutable value changes its sign, and drops its strides.
+ */
+void bc_keep_only_sign(struct bc_domain *domain, struct bc_value *copy);
 void bc_extend(struct bc_domain *domain, struct bc_value *copy, uint32_t bits, bool is_signed);
 /* Turns a mutable value's strides into unknown addends, so that the box need not shrink. */
 void bc_absorb_strides(struct bc_domain *domain, struct bc_value *copy);

@@ -1,84 +1,40 @@
 /* A worker's life, and the run of one box. */
 #include "engine/pool.h"
 
-enum { PATIENCE = 3, MAX_CHUNK = 12, ENUMERATED_CHUNK = 6 };
-
-void bc_outcome_init(struct bc_outcome *outcome, const struct bc_program *program)
-{
-    *outcome =
-        (struct bc_outcome){.branches = g_new0(struct bc_branch_sums, program->branches->len),
-                            .faults = g_new0(uint8_t, program->places->len + 1)};
-}
-
-void bc_outcome_clear(struct bc_outcome *outcome)
-{
-    g_clear_pointer(&outcome->branches, g_free);
-    g_clear_pointer(&outcome->faults, g_free);
-}
-
-static struct bc_outcome *new_outcome(const struct bc_program *program)
-{
-    struct bc_outcome *outcome = g_new(struct bc_outcome, 1);
-    bc_outcome_init(outcome, program);
-    return outcome;
-}
-
-/* Adds counts to others, if `tally` is not NULL, and frees them. */
-static void hand_over(const struct bc_program *program, struct bc_tally *from_tally,
-                      struct bc_outcome *from, struct bc_tally *tally, struct bc_outcome *outcome)
-{
-    for (uint32_t site = 0; tally && site < tally->sites->len; site++)
-        bc_tally_move_site(tally, site, from_tally, site);
-    for (guint i = 0; tally && i < program->branches->len; i++)
-        bc_branch_sums_merge(&outcome->branches[i], &from->branches[i]);
-    for (guint i = 0; tally && i < program->places->len; i++)
-        outcome->faults[i] |= from->faults[i];
-    if (tally) {
-        outcome->issued = bc_add(outcome->issued, from->issued);
-        outcome->lanes_issued = bc_add(outcome->lanes_issued, from->lanes_issued);
-        outcome->issued_unsure |= from->issued_unsure;
-    }
-    bc_tally_free(from_tally);
-    bc_outcome_clear(from);
-    g_free(from);
-}
+enum { PATIENCE = 3, MAX_CHUNK = 12, ENUMERATED_CHUNK = 6, BOXES_TO_KEEP_INVARIANTS = 256 };
 
 static void make_constant(struct bc_worker *worker, bc_ref ref)
 {
     uint64_t number = 0;
     bc_constant_value(worker->cfg->program, ref, &number);
-    if (ref <= 0 && !worker->scratch[ref])
-        worker->scratch[ref] = bc_value_uniform(&worker->domain, 64, number);
+    if (ref > 0 || worker->scratch[ref])
+        return;
+    worker->scratch[ref] = bc_value_uniform(&worker->domain, 64, number);
+    worker->scratch[ref]->is_invariant = true;
 }
 
 static void make_constants(struct bc_worker *worker)
 {
-    const struct bc_cfg *cfg = worker->cfg;
-    for (uint32_t order = 0; order < cfg->reachable; order++) {
-        const struct bc_basic_block *block = &cfg->blocks[cfg->by_order[order]];
-        for (uint32_t i = block->first; i < block->first + block->count; i++) {
-            const struct bc_instruction *in = &cfg->code[i];
-            const bc_ref operands[] = {in->a, in->b, in->c, in->guard};
-            for (size_t k = 0; k < G_N_ELEMENTS(operands); k++)
-                make_constant(worker, operands[k]);
-        }
+    BC_EACH_SLICED (in, worker->cfg) {
+        const bc_ref operands[] = {in->a, in->b, in->c, in->guard};
+        for (size_t k = 0; k < G_N_ELEMENTS(operands); k++)
+            make_constant(worker, operands[k]);
     }
 }
 
 void bc_worker_init(struct bc_worker *worker, const struct bc_cfg *cfg,
-                    const struct bc_launch *launch, const struct bc_tally *tally)
+                    const struct bc_launch *launch, uint32_t lanes)
 {
     const size_t constants = cfg->program->constants->len;
     *worker = (struct bc_worker){
-        .domain = {.lanes = tally->target.lanes,
+        .domain = {.lanes = lanes,
                    .box.cut_off = g_array_new(FALSE, FALSE, sizeof(struct bc_grid_range))},
         .cfg = cfg,
         .launch = launch,
         .last_carried = cfg->carried - 1,
         .scratch = g_new0(struct bc_value *, constants + cfg->registers) + constants,
         .joins = g_ptr_array_new(),
-        .tally = bc_tally_fork(tally),
-        .outcome = new_outcome(cfg->program),
+
     };
     worker->undefined = bc_value_unknown(
         &worker->domain, 64, (struct bc_lane){.span = BC_UNBOUNDED}, false, BC_REASON_UNSET);
@@ -86,15 +42,17 @@ void bc_worker_init(struct bc_worker *worker, const struct bc_cfg *cfg,
     make_constants(worker);
 }
 
-void bc_worker_finish(struct bc_worker *worker, struct bc_tally *tally, struct bc_outcome *outcome)
+void bc_worker_clear(struct bc_worker *worker)
 {
     const struct bc_cfg *cfg = worker->cfg;
-    hand_over(cfg->program, worker->tally, worker->outcome, tally, outcome);
-    outcome->assumed_no_wrap |= worker->domain.assumed_no_wrap;
+
     struct bc_value **values = worker->scratch - cfg->program->constants->len;
     for (struct bc_value **value = values; value < worker->scratch + cfg->registers; value++)
         bc_release(&worker->domain, *value);
     bc_release(&worker->domain, worker->undefined);
+    for (uint32_t i = 0; worker->invariants && i < cfg->length; i++)
+        bc_release(&worker->domain, worker->invariants[i].result);
+    g_free(worker->invariants);
     bc_forget_specials(worker);
     bc_domain_clear(&worker->domain);
     for (struct bc_path *path; (path = bc_pop_path(&worker->spare_paths));)
@@ -110,41 +68,60 @@ uint64_t bc_grid_range_volume(const struct bc_grid_range *blocks)
     return bc_multiply((uint64_t)blocks->extent[0] * blocks->extent[1], blocks->extent[2]);
 }
 
-static void run_once(struct bc_worker *worker, const struct bc_grid_range *blocks)
+uint32_t bc_warps_of(const struct bc_launch *launch, uint32_t lanes)
+{
+    return (uint32_t)bc_divide_up((uint64_t)launch->block[0] * launch->block[1] * launch->block[2],
+                                  lanes);
+}
+
+void bc_worker_start(struct bc_worker *worker, const struct bc_grid_range *blocks)
 {
     const uint32_t *size = worker->launch->block;
     const uint32_t before = blocks->warp * worker->domain.lanes;
     bc_box_start(&worker->domain.box, blocks);
-    worker->log_spilled = false;
-    bc_run_warp(worker, bc_ones(MIN(size[0] * size[1] * size[2] - before, worker->domain.lanes)));
-    bc_log_flush(worker, !worker->log_spilled);
-    if (worker->log_spilled)
+    if (++worker->boxes == BOXES_TO_KEEP_INVARIANTS && !worker->member)
+        worker->invariants = g_new0(struct bc_invariant, worker->cfg->length);
+    worker->log_spilled = worker->counted_early = false;
+    bc_start_warp(worker, bc_ones(MIN(size[0] * size[1] * size[2] - before, worker->domain.lanes)));
+}
+
+void bc_worker_count(struct bc_worker *worker, bool counts)
+{
+    bc_log_flush(worker, counts);
+    if (!counts)
         return;
     const uint64_t volume = bc_grid_range_volume(&worker->domain.box.blocks);
-    struct bc_outcome *outcome = worker->outcome;
+    struct bc_outcome *outcome = worker->counts.outcome;
     outcome->issued = bc_add(outcome->issued, bc_multiply(worker->totals.issued, volume));
     outcome->lanes_issued =
         bc_add(outcome->lanes_issued, bc_multiply(worker->totals.lanes_issued, volume));
+    outcome->assumed_no_wrap |= worker->domain.assumed_no_wrap;
+}
+
+static void run_once(struct bc_worker *worker, const struct bc_grid_range *blocks)
+{
+    bc_worker_start(worker, blocks);
+    bc_run_warp(worker);
+    bc_worker_count(worker, !worker->log_spilled);
 }
 
 /* Runs a box whose log did not fit. Its counts are kept apart until it has proved not to shrink. */
 static void run_second_pass(struct bc_worker *worker)
 {
-    struct bc_tally *tally = worker->tally;
-    struct bc_outcome *outcome = worker->outcome;
+    const struct bc_counts counts = worker->counts;
     worker->second_pass = true;
     for (bool shrank = true; shrank && !worker->state;) {
         const struct bc_grid_range blocks = worker->domain.box.blocks;
-        worker->tally = bc_tally_fork(tally);
-        worker->outcome = new_outcome(worker->cfg->program);
+        worker->counts = bc_counts_new(worker->cfg->program, counts.tally);
         run_once(worker, &blocks);
         shrank = bc_grid_range_volume(&blocks) != bc_grid_range_volume(&worker->domain.box.blocks);
-        hand_over(worker->cfg->program, worker->tally, worker->outcome, shrank ? NULL : tally,
-                  outcome);
+        if (shrank)
+            bc_counts_clear(&worker->counts);
+        else
+            bc_counts_hand_over(worker->cfg->program, &worker->counts, counts);
     }
     worker->second_pass = false;
-    worker->tally = tally;
-    worker->outcome = outcome;
+    worker->counts = counts;
 }
 
 uint64_t bc_worker_fold(struct bc_worker *worker, const struct bc_grid_range *blocks)

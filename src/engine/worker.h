@@ -5,7 +5,7 @@
 
 #include <assert.h>
 
-#include "engine/engine.h"
+#include "engine/counts.h"
 #include "engine/operate.h"
 #include "ir/cfg.h"
 
@@ -62,23 +62,35 @@ struct bc_totals {
     uint64_t time, issued, lanes_issued;
 };
 
+/* A result that need not be computed again while its operands are the same. */
+struct bc_invariant {
+    const struct bc_value *a, *b, *c;
+    struct bc_value *result;
+};
+
 struct bc_worker {
     struct bc_domain domain;
     const struct bc_cfg *cfg;
     const struct bc_launch *launch;
     bool folds;
-    bool is_rough; /* the block is any of the grid, and every loop is widened at once */
+    bool is_rough;            /* every loop is widened at once */
+    uint32_t anonymous_axes;  /* those on which the block is any of the grid */
+    struct bc_member *member; /* NULL unless it runs with other warps: see team.h */
+    bool is_blocked; /* at a barrier; its loops and paths stay as they are until it is run again */
+    uint32_t cannot_block; /* how many loops around it are being folded or widened */
     uint32_t last_carried;
     /* Indexed by a bc_ref: the scratch registers, and from 0 down the constants that are used. */
     struct bc_value **scratch;
     struct bc_value *special[BC_SPECIAL_COUNT];
     uint32_t special_warp;
     struct bc_value *undefined;
+    struct bc_invariant *invariants; /* per instruction; NULL until many boxes have run */
+    uint64_t boxes;
 
     struct bc_path *spare_paths;
     struct bc_path *syncing; /* paths that wait at a BC_OP_SYNC */
     GPtrArray *joins;        /* those open */
-    struct bc_loop_frame *frame;
+    struct bc_loop_frame *frame, outermost;
     uint32_t paths;
     uint64_t alive;  /* lanes that have not surely exited */
     uint64_t serial; /* of the last join */
@@ -87,12 +99,12 @@ struct bc_worker {
     GArray *log; /* requests and branches whose weight is not final yet */
     guint log_start[BC_DIMS];
     struct bc_totals totals, totals_at[BC_DIMS];
-    struct bc_tally *tally;
-    struct bc_outcome *outcome;
+    struct bc_counts counts;
     /* The log keeps events until the box has its final size. If it grows too long, its events are
      * dropped and the run goes on only to find that size. The box is then run a second time, and a
      * full log is simply counted, since the box is expected not to shrink again. */
     bool log_spilled, second_pass;
+    bool counted_early; /* a full log was counted, which holds only if the box does not shrink */
 
     uint64_t steps, next_check;
     bool (*check)(struct bc_worker *worker); /* every so many steps; false stops the run */
@@ -127,9 +139,21 @@ struct bc_value *bc_eval_intrinsic(struct bc_worker *worker, const struct bc_pat
 /* Any value, shared by the lanes that agree on the operands. */
 struct bc_value *bc_unknown_of(struct bc_domain *domain, struct bc_value *const operand[3],
                                uint32_t bits, uint32_t reason);
+struct bc_value *bc_mutable_unknown_of(struct bc_domain *domain, struct bc_value *const operand[3],
+                                       uint32_t bits, uint32_t reason);
 void bc_forget_specials(struct bc_worker *worker);
 
+/* action.c, for a member of a team. */
+/* Does to the team what an access, a taint or a BC_COOPERATES instruction does in the active lanes.
+ * Returns the result, if there is one. */
+struct bc_value *bc_cooperate(struct bc_worker *worker, const struct bc_path *path,
+                              const struct bc_instruction *in, bool is_sure);
+/* If the path is the whole warp, its lanes' accesses so far come before their next ones. */
+void bc_note_convergence(struct bc_worker *worker, const struct bc_path *path);
+
 /* access.c */
+/* Can a lane's generic address lie in shared memory? */
+bool bc_may_be_shared(const struct bc_value *address, uint64_t lane);
 void bc_access(struct bc_worker *worker, const struct bc_path *path,
                const struct bc_instruction *in, struct bc_certainty certainty);
 
@@ -170,6 +194,8 @@ void bc_join_open(struct bc_worker *worker, struct bc_path *path, uint32_t id);
 uint32_t bc_join_find(const struct bc_path *path, uint32_t id);
 /* Records that `lanes` may not reach the join. */
 void bc_join_note_leaving(struct bc_join *join, const struct bc_path *path, uint64_t lanes);
+/* Notes that the path's lanes may part. */
+void bc_scatter(const struct bc_path *path);
 /* Takes the path out of one of its joins, which may set the join's other paths going. */
 void bc_join_remove(struct bc_worker *worker, struct bc_path *path, uint32_t position);
 /* Makes the path wait, merged with any that waits at the same block. When all that hold the join
@@ -184,12 +210,16 @@ bool bc_wake_waiting(struct bc_worker *worker);
 /* flow.c */
 /* Hands a path that is about to enter its block to the current loop frame. */
 void bc_route(struct bc_worker *worker, struct bc_path *path);
-/* Runs `path` from its block, and all that comes of it, until the loop frame has nothing ready. */
+/* Runs `path` from its block, if it is not NULL, and then all that the loop frame has ready. */
 void bc_run_frame(struct bc_worker *worker, struct bc_loop_frame *frame, struct bc_path *path);
-void bc_run_warp(struct bc_worker *worker, uint64_t lanes);
+void bc_start_warp(struct bc_worker *worker, uint64_t lanes);
+/* Runs the warp until it ends, and then returns true, or until it is blocked. */
+bool bc_run_warp(struct bc_worker *worker);
 
 /* loop.c: runs a path at a loop's header until its lanes have left the loop. */
 void bc_run_loop(struct bc_worker *worker, struct bc_path *path);
+/* Goes on with the innermost loop of a warp that was blocked. */
+void bc_resume_loop(struct bc_worker *worker);
 void bc_forget_entries(struct bc_worker *worker, struct bc_loop_frame *frame);
 
 static inline struct bc_value **bc_slot(const struct bc_worker *worker, const struct bc_path *path,

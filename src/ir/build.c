@@ -178,3 +178,9 @@ bc_ref bc_unknown(struct bc_builder *ir, uint32_t bits, uint8_t flags, uint32_t 
         .op = BC_OP_UNKNOWN, .bits = (uint8_t)bits, .flags = flags, .index = reason};
     return bc_compute(ir, in);
 }
+
+bc_ref bc_wrap_ticket(struct bc_builder *ir, bc_ref ticket, bc_ref limit)
+{
+    const bc_ref period = bc_binary(ir, BC_OP_ADD, 64, limit, bc_literal(ir, 1));
+    return bc_low(ir, bc_binary(ir, BC_OP_REMAINDER, 64, ticket, period));
+}

@@ -49,6 +49,8 @@ bc_ref bc_widen(struct bc_builder *ir, uint32_t bits, bc_ref a, uint32_t from, b
 bc_ref bc_field(struct bc_builder *ir, bc_ref word, uint32_t at, uint32_t width, bool is_signed);
 bc_ref bc_apply(struct bc_builder *ir, uint32_t bits, const struct bc_function *function,
                 uint32_t mode, const bc_ref operands[3]);
+/* What atomicInc returns for a ticket: it starts again after `limit`. */
+bc_ref bc_wrap_ticket(struct bc_builder *ir, bc_ref ticket, bc_ref limit);
 bc_ref bc_special(struct bc_builder *ir, enum bc_special special);
 bc_ref bc_unknown(struct bc_builder *ir, uint32_t bits, uint8_t flags, uint32_t reason);
 

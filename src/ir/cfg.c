@@ -1,6 +1,8 @@
 /* Cutting a program into basic blocks. */
 #include "ir/cfg.h"
 
+#include <string.h>
+
 #include "ir/definitions.h"
 
 static struct bc_basic_block *start_block(GArray *blocks, uint32_t first)
@@ -43,12 +45,45 @@ static void simplify(struct bc_cfg *cfg, uint32_t size)
                                           .flags = in->flags & BC_UNLESS,
                                           .to = in->to,
                                           .a = whole,
-                                          .guard = in->guard};
+                                          .guard = in->guard,
+                                          .origin = in->origin};
     }
     bc_definitions_clear(&definitions);
 }
 
-void bc_cfg_init(struct bc_cfg *cfg, const struct bc_program *program)
+/* Returns false if nothing is left of the instruction. */
+static bool adapt(struct bc_instruction *in, const bool *followed)
+{
+    if (followed && in->op == BC_OP_ACCESS)
+        return followed[in->origin];
+    if (!bc_op_has(in->op, BC_COOPERATES))
+        return true;
+    if (followed) {
+        if ((in->op == BC_OP_STORE || in->op == BC_OP_ACCUMULATE) && !followed[in->origin])
+            in->b = 0;
+        return true;
+    }
+    const bool writes = bc_op_has(in->op, BC_WRITES);
+    in->a = in->op == BC_OP_LOAD ? in->a : 0;
+    in->b = 0;
+    in->op = BC_OP_UNKNOWN;
+    return writes;
+}
+
+static void mark_synchronising_loops(struct bc_cfg *cfg)
+{
+    for (const struct bc_basic_block *block = cfg->blocks; block < cfg->blocks + cfg->block_count;
+         block++) {
+        bool synchronises = false;
+        for (uint32_t i = block->first; i < block->first + block->count; i++)
+            synchronises |= bc_op_has(cfg->code[i].op, BC_SYNCHRONISES);
+        for (uint32_t loop = block->loop; synchronises && loop != BC_NO_BLOCK;
+             loop = cfg->blocks[loop].outer)
+            cfg->blocks[loop].synchronises = true;
+    }
+}
+
+void bc_cfg_init(struct bc_cfg *cfg, const struct bc_program *program, const bool *followed)
 {
     *cfg = (struct bc_cfg){.program = program,
                            .code = g_new(struct bc_instruction, program->code->len + 1)};
@@ -67,7 +102,11 @@ void bc_cfg_init(struct bc_cfg *cfg, const struct bc_program *program)
         } else if (in->op == BC_OP_ISSUE) {
             block->issued += in->index;
         } else {
-            cfg->code[size++] = *in;
+            cfg->code[size] = *in;
+            cfg->code[size].origin = i;
+            if (!adapt(&cfg->code[size], followed))
+                continue;
+            size++;
             block->count++;
             if (bc_op_has(in->op, BC_ENDS_BLOCK))
                 block = start_block(blocks, size);
@@ -76,12 +115,34 @@ void bc_cfg_init(struct bc_cfg *cfg, const struct bc_program *program)
     if (program->structured)
         simplify(cfg, size);
     cfg->code[size] = (struct bc_instruction){.op = BC_OP_EXIT};
+    cfg->length = size + 1;
     block->count++;
     cfg->block_count = blocks->len;
     cfg->blocks = (struct bc_basic_block *)(void *)g_array_free(blocks, FALSE);
     link_blocks(cfg, label_block);
     bc_cfg_analyse_graph(cfg);
     bc_cfg_slice(cfg);
+    if (followed)
+        mark_synchronising_loops(cfg);
+}
+
+bool bc_cfg_needs(const struct bc_cfg *cfg, enum bc_op op)
+{
+    BC_EACH_SLICED (in, cfg)
+        if (in->op == BC_OP_UNKNOWN &&
+            g_array_index(cfg->program->code, struct bc_instruction, in->origin).op == op)
+            return true;
+    return false;
+}
+
+void bc_cfg_init_for_all_runs(struct bc_cfg *cfg, const struct bc_program *program)
+{
+    bc_cfg_init(cfg, program, NULL);
+    if (!bc_cfg_needs(cfg, BC_OP_LOAD) && !bc_cfg_needs(cfg, BC_OP_TICKET))
+        return;
+    g_autofree bool *followed = memset(g_new(bool, program->code->len), true, program->code->len);
+    bc_cfg_clear(cfg);
+    bc_cfg_init(cfg, program, followed);
 }
 
 void bc_cfg_clear(struct bc_cfg *cfg)

@@ -8,6 +8,9 @@
 #define BC_NO_BLOCK UINT32_MAX
 /* On a guarded instruction: nothing reads the old value in the lanes that fail the guard. */
 enum { BC_DROPS_OLD = 128 };
+/* The index of a bitwise instruction whose result is only tested for its sign. Compilers do that to
+ * divide, and to check two bounds at once; the other bits would not fold. */
+enum { BC_ONLY_SIGN = 1 };
 
 struct bc_basic_block {
     uint32_t first, count; /* in the graph's code; a jump, exit, leave, wait or sync comes last */
@@ -18,12 +21,14 @@ struct bc_basic_block {
     uint32_t outer;          /* for a header, that of the enclosing loop */
     uint32_t post_dominator; /* only in unstructured programs */
     bool is_post_dominator;
-    uint64_t *live; /* a bit per path register that is read before it is written */
+    bool synchronises; /* for a header: the loop holds an operation on a barrier */
+    uint64_t *live;    /* a bit per path register that is read before it is written */
 };
 
 struct bc_cfg {
     const struct bc_program *program;
     struct bc_instruction *code;
+    uint32_t length;
     struct bc_basic_block *blocks;
     uint32_t block_count;
     uint32_t *by_order; /* the reachable blocks */
@@ -33,11 +38,24 @@ struct bc_cfg {
     uint64_t *live_bits;
 };
 
-void bc_cfg_init(struct bc_cfg *cfg, const struct bc_program *program);
+/* With no `followed` the graph is for warps that run alone. Otherwise it tells, per instruction of
+ * the program, the accesses that are to be made and the stores whose values are to be computed. */
+void bc_cfg_init(struct bc_cfg *cfg, const struct bc_program *program, const bool *followed);
+/* The slice that holds all that any run of the engine may need. */
+void bc_cfg_init_for_all_runs(struct bc_cfg *cfg, const struct bc_program *program);
+/* In the graph for warps that run alone: is the result of such an operation needed? */
+bool bc_cfg_needs(const struct bc_cfg *cfg, enum bc_op op);
 void bc_cfg_clear(struct bc_cfg *cfg);
 /* Its steps, in order. */
 void bc_cfg_analyse_graph(struct bc_cfg *cfg);
 void bc_cfg_slice(struct bc_cfg *cfg);
+
+/* The instructions that remain after slicing. It nests two loops, so `break` does not end it. */
+#define BC_EACH_SLICED(in, cfg)                                                                    \
+    for (const uint32_t *at_ = (cfg)->by_order; at_ < (cfg)->by_order + (cfg)->reachable; at_++)   \
+        for (const struct bc_instruction *(in) = &(cfg)->code[(cfg)->blocks[*at_].first],          \
+                                         *end_ = (in) + (cfg)->blocks[*at_].count;                 \
+             (in) < end_; (in)++)
 
 static inline bool bc_block_in_loop(const struct bc_cfg *cfg, uint32_t block, uint32_t header)
 {

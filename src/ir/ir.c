@@ -1,6 +1,8 @@
 /* A program and its tables. */
 #include "ir/ir.h"
 
+#include <string.h>
+
 static void clear_image(gpointer image) { g_bytes_unref(((struct bc_image *)image)->bytes); }
 
 struct bc_program *bc_program_new(void)
@@ -122,6 +124,23 @@ bool bc_program_reads(const struct bc_program *program, enum bc_special first, e
         const struct bc_instruction *in = &g_array_index(program->code, struct bc_instruction, i);
         if (in->op == BC_OP_SPECIAL && in->index >= first && in->index <= last)
             return true;
+    }
+    return false;
+}
+
+bool bc_read_image(const struct bc_program *program, uint64_t address, uint64_t size,
+                   uint64_t *number)
+{
+    for (guint i = 0; i < program->images->len; i++) {
+        const struct bc_image *image = &g_array_index(program->images, struct bc_image, i);
+        gsize length = 0;
+        const uint8_t *bytes = g_bytes_get_data(image->bytes, &length);
+        if (address < image->base || bc_add(address - image->base, size) > length)
+            continue;
+        *number = 0;
+        memcpy(number, bytes + (address - image->base), size);
+        *number = GUINT64_FROM_LE(*number);
+        return true;
     }
     return false;
 }

@@ -21,7 +21,9 @@ enum bc_flag {
     BC_CHECKED = 2,
     BC_UNIFORM = 4, /* an unknown result is the same in all lanes */
     BC_GENERIC = 8,
-    BC_UNLESS = 16, /* the guard is inverted */
+    BC_UNLESS = 16,    /* the guard is inverted */
+    BC_REMOTE = 32,    /* the top byte of the shared address names a block of the cluster */
+    BC_DESCRIBED = 64, /* on an access: what it writes is told by the stores that follow it */
 };
 
 /* The launch, as a lane sees it. The axes of each kind follow each other. */
@@ -39,6 +41,10 @@ enum bc_special { BC_SPECIALS(BC_ENUMERATOR) BC_SPECIAL_COUNT };
  * they wait. */
 #define BC_IMPLICIT_JOIN 0x80000000U
 
+/* Named barriers beyond the hardware's: that of the four warps which make one wgmma, that of the
+ * cluster, and one that only orders the accesses of a warp's own lanes. */
+enum { BC_WARPGROUP_BARRIER = 16, BC_CLUSTER_BARRIER, BC_WARP_BARRIER };
+
 /* The reasons for unknown values that every program starts with. */
 enum {
     BC_REASON_UNSET,
@@ -54,6 +60,7 @@ enum {
 #define BC_SHARED_WINDOW UINT64_C(0x3f0000000000)
 #define BC_LOCAL_WINDOW UINT64_C(0x3e0000000000)
 #define BC_WINDOW_BYTES UINT64_C(0x100000000)
+enum { BC_RANK_SHIFT = 24 }; /* a shared address in a cluster has its block's rank above this */
 static inline uint64_t bc_global_base(uint32_t n) { return ((uint64_t)n + 1) << 48; }
 
 /* What BC_OP_APPLY or BC_OP_COLLECTIVE computes. `mode` is the instruction's index. */
@@ -73,6 +80,7 @@ struct bc_instruction {
     bc_ref guard;    /* a predicate; lanes that fail it keep their old `to` and do nothing */
     uint32_t index;  /* see enum bc_index_kind */
     uint32_t branch; /* from bc_add_branch, or 0 */
+    uint32_t origin; /* in a graph: its place in the program */
     const struct bc_function *function;
 };
 
@@ -108,6 +116,11 @@ struct bc_program {
     /* Every branch lies inside a join, as in C. Otherwise a branch on an unknown value that the
      * lanes share is taken to end at its post-dominator. */
     bool structured;
+    /* All that may write shared memory is an access, a fill or a taint, so loads can be followed.
+     */
+    bool describes_stores;
+    bool polls;          /* it waits in loops, so the number of its instructions is not known */
+    uint32_t cluster[3]; /* in blocks; 0 for none */
 };
 
 struct bc_program *bc_program_new(void);
@@ -128,6 +141,10 @@ uint32_t bc_add_place(struct bc_program *program, struct bc_place place);
 uint32_t bc_add_reason(struct bc_program *program, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Takes a reference to `bytes`. */
 void bc_add_image(struct bc_program *program, uint64_t base, GBytes *bytes);
+
+/* The little-endian number at an address, if an image holds all of it. */
+bool bc_read_image(const struct bc_program *program, uint64_t address, uint64_t size,
+                   uint64_t *number);
 
 /* Appends an instruction as it is. Values are better made with build.h. */
 void bc_emit(struct bc_program *program, struct bc_instruction instruction);

@@ -16,8 +16,13 @@ enum bc_op_trait {
     BC_ACROSS_LANES = 64, /* its result depends on which other lanes are active */
     BC_CONTROL = 128,     /* belongs to the control flow */
     BC_ENDS_BLOCK = 256,
+    /* Concerns other warps. Where warps run alone it does nothing, and its result is unknown. */
+    BC_COOPERATES = 512,
+    BC_SYNCHRONISES = 1024, /* belongs to a barrier */
+    BC_BITWISE = 2048,      /* each bit of the result follows from the same bit of the operands */
     BC_ARITHMETIC = BC_WRITES | BC_LANE_WISE | BC_BUILT_IN,
     BC_TERMINATOR = BC_CONTROL | BC_ENDS_BLOCK,
+    BC_SIGNAL = BC_COOPERATES | BC_SYNCHRONISES,
 };
 
 /* What an instruction's `index` is. */
@@ -50,9 +55,9 @@ enum bc_index_kind {
     /* By zero: unknown. */ \
     X(DIVIDE,      "div",     2, 2, PLACE,   BC_ARITHMETIC) \
     X(REMAINDER,   "rem",     2, 2, PLACE,   BC_ARITHMETIC) \
-    X(AND,         "and",     2, 2, UNUSED,  BC_ARITHMETIC | BC_COMMUTES) \
-    X(OR,          "or",      2, 2, UNUSED,  BC_ARITHMETIC | BC_COMMUTES) \
-    X(XOR,         "xor",     2, 2, UNUSED,  BC_ARITHMETIC | BC_COMMUTES) \
+    X(AND,         "and",     2, 2, UNUSED,  BC_ARITHMETIC | BC_COMMUTES | BC_BITWISE) \
+    X(OR,          "or",      2, 2, UNUSED,  BC_ARITHMETIC | BC_COMMUTES | BC_BITWISE) \
+    X(XOR,         "xor",     2, 2, UNUSED,  BC_ARITHMETIC | BC_COMMUTES | BC_BITWISE) \
     /* By `bits` or more: everything is shifted out. */ \
     X(SHIFT_LEFT,  "shl",     2, 2, PLACE,   BC_ARITHMETIC) \
     X(SHIFT_RIGHT, "shr",     2, 2, PLACE,   BC_ARITHMETIC) \
@@ -84,6 +89,27 @@ enum bc_index_kind {
      * index + 1. With BC_GENERIC the window of each lane's address picks the site index + its \
      * enum bc_space (global, shared, local). */ \
     X(ACCESS,      "access",  1, 3, SITE,    0) \
+    /* The shared memory at a plus the constant b. Like the next three, it makes no request. */ \
+    X(LOAD,        "load",    1, 2, REASON,  BC_WRITES | BC_COOPERATES) \
+    /* These put b in the shared memory at a plus the constant c, or add it there at one go. */ \
+    X(STORE,       "store",   2, 3, UNUSED,  BC_COOPERATES) \
+    X(ACCUMULATE,  "accum",   2, 3, UNUSED,  BC_COOPERATES) \
+    /* Data fills b bytes of shared memory from a on; if b is unknown, all up to an mbarrier. */ \
+    X(FILL,        "fill",    2, 2, UNUSED,  BC_COOPERATES) \
+    /* The counter at the global address a, to which b is then added at one go. */ \
+    X(TICKET,      "ticket",  2, 2, REASON,  BC_WRITES | BC_COOPERATES) \
+    /* The warp arrives at the named barrier a, which is for b threads, or else for all. */ \
+    X(BAR_ARRIVE,  "bar.arrive",  1, 2, UNUSED, BC_SIGNAL) \
+    /* It waits for the others of its last arrival there. */ \
+    X(BAR_WAIT,    "bar.wait",    1, 1, UNUSED, BC_SIGNAL | BC_ENDS_BLOCK) \
+    /* The mbarrier at a is for b arrivals a phase, and starts with the parity c. */ \
+    X(MBAR_INIT,   "mbar.init",   2, 3, UNUSED, BC_SIGNAL) \
+    /* Each lane arrives b times, and expects c more bytes, or if c is negative delivers them. */ \
+    X(MBAR_ARRIVE, "mbar.arrive", 2, 3, UNUSED, BC_SIGNAL) \
+    /* Waits until the phase with the parity b is over. */ \
+    X(MBAR_WAIT,   "mbar.wait",   2, 2, UNUSED, BC_SIGNAL | BC_ENDS_BLOCK) \
+    /* The parity of the phase that the mbarrier at a is in. */ \
+    X(PHASE,       "mbar.phase",  1, 1, REASON, BC_WRITES | BC_SIGNAL) \
     /* So many instructions are issued here, for the lane efficiency. */ \
     X(ISSUE,       "issue",   0, 0, COUNT,   0) \
     /* Statistics only: at this branch, lanes with equal a go the same way. */ \

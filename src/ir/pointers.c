@@ -83,6 +83,8 @@ static struct provenance follow(struct tracer *tracer, const struct bc_instructi
         note_order(tracer, b, a);
         return none;
     case BC_OP_UNKNOWN:
+    case BC_OP_LOAD:
+    case BC_OP_TICKET:
     case BC_OP_READ: return (struct provenance){.terms = in->bits == 32 ? OTHER_POINTER : 0};
     default: return none;
     }
@@ -115,8 +117,9 @@ static void note_access(struct tracer *tracer, const struct bc_instruction *in)
     if (!terms)
         g_hash_table_insert(tracer->found.at_pc, GUINT_TO_POINTER(site->place.pc),
                             terms = g_new0(uint64_t, 1));
+    /* Later passes bring stale values round loops, unless this is the first to come here. */
+    tracer->found.based |= tracer->first_pass || !*terms ? address.sole : 0;
     *terms |= address.terms;
-    tracer->found.based |= tracer->first_pass ? address.sole : 0;
     tracer->found.written |= kind.op == BC_LOAD || in->b ? 0 : address.terms;
 }
 

@@ -22,12 +22,14 @@ static void print_operand(GString *out, const struct bc_program *program, bc_ref
 static void print_opcode(GString *out, const struct bc_instruction *in)
 {
     g_string_append(out, bc_ops[in->op].name);
-    if (bc_op_has(in->op, BC_WRITES) || in->op == BC_OP_ACCESS)
+    if (bc_op_has(in->op, BC_WRITES) || in->bits)
         g_string_append_printf(out, ".%c%u", in->flags & BC_SIGNED ? 's' : 'u', in->bits);
     if (in->flags & BC_CHECKED)
         g_string_append(out, ".checked");
     if (in->flags & BC_UNIFORM)
         g_string_append(out, ".uniform");
+    if (in->flags & BC_REMOTE)
+        g_string_append(out, ".remote");
     if (in->flags & BC_GENERIC)
         g_string_append(out, ".generic");
 }

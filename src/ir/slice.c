@@ -13,6 +13,7 @@ struct register_state {
     /* Its later reads are all under this guard (negated for BC_UNLESS), as of that version. */
     bc_ref only_under;
     uint32_t guard_version, scan;
+    uint32_t sign_scan; /* the scan in which its later reads all take only its sign, or 0 */
     bc_ref slot;
 };
 
@@ -88,9 +89,22 @@ static bool only_read_under(const struct slicer *slicer, bc_ref reg,
            state->guard_version == slicer->state[in->guard].version;
 }
 
+static bool reads_only_sign(const struct bc_program *program, const struct bc_instruction *in)
+{
+    if (in->op != BC_OP_LESS)
+        return bc_op_has(in->op, BC_BITWISE) && in->index == BC_ONLY_SIGN;
+    return in->flags & BC_SIGNED && in->bits == 32 &&
+           (bc_is_constant(program, in->b, 0) || bc_is_constant(program, in->a, UINT32_MAX));
+}
+
 static void note_read(struct slicer *slicer, bc_ref reg, const struct bc_instruction *in)
 {
     struct register_state *state = &slicer->state[reg];
+    const bool was_only_sign = !is_live(slicer, reg) || state->sign_scan == slicer->scan;
+    state->sign_scan =
+        was_only_sign && reg != in->guard && reads_only_sign(slicer->cfg->program, in)
+            ? slicer->scan
+            : 0;
     const bool guarded = signed_guard(in) && reg != in->guard && in->op != BC_OP_SHUFFLE &&
                          (!is_live(slicer, reg) || only_read_under(slicer, reg, in));
     state->only_under = guarded ? signed_guard(in) : 0;
@@ -108,6 +122,8 @@ static bool step_back(struct slicer *slicer, struct bc_instruction *in)
         struct register_state *state = &slicer->state[in->to];
         const bool drops_old = in->to != in->guard && only_read_under(slicer, in->to, in);
         in->flags = (uint8_t)((in->flags & ~BC_DROPS_OLD) | (drops_old ? BC_DROPS_OLD : 0));
+        if (bc_op_has(in->op, BC_BITWISE))
+            in->index = in->bits == 32 && state->sign_scan == slicer->scan ? BC_ONLY_SIGN : 0;
         if (!in->guard || drops_old)
             slicer->live[state->bit / 64] &= ~bc_bit(state->bit);
         state->version = ++slicer->clock;

@@ -29,7 +29,10 @@ static const char *check_form(const struct bc_program *program, const struct bc_
         return "it has no result to write";
     if ((writes || in->op == BC_OP_ACCESS) && (in->bits < 1 || in->bits > 64))
         return "its width is not 1 to 64 bits";
-    if (in->flags & ~(BC_SIGNED | BC_CHECKED | BC_UNIFORM | BC_GENERIC | BC_UNLESS))
+    if ((in->op == BC_OP_STORE || in->op == BC_OP_ACCUMULATE) && (!in->bits || in->bits % 8))
+        return "it stores no whole bytes";
+    if (in->flags &
+        ~(BC_SIGNED | BC_CHECKED | BC_UNIFORM | BC_GENERIC | BC_UNLESS | BC_REMOTE | BC_DESCRIBED))
         return "it has an unknown flag";
     if (in->flags & BC_CHECKED && bc_ops[in->op].index != BC_INDEX_PLACE)
         return "it has nothing to check";

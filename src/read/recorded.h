@@ -95,6 +95,16 @@ struct bc_relaunch {
 struct bc_device_code *bc_device_code_open(GBytes *file, uint32_t sm, const char *name,
                                            struct bankcheck_error *error);
 void bc_device_code_free(struct bc_device_code *code);
+
+/* Kernels of several files, which one run of the disassembler reads. What it leaves out, or fails
+ * on, is still to be disassembled by itself. */
+struct bc_batch;
+struct bc_batch *bc_batch_new(void);
+void bc_batch_free(struct bc_batch *batch);
+bool bc_batch_is_full(const struct bc_batch *batch);
+void bc_batch_add(struct bc_batch *batch, struct bc_device_code *code, const GPtrArray *symbols);
+void bc_batch_disassemble(const struct bc_batch *batch);
+
 /* Hands the kernel to the sink's take_listed, if the code has it. */
 bool bc_device_code_list(const struct bc_device_code *code, const char *symbol,
                          struct bc_sink *sink);

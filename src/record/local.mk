@@ -38,7 +38,7 @@ $(recorder_DATA):
 CLEANFILES += $(recorder_DATA)
 EXTRA_DIST += $(RECORDER_COMMON) $(RECORDER_GPU) $(RECORDER_RUNTIME)
 
-RUN_TESTS = tests/run/gpu_test.sh tests/run/recording_test.sh tests/run/stand_in_test.sh
+RUN_TESTS = tests/run/gpu_test.sh tests/run/recording_test.sh tests/run/stand_in_test.sh tests/run/cubins_test.sh
 TESTS += $(RUN_TESTS)
 EXTRA_DIST += $(RUN_TESTS) tests/run/app.cu tests/run/fake_gpu.c tests/run/version1
 BENCHES += bench/run.sh

@@ -3,18 +3,6 @@
 
 #include "support.h"
 
-/* The result for instructions that are separated by ';', after R0 has been set to the thread. */
-static const json_t *result_of(const char *code, const char *settings)
-{
-    g_autofree char *whole = g_strconcat("S2R R0, SR_TID.X;", code, ";EXIT", NULL);
-    g_auto(GStrv) instructions = g_strsplit(whole, ";", -1);
-    g_autoptr(GString) listing = g_string_new("\tcode for sm_90\n\tFunction : k\n");
-    for (unsigned i = 0; instructions[i]; i++)
-        g_string_append_printf(listing, "/*%04x*/ %s ;\n", 16 * i, instructions[i]);
-    g_autofree char *all = g_strconcat("block=32 ", settings, NULL);
-    return at(report_on(listing->str, all), "results.0");
-}
-
 static const json_t *last_site(const json_t *result)
 {
     const json_t *sites = at(result, "sites");
@@ -75,7 +63,7 @@ static const struct {
 
 START_TEST(counts_are_right_or_unknown)
 {
-    const json_t *site = last_site(result_of(cases[_i].code, cases[_i].settings));
+    const json_t *site = last_site(result_of_sass(cases[_i].code, cases[_i].settings));
     ck_assert_msg(json_is_true(at(site, "exact")) == !cases[_i].reason, "%s", cases[_i].code);
     if (cases[_i].reason)
         ck_assert_contains(string_at(site, "reason"), cases[_i].reason);
@@ -84,10 +72,11 @@ START_TEST(counts_are_right_or_unknown)
 }
 END_TEST
 
-START_TEST(bulk_copies_are_listed_and_cost_nothing)
+START_TEST(textures_are_listed_and_cost_nothing)
 {
-    const json_t *result = result_of("UTMALDG.2D [UR8], [UR4]; STS [RZ], R0", "");
-    ck_assert_str_eq(string_at(result, "not_analysed.0.name"), "UTMALDG.2D");
+    const json_t *result =
+        result_of_sass("TLD.LZ RZ, R4, R0, 0x0, 0x58, 1D, 0x1; STS [RZ], R0", "");
+    ck_assert_str_eq(string_at(result, "not_analysed.0.name"), "TLD.LZ");
     ck_assert_str_eq(string_at(result, "not_analysed.0.pc"), "0x0010");
     ck_assert(json_is_true(at(result, "exact")));
 }
@@ -95,7 +84,7 @@ END_TEST
 
 START_TEST(a_lost_trail_makes_the_result_incomplete)
 {
-    const json_t *result = result_of("STS [RZ], R0; BRX R2 -0x30", "");
+    const json_t *result = result_of_sass("STS [RZ], R0; BRX R2 -0x30", "");
     ck_assert(json_is_true(at(result, "incomplete")));
     ck_assert(json_is_false(at(result, "exact")));
 }
@@ -104,6 +93,6 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, counts_are_right_or_unknown, 0, G_N_ELEMENTS(cases));
-    tcase_add_test(tests, bulk_copies_are_listed_and_cost_nothing);
+    tcase_add_test(tests, textures_are_listed_and_cost_nothing);
     tcase_add_test(tests, a_lost_trail_makes_the_result_incomplete);
 }

@@ -11,9 +11,16 @@ enum { FIRST_SYMBOL_ARRAY = BC_BANK_BYTES / 8, MAX_SYMBOLS = 1 << 14 };
 static struct bc_driver_layout layout_of(uint32_t sm)
 {
     if (sm >= 100)
-        return (struct bc_driver_layout){0x360, 0x370, 0x37c, 0x2f8, BC_NOWHERE, BC_NOWHERE};
-    return (struct bc_driver_layout){0x0, 0xc, 0x28, 0x20, sm < 90 ? 0x18 : BC_NOWHERE, 0x2c};
+        return (struct bc_driver_layout){0x360,      0x370,      0x37c,      0x2f8, BC_NOWHERE,
+                                         BC_NOWHERE, BC_NOWHERE, BC_NOWHERE, 0x348};
+    if (sm >= 90)
+        return (struct bc_driver_layout){0x0,  0xc,   0x28, 0x20, BC_NOWHERE,
+                                         0x2c, 0x140, 0xc0, 0x198};
+    return (struct bc_driver_layout){0x0,  0xc,        0x28,       0x20,      0x18,
+                                     0x2c, BC_NOWHERE, BC_NOWHERE, BC_NOWHERE};
 }
+
+uint64_t bc_bank_base(uint32_t bank) { return BC_LOCAL_WINDOW / 2 + ((uint64_t)bank << 32); }
 
 uint64_t bc_symbol_address(struct bc_banks *banks, const char *symbol)
 {
@@ -95,6 +102,26 @@ static void fill_from_section(struct bc_banks *banks, uint32_t number)
     }
 }
 
+/* Code multiplies a block's index by this and truncates, so it must not be too small. */
+static uint32_t reciprocal_bits(uint32_t extent)
+{
+    const float reciprocal = 1 / (float)extent;
+    uint32_t bits = 0;
+    memcpy(&bits, &reciprocal, sizeof bits);
+    return bits + ((double)reciprocal * extent < 1);
+}
+
+static void fill_cluster(struct bc_bank *bank, uint32_t at, const uint32_t cluster[3])
+{
+    bc_bank_set(bank, at + 4 * BC_HAS_CLUSTER, 4, 1);
+    bc_bank_set(bank, at + 4 * BC_CLUSTER_BLOCKS, 4, bc_volume(cluster));
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        bc_bank_set(bank, at + 4 * (BC_CLUSTER_EXTENT + axis), 4, cluster[axis]);
+        bc_bank_set(bank, at + 4 * (BC_CLUSTER_RECIPROCAL + axis), 4,
+                    reciprocal_bits(cluster[axis]));
+    }
+}
+
 static void fill_from_driver(struct bc_banks *banks)
 {
     const struct bc_compiled *kernel = banks->kernel;
@@ -106,6 +133,10 @@ static void fill_from_driver(struct bc_banks *banks)
     bc_bank_set(bank, banks->layout.stack, 4, BC_STACK_TOP);
     bc_bank_set(bank, banks->layout.local_window, 8, BC_LOCAL_WINDOW);
     bc_bank_set(bank, banks->layout.shared_window, 8, BC_SHARED_WINDOW);
+    bc_bank_set(bank, banks->layout.own_address, 8, bc_bank_base(0));
+    bc_bank_set(bank, banks->layout.parameters_address, 8, bc_bank_base(0) + kernel->first_byte);
+    if (bc_volume(kernel->cluster))
+        fill_cluster(bank, banks->layout.cluster, kernel->cluster);
     if (kernel->has_dynamic_shared)
         bc_bank_set(bank, banks->layout.dynamic_shared, 4, kernel->dynamic_shared);
     /* The padding between parameters is as good as zero. */

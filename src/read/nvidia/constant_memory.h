@@ -10,6 +10,17 @@ enum { BC_BANKS = 32, BC_USER_BANK = 3, BC_STACK_TOP = 0xfffdc0 };
 /* Where the driver puts things in bank 0. */
 struct bc_driver_layout {
     uint32_t block, grid, stack, local_window, shared_window, dynamic_shared;
+    uint32_t cluster;                         /* the words of enum bc_cluster_word */
+    uint32_t own_address, parameters_address; /* generic ones, of the bank and of its parameters */
+};
+/* Is there a cluster, its extents, their reciprocals as floats, the clusters of the grid, and the
+ * blocks of a cluster. */
+enum bc_cluster_word {
+    BC_HAS_CLUSTER,
+    BC_CLUSTER_EXTENT,
+    BC_CLUSTER_RECIPROCAL = 4,
+    BC_CLUSTER_COUNT = 7,
+    BC_CLUSTER_BLOCKS = 18
 };
 #define BC_NOWHERE UINT32_C(0x7fff0000)
 
@@ -23,6 +34,9 @@ struct bc_banks {
     GPtrArray *symbols;                 /* those that have been given an address */
     GHashTable *symbol_numbers;
 };
+
+/* Where a bank lies for BC_OP_READ: below every window and array. */
+uint64_t bc_bank_base(uint32_t bank);
 
 void bc_banks_init(struct bc_banks *banks, const struct bc_compiled *kernel);
 void bc_banks_clear(struct bc_banks *banks);

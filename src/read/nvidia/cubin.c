@@ -36,6 +36,7 @@ static bool read_section(struct cubin *cubin, Elf_Scn *source)
     }
     struct bc_section *section = bc_object_open(cubin->object, name);
     section->size = header.sh_size;
+    section->origin = header.sh_offset;
     if (!bc_section_describes(name) || header.sh_type == SHT_NOBITS)
         return true;
     struct bc_region contents;

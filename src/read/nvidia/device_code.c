@@ -2,14 +2,8 @@
 #include <string.h>
 
 #include "read/nvidia/analyse.h"
-#include "read/nvidia/binary.h"
+#include "read/nvidia/device_code.h"
 #include "read/nvidia/replay.h"
-
-struct bc_device_code {
-    GBytes *file;
-    struct bc_module module;
-    GHashTable *entries; /* of the kernels, by symbol */
-};
 
 static const struct bc_packed *best_cubin(const GArray *cubins, uint32_t sm)
 {

@@ -29,6 +29,7 @@ struct bc_frame {
     uint32_t entry, number, depth;
     uint32_t return_label;
     GHashTable *labels;     /* instruction's index: its label plus 1 */
+    GHashTable *waits;      /* instruction: struct bc_wait_part; NULL if there are none */
     uint32_t open, stashed; /* convergence barriers, a bit each */
 };
 
@@ -87,11 +88,14 @@ struct bc_opcode_row {
 /* Each ends with an empty row. */
 extern const struct bc_opcode_row bc_integer_opcodes[], bc_bit_opcodes[], bc_predicate_opcodes[],
     bc_float_opcodes[], bc_warp_opcodes[], bc_constant_opcodes[], bc_flow_opcodes[],
-    bc_opaque_opcodes[];
+    bc_barrier_opcodes[], bc_bulk_opcodes[], bc_opaque_opcodes[];
 
 /* emit.c */
 /* Narrows the guard to the lanes in which a predicate operand holds too. */
 void bc_narrow_guard(struct bc_lowering *l, const struct bc_operand *predicate);
+void bc_narrow_to(struct bc_lowering *l, bc_ref predicate);
+/* Removes the guard, and returns the predicate of the lanes that pass it. */
+bc_ref bc_take_guard(struct bc_lowering *l);
 /* The reason "OPCODE at 0x0010 `what`". */
 uint32_t bc_unknown_reason(struct bc_lowering *l, const char *what);
 /* Gives up on the instruction, and returns a value to go on with. */
@@ -140,8 +144,15 @@ void bc_write_comparison(struct bc_lowering *l, bc_ref holds, const struct bc_op
 bc_ref bc_read_constant(struct bc_lowering *l, const struct bc_operand *operand, uint32_t skip,
                         uint32_t bytes);
 
+/* Lets BC_OP_READ find what is known of a bank. */
+void bc_add_bank_images(struct bc_lowering *l, uint32_t number);
+
 /* op_memory.c */
 void bc_lower_request(struct bc_lowering *l);
+bc_ref bc_near_address(struct bc_lowering *l, const struct bc_operand *operand);
+/* Emits `store` for each word of the registers `from`. */
+void bc_describe_store(struct bc_lowering *l, struct bc_instruction store, uint32_t bytes,
+                       const struct bc_operand *from);
 bc_ref bc_far_address(struct bc_lowering *l, const struct bc_operand *operand);
 /* The first of the instruction's sites, one per kind. `inexact` applies to shared memory. */
 uint32_t bc_site_of(struct bc_lowering *l, const struct bc_kind *kinds, uint32_t count,
@@ -149,15 +160,33 @@ uint32_t bc_site_of(struct bc_lowering *l, const struct bc_kind *kinds, uint32_t
 
 /* op_warp.c */
 bc_ref bc_ballot(struct bc_lowering *l, bc_ref predicate);
+/* The word in the lowest lane that passes the guard. */
+bc_ref bc_first(struct bc_lowering *l, bc_ref word);
 /* Makes the guard one for the whole warp: that some lane passes it, or else that all do. Returns
  * the lanes that pass, or else those that fail. */
 bc_ref bc_vote_on_guard(struct bc_lowering *l, bool needs_one);
 
 /* op_flow.c */
 void bc_lower_frame(struct bc_lowering *l, struct bc_frame *frame);
+/* The indices at which an instruction of the frame may go on, that of its jump last. Returns how
+ * many. */
+uint32_t bc_successors(struct bc_lowering *l, uint32_t index, uint32_t next[2]);
+/* Lowers a branch that belongs to a wait (waits.h), and returns whether it was one. */
+bool bc_settle_branch(struct bc_lowering *l);
 void bc_taint_from_here(struct bc_lowering *l, const char *why);
 
+/* op_barrier.c */
+void bc_lower_named_barrier(struct bc_lowering *l);
+void bc_deliver_bytes(struct bc_lowering *l, bc_ref mbarrier, bc_ref bytes);
+/* For what may write any shared memory, or arrive at any mbarrier. */
+void bc_lose_track_of_shared(struct bc_lowering *l);
+
+/* op_bulk.c: the request of an HGMMA and its kin. */
+void bc_lower_wgmma(struct bc_lowering *l);
+
 /* op_opaque.c. `is_listed`: the opcode has a row, which did not understand this use of it. */
+/* How many of the first operands are results. */
+uint32_t bc_count_results(const struct bc_sass *in);
 void bc_lower_lane_wise(struct bc_lowering *l);
 void bc_lower_unmodelled(struct bc_lowering *l, bool is_listed);
 
@@ -171,6 +200,8 @@ void bc_stack_store(struct bc_lowering *l, bc_ref address, uint32_t bytes,
 /* yield.c. A `mask` of 0 is the whole warp. */
 void bc_prescan_yields(struct bc_lowering *l, const struct bc_routine *kernel);
 void bc_lower_yield(struct bc_lowering *l);
+/* Lanes that differ in this value may go on apart. */
+void bc_part_unless_equal(struct bc_lowering *l, bc_ref value);
 void bc_note_join(struct bc_lowering *l);
 void bc_note_sync(struct bc_lowering *l, bc_ref mask);
 bc_ref bc_if_converged(struct bc_lowering *l, uint32_t bits, bc_ref value);

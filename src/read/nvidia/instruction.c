@@ -117,6 +117,12 @@ static enum bc_operand_kind parse_named(char *text, struct bc_operand *operand)
         operand->reg = *text == 'U' ? BC_UP0 : BC_P0;
         return BC_OPERAND_PREDICATES;
     }
+    if (g_str_has_prefix(text, "gdesc[") || g_str_has_prefix(text, "idesc[")) {
+        operand->text = text;
+        text += strlen("gdesc[");
+        operand->uniform = take_register(&text);
+        return BC_OPERAND_DESCRIPTOR;
+    }
     if (g_str_has_prefix(text, "SR")) {
         operand->text = text;
         return BC_OPERAND_SPECIAL;

@@ -25,11 +25,12 @@ enum bc_operand_kind {
     BC_OPERAND_PREDICATES, /* PR or UPR; `reg` is the first of them */
     BC_OPERAND_INTEGER,
     BC_OPERAND_FLOAT,
-    BC_OPERAND_CONSTANT, /* c[bank][reg + uniform + number] */
-    BC_OPERAND_MEMORY,   /* [reg + uniform + number] */
-    BC_OPERAND_SPECIAL,  /* `text` is its name */
-    BC_OPERAND_BARRIER,  /* B0 to B15, in `number` */
-    BC_OPERAND_SYMBOL    /* `text` plus `number`; `part` tells which word of its address */
+    BC_OPERAND_CONSTANT,   /* c[bank][reg + uniform + number] */
+    BC_OPERAND_MEMORY,     /* [reg + uniform + number] */
+    BC_OPERAND_DESCRIPTOR, /* gdesc[uniform] or idesc[uniform], which `text` tells */
+    BC_OPERAND_SPECIAL,    /* `text` is its name */
+    BC_OPERAND_BARRIER,    /* B0 to B15, in `number` */
+    BC_OPERAND_SYMBOL      /* `text` plus `number`; `part` tells which word of its address */
 };
 
 struct bc_operand {

@@ -3,6 +3,7 @@ libcore_la_SOURCES += \
 	src/read/nvidia/analyse.h \
 	src/read/nvidia/arguments.c \
 	src/read/nvidia/arguments.h \
+	src/read/nvidia/batch.c \
 	src/read/nvidia/binary.c \
 	src/read/nvidia/binary.h \
 	src/read/nvidia/constant_memory.c \
@@ -25,7 +26,9 @@ libcore_la_SOURCES += \
 	src/read/nvidia/lower.h \
 	src/read/nvidia/object.c \
 	src/read/nvidia/object.h \
+	src/read/nvidia/op_barrier.c \
 	src/read/nvidia/op_bits.c \
+	src/read/nvidia/op_bulk.c \
 	src/read/nvidia/op_constant.c \
 	src/read/nvidia/op_float.c \
 	src/read/nvidia/op_flow.c \
@@ -41,11 +44,13 @@ libcore_la_SOURCES += \
 	src/read/nvidia/stack.c \
 	src/read/nvidia/toolkit.c \
 	src/read/nvidia/toolkit.h \
+	src/read/nvidia/waits.c \
+	src/read/nvidia/waits.h \
 	src/read/nvidia/yield.c \
 	src/read/object/cache.c \
 	src/read/object/cache.h
 
-check_PROGRAMS += tests/nvidia/soundness_test
+check_PROGRAMS += tests/nvidia/bulk_test tests/nvidia/soundness_test
 NVIDIA_TESTS = tests/nvidia/measured_test.sh tests/nvidia/listing_test.sh tests/nvidia/container_test.sh \
 	tests/nvidia/disassembler_test.sh tests/nvidia/compile_test.sh
 TESTS += $(NVIDIA_TESTS)

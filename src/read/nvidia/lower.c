@@ -29,7 +29,8 @@ void bc_code_init(struct bc_code *code, const struct bc_object *listing)
 {
     const struct bc_opcode_row *const tables[] = {
         bc_integer_opcodes, bc_bit_opcodes,      bc_predicate_opcodes, bc_float_opcodes,
-        bc_warp_opcodes,    bc_constant_opcodes, bc_flow_opcodes,      bc_opaque_opcodes};
+        bc_warp_opcodes,    bc_constant_opcodes, bc_flow_opcodes,      bc_barrier_opcodes,
+        bc_bulk_opcodes,    bc_opaque_opcodes};
     *code = (struct bc_code){.listing = listing,
                              .routines = g_hash_table_new_full(NULL, NULL, NULL, free_routine),
                              .opcodes = g_hash_table_new(g_str_hash, g_str_equal),
@@ -133,7 +134,7 @@ void bc_lower_instruction(struct bc_lowering *l, const struct bc_sass *in)
     l->ir->next_temporary = BC_FIRST_TEMPORARY;
     l->failed = false;
     bc_emit(l->program, (struct bc_instruction){.op = BC_OP_ISSUE, .index = 1});
-    if (!take_guard(l))
+    if (bc_settle_branch(l) || !take_guard(l))
         return;
     const struct bc_opcode_row *row = row_of(l, in->name);
     const guint before = l->program->code->len;
@@ -188,6 +189,8 @@ struct bc_lowered bc_lower(struct bc_code *code, const struct bc_routine *kernel
     };
     bc_notes_init(&l.out.notes);
     program->registers = BC_FIRST_FREE;
+    program->describes_stores = !l.uses_clusters || banks->kernel->cluster[0];
+    memcpy(program->cluster, banks->kernel->cluster, sizeof program->cluster);
     bc_prescan_stack(&l, kernel);
     bc_prescan_yields(&l, kernel);
     set_entry_state(&l, kernel);

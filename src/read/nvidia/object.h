@@ -30,7 +30,8 @@ struct bc_line {
 struct bc_section {
     const char *name;
     uint64_t size;
-    GByteArray *bytes;             /* empty unless the section describes a kernel */
+    uint64_t origin;   /* its offset in the cubin, or in the bytes that a listing was made of */
+    GByteArray *bytes; /* empty unless the section describes a kernel */
     GArray *symbols, *relocations; /* struct bc_mark */
     GArray *lines;                 /* struct bc_line, of a listing's code */
 };

@@ -1,9 +1,6 @@
 /* Reading the constant banks. What is known of them becomes literals. */
 #include "read/nvidia/emit.h"
 
-/* Where a bank lies for BC_OP_READ: below every window and array. */
-static uint64_t image_base(uint32_t bank) { return BC_LOCAL_WINDOW / 2 + ((uint64_t)bank << 32); }
-
 static uint32_t reason_at(struct bc_lowering *l, uint32_t bank, uint64_t offset)
 {
     g_autofree char *reason = bc_bank_reason(l->banks, bank, offset);
@@ -31,6 +28,11 @@ static bc_ref read_word(struct bc_lowering *l, uint32_t bank, uint32_t offset)
         return bc_special(l->ir, (enum bc_special)(BC_BLOCK_DIM_X + (offset - layout->block) / 4));
     if (!bank && offset - layout->grid < 12)
         return bc_special(l->ir, (enum bc_special)(BC_GRID_DIM_X + (offset - layout->grid) / 4));
+    const uint32_t axis = (offset - layout->cluster) / 4 - BC_CLUSTER_COUNT;
+    if (!bank && axis < 3 && l->banks->kernel->cluster[axis])
+        return bc_binary(l->ir, BC_OP_DIVIDE, 32,
+                         bc_special(l->ir, (enum bc_special)(BC_GRID_DIM_X + axis)),
+                         bc_literal(l->ir, l->banks->kernel->cluster[axis]));
     uint64_t known = 0;
     const uint64_t value = bc_bank_get(&l->banks->bank[bank], offset, 4, &known);
     if (known == UINT32_MAX)
@@ -53,13 +55,13 @@ static bc_ref read_at(struct bc_lowering *l, uint32_t bank, uint64_t offset, uin
                     false);
 }
 
-static void add_images(struct bc_lowering *l, uint32_t number)
+void bc_add_bank_images(struct bc_lowering *l, uint32_t number)
 {
     const struct bc_bank *bank = &l->banks->bank[number];
     if (bc_has(l->imaged_banks, number))
         return;
     l->imaged_banks |= 1U << number;
-    bc_bank_add_images(bank, l->program, image_base(number));
+    bc_bank_add_images(bank, l->program, bc_bank_base(number));
 }
 
 static bc_ref offset_of(struct bc_lowering *l, const struct bc_operand *operand, uint32_t skip)
@@ -78,10 +80,10 @@ bc_ref bc_read_constant(struct bc_lowering *l, const struct bc_operand *operand,
     l->out.reads_variables |= operand->bank == BC_USER_BANK;
     if (bc_constant_value(l->program, offset, &fixed))
         return read_at(l, operand->bank, fixed, bytes);
-    add_images(l, operand->bank);
+    bc_add_bank_images(l, operand->bank);
     l->out.indexes_parameters |= !operand->bank;
     const bc_ref address = bc_binary(l->ir, BC_OP_ADD, 64, bc_widen(l->ir, 64, offset, 32, false),
-                                     bc_literal(l->ir, image_base(operand->bank)));
+                                     bc_literal(l->ir, bc_bank_base(operand->bank)));
     const char *why = operand->bank == BC_USER_BANK && l->banks->is_recorded
                           ? "reads a __constant__ variable that is not recorded (--with-data)"
                       : operand->bank == BC_USER_BANK

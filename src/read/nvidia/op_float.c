@@ -176,15 +176,26 @@ static void approximate(struct bc_lowering *l)
              bc_select(l->ir, 32, is_exact, mode.to_double ? bc_high(l->ir, value) : value, rough));
 }
 
-/* FCHK asks for the slow path of a division. Its limits are not documented. */
+static bc_ref bits_of(struct bc_lowering *l, const struct bc_operand *operand)
+{
+    return bc_read_register(l, operand->kind == BC_OPERAND_REGISTER ? operand->reg : BC_RZ, 32);
+}
+
+/* FCHK asks for the slow path of a division. Its limits are not documented, but lanes with equal
+ * operands get equal answers. */
 static void check_quotient(struct bc_lowering *l)
 {
     if (!bc_expect_operands(l, 3, 3))
         return;
     const struct bc_operand *operands = l->in->operands;
     const bc_ref is_easy = operate(l, mode_of(l, BC_FLOAT_EASY_QUOTIENT), 1, &operands[1], 2);
-    const bc_ref either =
-        bc_unknown(l->ir, 1, 0, bc_unknown_reason(l, "may choose the slow path of a division"));
+    const bc_ref either = bc_compute(
+        l->ir, (struct bc_instruction){
+                   .op = BC_OP_UNKNOWN,
+                   .bits = 1,
+                   .a = bits_of(l, &operands[1]),
+                   .b = bits_of(l, &operands[2]),
+                   .index = bc_unknown_reason(l, "may choose the slow path of a division")});
     bc_write(l, operands, 1, bc_select(l->ir, 1, is_easy, bc_literal(l->ir, 0), either));
 }
 

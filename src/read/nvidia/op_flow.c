@@ -4,6 +4,7 @@
 
 #include "read/nvidia/emit.h"
 #include "read/nvidia/idioms.h"
+#include "read/nvidia/waits.h"
 
 enum {
     BARRIERS = 16,
@@ -32,7 +33,7 @@ static struct target target_of(struct bc_lowering *l, const struct bc_sass *in)
 {
     const struct bc_operand *last = in->count ? &in->operands[in->count - 1] : NULL;
     if (last && last->kind == BC_OPERAND_INTEGER && !bc_has_modifier(in, "ABS"))
-        return target_at(l->frame->routine, last->number);
+        return target_at(l->frame->routine, last->number - l->frame->routine->section->origin);
     const struct bc_label *label = last && last->kind == BC_OPERAND_SYMBOL
                                        ? g_hash_table_lookup(l->code->listing->labels, last->text)
                                        : NULL;
@@ -60,6 +61,18 @@ static bool falls_through(const struct bc_lowering *l, const struct bc_sass *in)
                         !strcmp(in->name, "RET") || !strcmp(in->opcode, "BPT.TRAP");
     return !leaves || in->guard.reg != BC_PT || in->guard.inverted ||
            bc_operand_of_kind(in, BC_OPERAND_PREDICATE);
+}
+
+uint32_t bc_successors(struct bc_lowering *l, uint32_t index, uint32_t next[2])
+{
+    const struct bc_sass *in = &l->frame->routine->code[index];
+    const struct target target = is_jump(l, in) ? target_of(l, in) : (struct target){0};
+    uint32_t count = 0;
+    if (falls_through(l, in))
+        next[count++] = index + 1;
+    if (target.routine == l->frame->routine)
+        next[count++] = target.index;
+    return count;
 }
 
 static struct bc_region table_of(const struct bc_lowering *l, const struct bc_sass *in)
@@ -175,6 +188,7 @@ void bc_lower_frame(struct bc_lowering *l, struct bc_frame *frame)
     frame->number = l->frames++;
     l->frame = frame;
     g_autoptr(GArray) reached = find_reachable(l);
+    bc_find_waits(l);
     if (g_array_index(reached, uint32_t, 0) != frame->entry)
         bc_emit(l->program, (struct bc_instruction){
                                 .op = BC_OP_JUMP,
@@ -193,6 +207,7 @@ void bc_lower_frame(struct bc_lowering *l, struct bc_frame *frame)
             lose_track(l, "is the last in the listing, which is cut short");
         }
     }
+    g_clear_pointer(&frame->waits, g_hash_table_unref);
     l->frame = caller;
 }
 
@@ -241,7 +256,7 @@ static void jump(struct bc_lowering *l)
     const struct target target = target_of(l, l->in);
     const uint32_t label = label_of(l, target);
     const bool is_loop = target.index <= l->in->line->pc / BC_INSTRUCTION_BYTES;
-    const bool is_conditional = falls_through(l, l->in);
+    const bool is_reported = falls_through(l, l->in) && !bc_wait_part(l);
     take_condition(l);
     /* BRA.U takes all lanes or none. */
     if (bc_has_modifier(l->in, "U") && l->ir->guard && l->in->guard.reg < BC_PT)
@@ -252,7 +267,18 @@ static void jump(struct bc_lowering *l)
         bc_effect(l->ir, (struct bc_instruction){.op = BC_OP_EXIT});
     else
         jump_and_leave(l, label - 1,
-                       is_conditional ? branch_of(l, is_loop ? "loop" : "branch", is_loop) : 0);
+                       is_reported ? branch_of(l, is_loop ? "loop" : "branch", is_loop) : 0);
+}
+
+bool bc_settle_branch(struct bc_lowering *l)
+{
+    const struct bc_wait_part *part = bc_wait_part(l);
+    if (!part || part->role == BC_PACES || part->role == BC_POLLS)
+        return false;
+    l->ir->guard = l->ir->unless = 0;
+    if (part->role == BC_ALWAYS_JUMPS)
+        jump_and_leave(l, label_of(l, target_of(l, l->in)) - 1, 0);
+    return true;
 }
 
 /* Joins and syncs take no guard, so the lanes that fail it jump past. Returns the label that
@@ -282,6 +308,8 @@ static void synchronise(struct bc_lowering *l)
     const bc_ref lanes = mask ? bc_read_integer(l, mask, 32) : 0;
     bc_effect(l->ir, (struct bc_instruction){.op = BC_OP_SYNC, .a = lanes});
     bc_note_sync(l, lanes);
+    if (!l->variant)
+        bc_lower_named_barrier(l);
     rejoin(l, past);
 }
 

@@ -140,7 +140,8 @@ static void shift_add(struct bc_lowering *l)
     const uint64_t shift = form.from[sources - 1].number & 31;
     l->failed |= form.from[sources - 1].kind != BC_OPERAND_INTEGER;
     /* The rank in a shared address picks no bank, so it need not be known there. */
-    const bc_ref low = l->uses_clusters && bc_places_rank(l->frame->routine, l->in)
+    const bc_ref low = l->uses_clusters && !l->banks->kernel->cluster[0] &&
+                               bc_places_rank(l->frame->routine, l->in)
                            ? bc_literal(l->ir, 0)
                            : bc_read_bits(l, a, 32);
     const bc_ref high = has_high ? bc_read_bits(l, &form.from[2], 32) : 0;

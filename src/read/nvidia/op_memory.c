@@ -32,7 +32,7 @@ static bc_ref unknown_address(struct bc_lowering *l, uint32_t bits)
 }
 
 /* A shared or local address. Up to sm_89 its register may be scaled. */
-static bc_ref near_address(struct bc_lowering *l, const struct bc_operand *operand)
+bc_ref bc_near_address(struct bc_lowering *l, const struct bc_operand *operand)
 {
     uint64_t scale = 1;
     if (!operand || (*operand->text &&
@@ -45,6 +45,14 @@ static bc_ref near_address(struct bc_lowering *l, const struct bc_operand *opera
     const bc_ref base =
         bc_binary(l->ir, BC_OP_ADD, 32, bc_read_register(l, operand->uniform, 32), offset);
     return bc_binary(l->ir, BC_OP_ADD, 32, index, base);
+}
+
+/* In a cluster the top byte names the block, which is this one for all but generic accesses. */
+static bc_ref own_address(struct bc_lowering *l, const struct bc_operand *operand)
+{
+    const bc_ref address = bc_near_address(l, operand);
+    return l->banks->kernel->cluster[0] ? bc_field(l->ir, address, 0, BC_RANK_SHIFT, false)
+                                        : address;
 }
 
 /* A global or generic address. Registers are pairs unless they say .U32. */
@@ -76,7 +84,7 @@ static void copy(struct bc_lowering *l, struct bc_kind kind, const struct bc_ope
         to && to + 1 < l->in->operands + l->in->count && to[1].kind == BC_OPERAND_MEMORY;
     struct bc_instruction access = {
         .op = BC_OP_ACCESS, .bits = 32, .index = bc_site_of(l, kinds, 2, NULL)};
-    access.a = near_address(l, to);
+    access.a = own_address(l, to);
     access.b = bc_far_address(l, has_source ? to + 1 : NULL);
     access.c = fetching_lanes(l) ? bc_read_predicate(l, fetching_lanes(l)) : 0;
     /* The low bits of the source then count the bytes to fill with zeros. */
@@ -99,7 +107,7 @@ static void request(struct bc_lowering *l, const struct bc_opcode *opcode,
     const bc_ref guard = l->ir->guard;
     const uint8_t unless = l->ir->unless;
     access.index = bc_site_of(l, kinds, opcode->generic ? 3 : 1, inexact);
-    access.flags = opcode->generic ? BC_GENERIC : 0;
+    access.flags |= opcode->generic ? BC_GENERIC : 0;
     if (fetching_lanes(l))
         bc_narrow_guard(l, fetching_lanes(l));
     bc_emit_request(l, access);
@@ -119,7 +127,10 @@ static bc_ref loaded(struct bc_lowering *l, const struct bc_opcode *opcode,
         .op = BC_OP_UNKNOWN, .bits = (uint8_t)(8 * bytes), .index = reason};
     if (is_plain && !may_be_local)
         value.a = access.a;
-    if (value.a && kind.space == BC_GLOBAL && l->has_data) {
+    if (value.a && kind.space == BC_SHARED) {
+        value.op = BC_OP_LOAD;
+        value.b = bc_literal(l->ir, skip);
+    } else if (value.a && kind.space == BC_GLOBAL && l->has_data) {
         value.op = BC_OP_READ;
         value.a = bc_binary(l->ir, BC_OP_ADD, 64, access.a, bc_literal(l->ir, skip));
     }
@@ -129,6 +140,26 @@ static bc_ref loaded(struct bc_lowering *l, const struct bc_opcode *opcode,
                              bytes, word);
     return bc_which_modifier(l->in, "S8 S16") >= 0 ? bc_widen(l->ir, 32, word, 8 * bytes, true)
                                                    : word;
+}
+
+/* What an integer atomic on a counter returns, or 0 for any other instruction. */
+static bc_ref ticket(struct bc_lowering *l, struct bc_instruction access, uint32_t reason)
+{
+    const struct bc_sass *in = l->in;
+    const struct bc_operand *last = &in->operands[in->count - 1];
+    const bool wraps = bc_has_modifier(in, "INC");
+    const uint8_t bits = bc_has_modifier(in, "64") ? 64 : 32;
+    if (strcmp(in->name, "ATOMG") != 0 || last->kind != BC_OPERAND_REGISTER ||
+        !bc_modifiers_within(in, "E ADD INC 64 S32 STRONG GPU SYS"))
+        return 0;
+    const bc_ref operand = bc_read_register(l, last->reg, bits);
+    const bc_ref number =
+        bc_compute(l->ir, (struct bc_instruction){.op = BC_OP_TICKET,
+                                                  .bits = bits,
+                                                  .a = access.a,
+                                                  .b = wraps ? bc_literal(l->ir, 1) : operand,
+                                                  .index = reason});
+    return wraps ? bc_wrap_ticket(l->ir, number, operand) : number;
 }
 
 /* The operands before the address are results. A 32-byte load names two groups of registers. */
@@ -145,10 +176,39 @@ static void write_results(struct bc_lowering *l, const struct bc_opcode *opcode,
             bc_clobber(l, to->reg, 1, reason);
         if (to->kind != BC_OPERAND_REGISTER)
             continue;
-        for (uint32_t k = 0; k < words && !bc_is_fixed(to->reg + k); k++)
+        const bc_ref number = ticket(l, access, reason);
+        if (number)
+            bc_write(l, to, 32 * words, number);
+        for (uint32_t k = 0; !number && k < words && !bc_is_fixed(to->reg + k); k++)
             bc_write_register(l, to->reg + k, loaded(l, opcode, access, skip + 4 * k, reason));
         skip += 4 * words;
     }
+}
+
+void bc_describe_store(struct bc_lowering *l, struct bc_instruction store, uint32_t bytes,
+                       const struct bc_operand *from)
+{
+    store.bits = (uint8_t)(8 * MIN(bytes, 4));
+    for (uint32_t skip = 0; skip < bytes; skip += 4) {
+        store.b =
+            !from ? bc_literal(l->ir, 1)
+                  : bc_read_register(l, from->reg + (bc_is_fixed(from->reg) ? 0 : skip / 4), 32);
+        store.c = bc_literal(l->ir, skip);
+        bc_effect(l->ir, store);
+    }
+}
+
+/* The operation that tells what the instruction does to shared memory, or BC_OP_COUNT. */
+static enum bc_op description_of(const struct bc_lowering *l, struct bc_kind kind)
+{
+    const bool has_value = l->in->operands[MAX(l->in->count, 1) - 1].kind == BC_OPERAND_REGISTER;
+    if (kind.space != BC_SHARED || fetching_lanes(l))
+        return BC_OP_COUNT;
+    if (kind.op == BC_STORE && has_value)
+        return BC_OP_STORE;
+    const bool adds =
+        kind.op == BC_ATOMIC_INC || (has_value && !strcmp(l->in->opcode, "ATOMS.ADD"));
+    return adds ? BC_OP_ACCUMULATE : BC_OP_COUNT;
 }
 
 void bc_lower_request(struct bc_lowering *l)
@@ -161,11 +221,17 @@ void bc_lower_request(struct bc_lowering *l)
         return;
     }
     const bool is_far = opcode.kind.space == BC_GLOBAL;
+    const enum bc_op description = description_of(l, opcode.kind);
     const struct bc_instruction access = {.op = BC_OP_ACCESS,
                                           .bits = is_far ? 64 : 32,
-                                          .a = (is_far ? bc_far_address : near_address)(l, place)};
+                                          .flags = description == BC_OP_COUNT ? 0 : BC_DESCRIBED,
+                                          .a = (is_far ? bc_far_address : own_address)(l, place)};
     const uint32_t results = place ? (uint32_t)(place - in->operands) : in->count;
     request(l, &opcode, access);
+    if (description != BC_OP_COUNT)
+        bc_describe_store(l, (struct bc_instruction){.op = description, .a = access.a},
+                          opcode.kind.bytes,
+                          opcode.kind.op == BC_ATOMIC_INC ? NULL : &in->operands[in->count - 1]);
     if (results)
         write_results(l, &opcode, access, results);
     else if (opcode.kind.space == BC_LOCAL && in->count > 1)

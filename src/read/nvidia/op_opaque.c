@@ -19,7 +19,7 @@ static void list_if_memory(struct bc_lowering *l, bool is_listed)
 }
 
 /* Results come first: predicates, and at most one group of registers among them. */
-static uint32_t count_results(const struct bc_sass *in)
+uint32_t bc_count_results(const struct bc_sass *in)
 {
     uint32_t count = 0;
     if (strstr(in->name, "SETP") || strstr(in->name, "PLOP"))
@@ -35,7 +35,7 @@ static uint32_t count_results(const struct bc_sass *in)
 static void clobber_results(struct bc_lowering *l, uint32_t registers)
 {
     const struct bc_operand *operands = l->in->operands;
-    for (uint32_t i = 0, count = count_results(l->in); i < count; i++)
+    for (uint32_t i = 0, count = bc_count_results(l->in); i < count; i++)
         bc_clobber(l, operands[i].reg, operands[i].kind == BC_OPERAND_REGISTER ? registers : 1,
                    not_modelled(l));
 }
@@ -49,7 +49,7 @@ static bool has_wide_type(const struct bc_sass *in)
 void bc_lower_lane_wise(struct bc_lowering *l)
 {
     const struct bc_sass *in = l->in;
-    const uint32_t results = count_results(in);
+    const uint32_t results = bc_count_results(in);
     bc_ref sources[BC_MAX_OPERANDS] = {bc_literal(l->ir, 0)};
     uint32_t count = 0;
     for (const struct bc_operand *from = in->operands + results; from < in->operands + in->count;
@@ -87,7 +87,8 @@ static void multiply_matrices(struct bc_lowering *l)
         words *= 2;
     else if (half && (!single || half < single))
         words /= 2;
-    list_if_memory(l, true);
+    if (strstr(in->name, "GMMA"))
+        bc_lower_wgmma(l);
     clobber_results(l, strstr(in->name, "GMMA") && !shape ? UINT8_MAX
                                                           : (uint32_t)MIN(words, UINT8_MAX));
 }
@@ -97,7 +98,7 @@ static void multiply_matrices(struct bc_lowering *l)
 static void fetch_texture(struct bc_lowering *l)
 {
     const struct bc_sass *in = l->in;
-    const uint32_t results = count_results(in);
+    const uint32_t results = bc_count_results(in);
     if (!bc_expect_operands(l, results + 2, BC_MAX_OPERANDS))
         return;
     const struct bc_operand *last = &in->operands[in->count - 1];
@@ -129,19 +130,24 @@ static void write_words(struct bc_lowering *l)
 
 static void write_nothing(struct bc_lowering *l) { list_if_memory(l, true); }
 
-/* A barrier's state, or the verdict of the whole block, is the same for the lanes that ask. */
+static void reduce_in_cluster(struct bc_lowering *l)
+{
+    list_if_memory(l, true);
+    bc_lose_track_of_shared(l);
+}
+
+/* The verdict of the whole block is the same for the lanes that ask. */
 static void ask_barrier(struct bc_lowering *l)
 {
     const struct bc_sass *in = l->in;
     const uint32_t reason = bc_unknown_reason(l, "depends on other warps");
-    for (const struct bc_operand *to = in->operands; to < in->operands + count_results(in); to++) {
+    for (const struct bc_operand *to = in->operands; to < in->operands + bc_count_results(in);
+         to++) {
         if (to->kind == BC_OPERAND_PREDICATE)
             bc_write(l, to, 1, bc_unknown(l->ir, 1, BC_UNIFORM, reason));
-        else if (l->variant == 1)
+        else
             bc_write(l, to, 32,
                      bc_unknown(l->ir, 32, bc_has_modifier(in, "RESULT") ? BC_UNIFORM : 0, reason));
-        else
-            bc_clobber(l, to->reg, l->variant, reason);
     }
 }
 
@@ -163,7 +169,7 @@ static void query_space(struct bc_lowering *l)
              : space == BC_LOCAL
                  ? is_local
                  : bc_invert(l->ir, 1, bc_binary(l->ir, BC_OP_OR, 1, is_shared, is_local)));
-    l->failed |= count_results(l->in) > 1 && bc_is_wanted(&l->in->operands[1]);
+    l->failed |= bc_count_results(l->in) > 1 && bc_is_wanted(&l->in->operands[1]);
 }
 
 /* An opcode that has no row may write any operand, and any number of registers from its first. A
@@ -187,9 +193,11 @@ void bc_lower_unmodelled(struct bc_lowering *l, bool is_listed)
 {
     const struct bc_sass *in = l->in;
     list_if_memory(l, is_listed);
+    if (bc_operand_of_kind(in, BC_OPERAND_MEMORY))
+        bc_lose_track_of_shared(l);
     if (!is_listed && bc_operand_of_kind(in, BC_OPERAND_SYMBOL))
         bc_taint_from_here(l, "may be a branch, and is not modelled");
-    if (!is_listed || !count_results(in))
+    if (!is_listed || !bc_count_results(in))
         clobber_all(l);
     else
         clobber_results(l, strstr(in->modifiers, "128")              ? 4
@@ -204,16 +212,14 @@ const struct bc_opcode_row bc_opaque_opcodes[] = {
     {"TEX TLD TLD4 TXD TXQ TMML", fetch_texture, NULL, 0},
     {"LDTM", load_tensor, NULL, 0},
     {"SULD SUATOM SUQUERY LDGMC", write_words, NULL, 4},
-    {"MOVM FSWZADD USETMAXREG UTCATOMSWS", write_words, NULL, 1},
+    {"MOVM FSWZADD UTCATOMSWS", write_words, NULL, 1},
     {"LEPC FADD2 FMUL2 FFMA2 RPCMOV", write_words, NULL, 2},
-    {"B2R", ask_barrier, NULL, 1},
-    {"SYNCS", ask_barrier, NULL, 2},
+    {"B2R", ask_barrier, NULL, 0},
     {"QSPC", query_space, NULL, 0},
-    {"NOP DEPBAR LDGDEPBAR MEMBAR ERRBAR CGAERRBAR FENCE CCTL CCTLL CCTLT ARRIVES "
-     "ENDCOLLECTIVE WARPGROUP WARPGROUPSET ACQBULK ACQSHMINIT PREEXIT PMTRIG R2B UCGABAR_ARV "
-     "UCGABAR_WAIT UTMALDG UTMASTG UTMAPF UTMAREDG UTMACCTL UTMACMDFLUSH UBLKCP UBLKPF UBLKRED "
-     "UTCHMMA UTCIMMA UTCQMMA UTCOMMA UTCCP UTCBAR UTCSHIFT STTM STAS REDAS SUST SURED USETSHMSZ "
-     "UVIRTCOUNT UGETNEXTWORKID",
+    {"NOP DEPBAR LDGDEPBAR MEMBAR ERRBAR CGAERRBAR FENCE CCTL CCTLL CCTLT ENDCOLLECTIVE "
+     "WARPGROUPSET ACQBULK ACQSHMINIT PREEXIT PMTRIG R2B UTMACCTL UTMACMDFLUSH UTCOMMA UTCCP "
+     "UTCSHIFT STTM SUST SURED USETSHMSZ UVIRTCOUNT",
      write_nothing, NULL, 0},
+    {"REDAS", reduce_in_cluster, NULL, 0},
     {0},
 };

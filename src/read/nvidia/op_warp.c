@@ -131,6 +131,18 @@ bc_ref bc_ballot(struct bc_lowering *l, bc_ref predicate)
                       (struct bc_instruction){.op = BC_OP_BALLOT, .bits = 32, .a = predicate});
 }
 
+bc_ref bc_first(struct bc_lowering *l, bc_ref word)
+{
+    const bc_ref guard = l->ir->guard;
+    const uint8_t unless = l->ir->unless;
+    const bc_ref passes = bc_take_guard(l);
+    const bc_ref first = bc_compute(
+        l->ir, (struct bc_instruction){.op = BC_OP_FIRST, .bits = 32, .a = word, .b = passes});
+    l->ir->guard = guard;
+    l->ir->unless = unless;
+    return first;
+}
+
 static bc_ref is_zero(struct bc_lowering *l, bc_ref word)
 {
     return bc_binary(l->ir, BC_OP_EQUAL, 32, word, bc_literal(l->ir, 0));
@@ -155,12 +167,28 @@ static uint64_t first_lane(uint64_t lanes, uint64_t b G_GNUC_UNUSED, uint64_t c 
 
 static const struct bc_function first_lane_function = {.name = "first_lane", .lane = first_lane};
 
+/* The predicate tells the lanes with another value, for which the code goes round again. */
+static void take_one_value(struct bc_lowering *l, const struct bc_form *form)
+{
+    const bc_ref own = bc_read_integer(l, form->from, 32);
+    const bc_ref value = bc_first(l, own);
+    const bc_ref passes = bc_take_guard(l);
+    const bc_ref differs = bc_invert(l->ir, 1, bc_binary(l->ir, BC_OP_EQUAL, 32, own, value));
+    bc_write(l, form->flag[0], 1,
+             bc_select(l->ir, 1, passes, differs, bc_read_predicate(l, form->flag[0])));
+    bc_write(l, form->to, 32, value);
+}
+
 /* R2UR is for values that the lanes share, unless a guard picks the lane to read. */
 static void make_uniform(struct bc_lowering *l)
 {
     struct bc_form form;
-    if (!bc_take_form(l, &form, 1, 1) || (l->failed = bc_is_wanted(form.flag[0])))
+    if (!bc_take_form(l, &form, 1, 1))
         return;
+    if (bc_is_wanted(form.flag[0])) {
+        take_one_value(l, &form);
+        return;
+    }
     bc_ref value = bc_read_integer(l, form.from, 32);
     if (l->voters) {
         const bc_ref lane =

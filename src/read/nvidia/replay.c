@@ -125,14 +125,11 @@ static void find_words_that_matter(const struct bc_lowered *trial, const struct 
         }
     }
     struct bc_cfg cfg;
-    bc_cfg_init(&cfg, program);
-    for (uint32_t order = 0; order < cfg.reachable; order++) {
-        const struct bc_basic_block *block = &cfg.blocks[cfg.by_order[order]];
-        for (uint32_t i = block->first; i < block->first + block->count; i++) {
-            bool *matters = g_hash_table_lookup(words, GUINT_TO_POINTER(cfg.code[i].index));
-            if (matters && cfg.code[i].op == BC_OP_UNKNOWN)
-                *matters = true;
-        }
+    bc_cfg_init_for_all_runs(&cfg, program);
+    BC_EACH_SLICED (in, &cfg) {
+        bool *matters = g_hash_table_lookup(words, GUINT_TO_POINTER(in->index));
+        if (matters && in->op == BC_OP_UNKNOWN)
+            *matters = true;
     }
     bc_cfg_clear(&cfg);
 }

@@ -45,6 +45,22 @@ struct bc_object *bc_disassemble(GBytes *cubin, const char *symbols, const char 
     return objects ? g_ptr_array_steal_index(objects, 0) : NULL;
 }
 
+struct bc_object *bc_disassemble_bytes(struct bc_region code, uint32_t sm)
+{
+    struct bankcheck_error error = {0};
+    g_autofree char *path = bc_find_tool("nvdisasm", homes);
+    g_autofree char *target = g_strdup_printf("SM%u%s", sm, sm >= 90 ? "a" : "");
+    g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+    g_strv_builder_add_many(arguments, "-ndf", "-b", target, NULL);
+    g_autofree char *lines =
+        path ? bc_run_tool_on(path, arguments, code, ".bin", "", &error) : NULL;
+    g_autofree char *text = lines ? g_strconcat(".section .text.\n", lines, NULL) : NULL;
+    g_autoptr(GPtrArray) objects =
+        text ? bc_read_listing((struct bc_region){(uint8_t *)text, strlen(text)}, "", &error)
+             : NULL;
+    return objects ? g_ptr_array_steal_index(objects, 0) : NULL;
+}
+
 /* nvcc hands its arguments to a shell, inside double quotes. */
 static bool check_inert(const char *argument, struct bankcheck_error *error)
 {

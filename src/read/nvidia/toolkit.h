@@ -10,6 +10,8 @@ char *bc_find_cuda_tool(const char *tool, const char *name, struct bankcheck_err
 /* The code of the functions with these comma-separated symbol numbers, or with NULL of all. */
 struct bc_object *bc_disassemble(GBytes *cubin, const char *symbols, const char *name,
                                  struct bankcheck_error *error);
+/* Bare instructions, as the section ".text."; NULL if that fails in any way. */
+struct bc_object *bc_disassemble_bytes(struct bc_region code, uint32_t sm);
 /* "-arch=sm_90", with the "a" if --arch asked for it and there is one. To be freed. */
 char *bc_architecture_flag(const struct bc_read_options *options, uint32_t sm);
 /* Do flags for nvcc say what to compile for? */

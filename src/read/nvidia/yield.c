@@ -25,7 +25,7 @@ void bc_prescan_yields(struct bc_lowering *l, const struct bc_routine *kernel)
     for (uint32_t i = 0; i < kernel->count && !l->unconverged; i++) {
         if (strcmp(kernel->code[i].name, "YIELD") != 0 &&
             strcmp(kernel->code[i].name, "NANOSLEEP") != 0 &&
-            !bc_has_modifier(&kernel->code[i], "ABS"))
+            strcmp(kernel->code[i].name, "SYNCS") != 0 && !bc_has_modifier(&kernel->code[i], "ABS"))
             continue;
         l->unconverged = bc_register(l->program);
         l->yield_mask = bc_register(l->program);
@@ -37,6 +37,17 @@ void bc_lower_yield(struct bc_lowering *l)
 {
     if (l->unconverged)
         set(l, l->yield_mask, 32, bc_binary(l->ir, BC_OP_AND, 32, l->yield_mask, active_lanes(l)));
+}
+
+void bc_part_unless_equal(struct bc_lowering *l, bc_ref value)
+{
+    if (!l->unconverged)
+        return;
+    const bc_ref first = bc_first(l, value);
+    const bc_ref others =
+        bc_ballot(l, bc_invert(l->ir, 1, bc_binary(l->ir, BC_OP_EQUAL, 32, value, first)));
+    const bc_ref differ = bc_binary(l->ir, BC_OP_LESS, 32, bc_literal(l->ir, 0), others);
+    set(l, l->unconverged, 1, bc_binary(l->ir, BC_OP_OR, 1, l->unconverged, differ));
 }
 
 void bc_note_join(struct bc_lowering *l)
@@ -72,10 +83,7 @@ void bc_emit_request(struct bc_lowering *l, struct bc_instruction access)
     const bc_ref guard = l->ir->guard;
     const uint8_t unless = l->ir->unless;
     if (l->unconverged) {
-        l->ir->guard = l->ir->unless = 0;
-        const bc_ref passes = !guard   ? bc_literal(l->ir, 1)
-                              : unless ? bc_invert(l->ir, 1, guard)
-                                       : guard;
+        const bc_ref passes = bc_take_guard(l);
         l->ir->guard =
             bc_binary(l->ir, BC_OP_AND, 1, passes, bc_if_converged(l, 1, bc_literal(l->ir, 1)));
     }

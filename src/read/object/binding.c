@@ -200,7 +200,7 @@ static bool is_unset(const struct bc_binding *binding, const struct slot *slot)
 struct bc_pointer_evidence bc_gather_evidence(const struct bc_binding *binding,
                                               struct bc_pointer_query query, GHashTable *unset)
 {
-    query.thorough = binding->has_data;
+    query.thorough = binding->has_data || query.program->polls;
     BC_EACH (struct slot, slot, binding->slots) {
         const bc_ref high_word =
             GPOINTER_TO_INT(g_hash_table_lookup(unset, GUINT_TO_POINTER(slot->offset + 4)));

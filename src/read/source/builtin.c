@@ -1,5 +1,5 @@
 /* Calls of functions that have no definition: the built-ins, and those that are simply unknown. */
-#include "read/source/parser.h"
+#include "read/source/sharing.h"
 
 struct invocation {
     struct parser *p;
@@ -38,6 +38,38 @@ static struct value fence(const struct invocation *call)
 {
     spec_fence(call->p);
     return ignore(call);
+}
+
+/* The block's barrier where `guard` holds, and in any case the warp's. */
+static void meet(struct parser *p, bc_ref guard)
+{
+    const bc_ref id = bc_constant(p->program, 0);
+    spec_fence(p);
+    if (!bc_is_constant(p->program, guard, 0)) {
+        spec_barrier(p, BC_OP_BAR_ARRIVE, id, 0, guard);
+        spec_barrier(p, BC_OP_BAR_WAIT, id, 0, guard);
+    }
+    if (guard)
+        spec_barrier(p, BC_OP_BAR_WAIT, bc_constant(p->program, BC_WARP_BARRIER), 0, 0);
+}
+
+static struct value sync_block(const struct invocation *call)
+{
+    meet(call->p, 0);
+    return ignore(call);
+}
+
+static struct value sync_warp(const struct invocation *call)
+{
+    meet(call->p, bc_constant(call->p->program, 0));
+    return ignore(call);
+}
+
+/* The argument says whether the group is the whole block. */
+static struct value sync_group(const struct invocation *call)
+{
+    meet(call->p, converted(call, 0, &spec_bool).ref);
+    return nothing;
 }
 
 /* Fragments stay in registers, and only a value to fill one with is read. */
@@ -170,7 +202,9 @@ static struct value uniform(const struct invocation *call)
     const bc_ref group =
         has_mask ? converted(call, 0, &spec_size).ref : bc_constant(call->p->program, 0);
     ignore_from(call, has_mask);
-    if (!has_mask)
+    if (g_str_has_prefix(call->name->text, "__syncthreads"))
+        meet(call->p, 0);
+    else if (!has_mask)
         spec_fence(call->p);
     return spec_unknown(call->p, &spec_opaque, result_reason(call), group, 0);
 }
@@ -356,14 +390,26 @@ static struct value atomic(const struct invocation *call)
     }
     const bool exchanges = strstr(name, "Exch") || strstr(name, "CAS") || strstr(name, "xch");
     const bool adds = strstr(name, "Add") || strstr(name, "add");
+    const bool wraps = g_str_has_prefix(name, "atomicInc") && place.object->space == BC_GLOBAL;
     uint64_t step = strstr(name, "_inc") != NULL;
-    if (adds) {
-        const struct value amount = spec_rvalue(p, argument(call, 1));
-        step = !amount.runtime && spec_is_constant(p, amount, &step) ? step : 0;
-    }
-    ignore_from(call, 1 + adds);
+    struct value operand = spec_number(p, &spec_int, 1);
+    if (adds || wraps)
+        operand = spec_rvalue(p, argument(call, 1));
+    if (adds)
+        step = !operand.runtime && spec_is_constant(p, operand, &step) ? step : 0;
+    ignore_from(call, 1U + (adds || wraps));
+    const guint first = p->program->code->len;
     spec_atomic(p, place, !exchanges, step == 1 && call->is_statement);
-    return spec_anything(p, place.type, result_reason(call), 0, call->name);
+
+    bc_ref ticket = 0;
+    if ((adds || wraps || step) && spec_is_integer(place.type) && spec_is_integer(operand.type)) {
+        const bc_ref number = spec_convert(p, operand, place.type, call->name).ref;
+        ticket = spec_describe_addition(
+            p, first, place, wraps ? bc_constant(p->program, 1) : number, result_reason(call));
+        ticket = ticket && wraps ? bc_wrap_ticket(p->ir, ticket, number) : ticket;
+    }
+    return ticket ? (struct value){.type = place.type, .ref = ticket, .runtime = true}
+                  : spec_anything(p, place.type, result_reason(call), 0, call->name);
 }
 
 static struct value load(const struct invocation *call)
@@ -531,9 +577,11 @@ static const struct {
     struct value (*handler)(const struct invocation *);
     const char *names;
 } builtins[] = {
-    {fence, "printf __syncthreads __syncwarp __threadfence* barrier mem_fence work_group_barrier "
-            "sub_group_barrier read_mem_fence write_mem_fence __pipeline_wait_prior cp_async_wait* "
-            "__builtin_amdgcn_s_* __builtin_amdgcn_wave_barrier __builtin_amdgcn_fence"},
+    {sync_block, "__syncthreads barrier work_group_barrier __builtin_amdgcn_s_barrier"},
+    {sync_warp, "__syncwarp sub_group_barrier __builtin_amdgcn_wave_barrier"},
+    {sync_group, "__sync_group"},
+    {fence, "printf __threadfence* mem_fence read_mem_fence write_mem_fence __pipeline_wait_prior "
+            "cp_async_wait* __builtin_amdgcn_s_* __builtin_amdgcn_fence"},
     {ignore, "__nanosleep __builtin_assume __builtin_unreachable __trap __builtin_trap "
              "__pipeline_commit cp_async_commit* __builtin_amdgcn_sched* prefetch "
              "cudaGridDependencySynchronize cudaTriggerProgrammaticLaunchCompletion"},

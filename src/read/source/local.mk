@@ -63,6 +63,8 @@ libcore_la_SOURCES += \
 	src/read/source/rewrite_functions.c \
 	src/read/source/rewrite_rows.c \
 	src/read/source/scope.c \
+	src/read/source/sharing.c \
+	src/read/source/sharing.h \
 	src/read/source/site.c \
 	src/read/source/specifier.c \
 	src/read/source/statement.c \

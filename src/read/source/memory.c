@@ -1,5 +1,5 @@
 /* Objects in memory, and loads, stores and addresses of any object. */
-#include "read/source/parser.h"
+#include "read/source/sharing.h"
 
 struct copy {
     struct parser *p;
@@ -55,7 +55,9 @@ static struct value fetch(struct parser *p, struct value place)
                             spec_is_aggregate(object->type) ? "FILE" : "VALUE")
             : bc_add_reason(p->program, "a value is read from %s", name);
     const bool is_pointer = place.type->kind == TYPE_POINTER;
-    const enum bc_op op = object->space == BC_SHARED || is_pointer ? BC_OP_UNKNOWN : BC_OP_READ;
+    enum bc_op op = is_pointer ? BC_OP_UNKNOWN : BC_OP_READ;
+    if (object->space == BC_SHARED)
+        op = spec_is_followed(place.type) ? BC_OP_LOAD : BC_OP_UNKNOWN;
     /* One address of local memory is another place in each lane. */
     const bool may_be_local = object->space == BC_LOCAL ||
                               (object->space == BC_SPACE_COUNT && spec_knows(p, 0, FACT_ESCAPES));
@@ -152,7 +154,9 @@ struct value spec_rvalue(struct parser *p, struct value value)
 
 void spec_store(struct parser *p, struct value place, struct value value)
 {
+    const guint first = p->program->code->len;
     spec_request(p, place, BC_STORE);
+    spec_describe_store(p, first, place, value);
     put(p, place, value, false);
 }
 
@@ -229,6 +233,7 @@ static void add_image(struct parser *p, struct object *object)
 
 void spec_add_images(struct parser *p)
 {
+    p->program->describes_stores = !p->kernel.notes.omissions->len;
     for (guint i = 0; i < p->memories->len; i++) {
         struct object *object = p->memories->pdata[i];
         if (object->accessed && object->assumption)

@@ -216,6 +216,9 @@ static void rewrite_program(struct parser *p, const struct unrolled *unrolled,
             in.a = bc_binary(p->ir, BC_OP_ADD, 64, in.a,
                              bc_constant(p->program, (uint64_t)(int64_t)at[i]->shift));
             in.index = site_for(p, at[i], widths);
+            /* A vector may take in stores whose values are not described. */
+            if (site_at(p, in.index)->merged_bytes)
+                in.flags &= (uint8_t)~BC_DESCRIBED;
         }
         bc_emit(p->program, in);
     }

@@ -172,8 +172,8 @@ template <int SCOPE> struct barrier {
     size_t state;
     typedef size_t arrival_token;
     size_t arrive(int n = 1) { return __unknown(); }
-    void wait(size_t token) { __syncthreads(); }
-    void arrive_and_wait() { __syncthreads(); }
+    void wait(size_t token) { __threadfence(); }
+    void arrive_and_wait() { __threadfence(); }
     friend void init(barrier *b, int n) {}
 };
 struct matrix_a {
@@ -244,7 +244,7 @@ struct thread_group {
     unsigned thread_rank() { return (unsigned)tid % n; }
     unsigned meta_group_rank() { return (unsigned)tid % outer / n; }
     unsigned meta_group_size() { return (outer + n - 1) / n; }
-    void sync() { __syncthreads(); }
+    void sync() { __sync_group(n >= __block_threads()); }
     dim3 group_index() { return blockIdx; }
     dim3 thread_index() { return threadIdx; }
     dim3 group_dim() { return blockDim; }
@@ -289,7 +289,7 @@ struct coalesced_group {
     unsigned thread_rank() { return __popcll(m & (1ul << lane) - 1); }
 };
 coalesced_group coalesced_threads() { return {__ballot(1)}; }
-void sync(auto g) { __syncthreads(); }
+void sync(auto g) { g.sync(); }
 template <class T = void> struct plus {
 };
 template <class T = void> using less = plus<T>;

@@ -1,6 +1,6 @@
 /* Inline PTX: its memory instructions, and the arithmetic that usually feeds them. Whatever else
  * an instruction writes is unknown. */
-#include "read/source/parser.h"
+#include "read/source/sharing.h"
 
 enum { MAX_OPERANDS = 8 };
 
@@ -206,6 +206,22 @@ static void note_unmodelled(struct assembly *a, const struct instruction *in)
     }
 }
 
+/* bar.sync and bar.arrive. Any barrier that is left out only orders less. */
+static void named_barrier(struct assembly *a, const struct instruction *in)
+{
+    struct parser *p = a->p;
+    const bool waits = has(in, "sync");
+    if (!begins(in, "bar") || has(in, "warp") || has(in, "cluster") ||
+        !(waits || has(in, "arrive")))
+        return;
+    const bc_ref id =
+        as_integer(a, a->branches ? unknown(a) : operand(a, in, 0), &spec_unsigned).ref;
+    const bc_ref threads = in->count > 1 ? as_integer(a, operand(a, in, 1), &spec_unsigned).ref : 0;
+    spec_barrier(p, BC_OP_BAR_ARRIVE, id, threads, p->now.guard);
+    if (waits)
+        spec_barrier(p, BC_OP_BAR_WAIT, id, 0, p->now.guard);
+}
+
 /* The value that simple integer arithmetic writes; its type is NULL for anything else. */
 static struct value computed(struct assembly *a, const struct instruction *in)
 {
@@ -276,6 +292,7 @@ static void instruction(struct assembly *a, char *text)
     if (!strcmp(in.opcode, "exit"))
         spec_emit(p, (struct bc_instruction){.op = BC_OP_EXIT, .guard = p->now.guard});
     if (in.count && !is_declaration) {
+        named_barrier(a, &in);
         if (!access_memory(a, &in))
             note_unmodelled(a, &in);
         const struct value result = computed(a, &in);

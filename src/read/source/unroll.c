@@ -108,7 +108,7 @@ static bool may_touch_shared(const struct walker *w, const struct bc_instruction
 static void note_access(struct walker *w, const struct bc_instruction *in)
 {
     const struct bc_site *site = &g_array_index(w->p->program->sites, struct bc_site, in->index);
-    const bool is_plain = !in->flags && !in->guard && site->kind.op <= BC_STORE &&
+    const bool is_plain = !(in->flags & ~BC_DESCRIBED) && !in->guard && site->kind.op <= BC_STORE &&
                           bc_is_power_of_two(site->kind.bytes) &&
                           !spec_is_volatile_site(w->p, in->index);
     note(w, is_plain ? (struct event){EVENT_ACCESS, w->out->code->len, in->index, form_of(w, in->a)}

@@ -1,0 +1,210 @@
+#include "engine/cell.h"
+
+#include <string.h>
+
+enum kind { READ, WRITE, ADD };
+
+struct record {
+    uint32_t next;
+    enum kind kind;
+    uint32_t member, time; /* on the member's clock */
+    uint32_t origin;
+    uint64_t step;             /* of the member */
+    uint64_t lanes, path_mask; /* those that made the access, and those that ran with them */
+    struct bc_content content;
+};
+
+void bc_records_init(struct bc_records *records)
+{
+    records->all = g_array_new(FALSE, FALSE, sizeof(struct record));
+}
+
+void bc_records_reset(struct bc_records *records)
+{
+    g_array_set_size(records->all, 1);
+    records->spare = 0;
+}
+
+static struct record *record_at(const struct bc_records *records, uint32_t index)
+{
+    return index ? &g_array_index(records->all, struct record, index) : NULL;
+}
+
+static void drop(struct bc_records *records, uint32_t *link)
+{
+    const uint32_t index = *link;
+    *link = record_at(records, index)->next;
+    record_at(records, index)->next = records->spare;
+    records->spare = index;
+}
+
+static uint64_t present_lanes(const struct bc_action *action)
+{
+    return action->path->mask & ~action->path->certainty.maybe;
+}
+
+static void add(struct bc_records *records, uint32_t *cell, const struct bc_action *action,
+                uint64_t lane, enum kind kind, const struct bc_content *content)
+{
+    const struct bc_member *member = action->member;
+    const uint32_t index = records->spare ? records->spare : records->all->len;
+    if (records->spare)
+        records->spare = record_at(records, index)->next;
+    else
+        g_array_set_size(records->all, index + 1);
+    g_array_index(records->all, struct record, index) =
+        (struct record){.next = *cell,
+                        .kind = kind,
+                        .member = member->number,
+                        .time = member->clock[member->number],
+                        .origin = action->in->origin,
+                        .step = member->steps,
+                        .lanes = bc_bit(lane),
+                        .path_mask = present_lanes(action),
+                        .content = *content};
+    *cell = index;
+}
+
+static bool is_same_instruction(const struct record *record, const struct bc_member *member)
+{
+    return record && record->member == member->number && record->step == member->steps;
+}
+
+/* Does the recorded access come before this lane's, whatever the schedule? Lanes that run together
+ * keep the order of machine code, but a compiler keeps only that of each thread. */
+static bool is_before(const struct record *record, const struct bc_action *action, uint64_t lane)
+{
+    const struct bc_member *member = action->member;
+    if (record->member != member->number)
+        return record->time <= member->clock[record->member];
+    if (record->step == member->steps)
+        return false;
+    if (record->step <= member->converged_at || record->lanes == bc_bit(lane))
+        return true;
+    const uint64_t present = present_lanes(action);
+    return !member->worker.cfg->program->structured &&
+           (bc_has(record->path_mask, lane) || !(record->lanes & ~present));
+}
+
+static bool are_equal(const struct bc_content *a, const struct bc_content *b)
+{
+    return a->is_known && b->is_known && a->number == b->number &&
+           !memcmp(a->stride, b->stride, sizeof a->stride);
+}
+
+static void add_up(struct bc_content *sum, const struct bc_content *more)
+{
+    sum->is_known &= more->is_known;
+    sum->wanted_store = MAX(sum->wanted_store, more->wanted_store);
+    sum->number += more->number;
+}
+
+static void note_race(struct bc_plan *plan, const struct record *read)
+{
+    if (!plan->has_grown)
+        plan->racy[read->origin] = plan->has_grown = true;
+}
+
+void bc_cell_forget(struct bc_records *records, uint32_t *cell, const struct bc_action *action,
+                    uint64_t lane)
+{
+    /* Scattered stores come in runs, and each may hit any cell. The last one stands for the run. */
+    const struct bc_member *member = action->member;
+    struct record *last = record_at(records, *cell);
+    if (last && last->kind == WRITE && !last->content.is_known && last->member == member->number &&
+        last->time == member->clock[member->number] && last->path_mask == present_lanes(action) &&
+        bc_has(last->lanes, lane)) {
+        last->step = member->steps;
+        last->content.wanted_store = 0;
+        return;
+    }
+    bc_cell_write(records, cell, action, lane, &(const struct bc_content){0});
+}
+
+void bc_cell_write(struct bc_records *records, uint32_t *cell, const struct bc_action *action,
+                   uint64_t lane, const struct bc_content *content)
+{
+    const enum kind kind = action->in->op == BC_OP_ACCUMULATE ? ADD : WRITE;
+    struct bc_content own = *content;
+    struct record *twin = NULL;
+    for (uint32_t *link = cell; *link;) {
+        struct record *record = record_at(records, *link);
+        const bool is_earlier = is_before(record, action, lane);
+        const bool is_twin = is_same_instruction(record, action->member);
+        if (record->kind == READ && !is_earlier &&
+            (kind == ADD || !are_equal(&record->content, content)))
+            note_race(action->member->team->plan, record);
+        /* A sum needs a start that comes before all that is added. */
+        if (record->kind != READ && record->kind != kind && !is_earlier)
+            own = (struct bc_content){0};
+        if (is_earlier && kind == ADD && record->kind == ADD)
+            add_up(&own, &record->content);
+        if (is_earlier && (kind == WRITE || record->kind == ADD)) {
+            drop(records, link);
+            continue;
+        }
+        twin = is_twin ? record : twin;
+        link = &record->next;
+    }
+    if (!twin) {
+        add(records, cell, action, lane, kind, &own);
+        return;
+    }
+    twin->lanes |= bc_bit(lane);
+    if (kind == ADD)
+        add_up(&twin->content, &own);
+    else
+        twin->content.is_known = are_equal(&twin->content, &own);
+}
+
+/* The value, if all writes come before the lane's read and agree. */
+static struct bc_content content_for(const struct bc_records *records, uint32_t cell,
+                                     const struct bc_action *action, uint64_t lane)
+{
+    struct bc_content found = {0};
+    struct bc_content added = {.is_known = true};
+    bool is_written = false;
+    for (const struct record *record = record_at(records, cell); record;
+         record = record_at(records, record->next)) {
+        if (record->kind == READ)
+            continue;
+        const bool is_own = record->kind == WRITE && record->member == action->member->number &&
+                            bc_has(record->lanes, lane);
+        if (!is_own && !is_before(record, action, lane))
+            return (struct bc_content){0};
+        if (record->kind == ADD) {
+            add_up(&added, &record->content);
+            continue;
+        }
+        added.is_known &= !is_written || are_equal(&found, &record->content);
+        added.wanted_store = MAX(added.wanted_store, record->content.wanted_store);
+        found = record->content;
+        is_written = true;
+    }
+    add_up(&found, &added);
+    return found;
+}
+
+struct bc_content bc_cell_read(struct bc_records *records, uint32_t *cell,
+                               const struct bc_action *action, uint64_t lane)
+{
+    const struct bc_content found = content_for(records, *cell, action, lane);
+    struct record *first = record_at(records, *cell);
+    if (!found.is_known)
+        return found;
+    if (is_same_instruction(first, action->member)) {
+        first->lanes |= bc_bit(lane);
+        return found;
+    }
+    /* A write that races with an earlier read of this load's races with this one too. */
+    for (uint32_t *link = cell; *link;) {
+        struct record *record = record_at(records, *link);
+        if (record->kind == READ && is_before(record, action, lane) &&
+            are_equal(&record->content, &found))
+            drop(records, link);
+        else
+            link = &record->next;
+    }
+    add(records, cell, action, lane, READ, &found);
+    return found;
+}

@@ -1,0 +1,31 @@
+/* One cell of shared memory: the accesses to it that no later one has made irrelevant. */
+#ifndef BC_ENGINE_CELL_H
+#define BC_ENGINE_CELL_H
+
+#include "engine/team.h"
+
+/* What a store leaves in a cell, or a load finds there. */
+struct bc_content {
+    bool is_known;
+    uint32_t wanted_store; /* if a store's value was not computed: its origin, plus 1 */
+    uint64_t number;
+    int64_t stride[BC_AXES];
+};
+
+/* The records of all cells. A cell is the index of its first record, or 0. */
+struct bc_records {
+    GArray *all;
+    uint32_t spare;
+};
+
+void bc_records_init(struct bc_records *records);
+void bc_records_reset(struct bc_records *records);
+void bc_cell_write(struct bc_records *records, uint32_t *cell, const struct bc_action *action,
+                   uint64_t lane, const struct bc_content *content);
+/* Writes an unknown value. */
+void bc_cell_forget(struct bc_records *records, uint32_t *cell, const struct bc_action *action,
+                    uint64_t lane);
+struct bc_content bc_cell_read(struct bc_records *records, uint32_t *cell,
+                               const struct bc_action *action, uint64_t lane);
+
+#endif

@@ -1,0 +1,240 @@
+#include "engine/refine.h"
+
+#include <string.h>
+
+#include "engine/ticket.h"
+
+enum { MOST_DEALS = 32, STEPS_FOR_DEALS = 1 << 21 };
+
+static bool is_open(const struct bc_site_sums *sums)
+{
+    return sums->unsure || bc_has(sums->unknown, BC_COST);
+}
+
+static bool has_open_site(const struct bc_tally *tally)
+{
+    for (uint32_t site = 0; site < tally->sites->len; site++)
+        if (is_open(&bc_tallied_at(tally, site)->sums))
+            return true;
+    return false;
+}
+
+static bool sites_agree(const struct bc_site_sums *a, const struct bc_site_sums *b)
+{
+    return !a->unsure && !b->unsure && a->requests == b->requests && a->unknown == b->unknown &&
+           a->least_total == b->least_total && a->most == b->most && a->verdict == b->verdict &&
+           !memcmp(a->counter, b->counter, sizeof a->counter);
+}
+
+static bool branches_agree(const struct bc_branch_sums *a, const struct bc_branch_sums *b)
+{
+    return !a->unsure && !b->unsure && a->executions == b->executions &&
+           a->divergent == b->divergent && a->paths == b->paths && a->lanes == b->lanes &&
+           a->entered == b->entered && a->may_diverge == b->may_diverge;
+}
+
+static bool issues_agree(const struct bc_outcome *a, const struct bc_outcome *b)
+{
+    return !a->issued_unsure && !b->issued_unsure && a->issued == b->issued &&
+           a->lanes_issued == b->lanes_issued;
+}
+
+static void adopt_branch(struct bc_branch_sums *branch, const struct bc_branch_sums *better,
+                         const struct bc_branch_sums *witness)
+{
+    if (!branch->unsure && !branch->may_diverge)
+        return;
+    if (!witness || branches_agree(better, witness))
+        *branch = *better;
+    else if (!branch->executions)
+        *branch = (struct bc_branch_sums){.executions = 1, .unsure = true, .may_diverge = true};
+}
+
+/* Each tally keeps its own models. */
+static void swap_sites(struct bc_tallied *a, struct bc_tallied *b)
+{
+    const struct bc_tallied old = *a;
+    *a = *b;
+    *b = old;
+    b->model = a->model;
+    a->model = old.model;
+}
+
+void bc_adopt(const struct bc_program *program, struct bc_counts counts, struct bc_counts found,
+              const struct bc_counts *witness)
+{
+    bool has_changed = false;
+    for (uint32_t site = 0; site < counts.tally->sites->len; site++) {
+        struct bc_tallied *better = bc_tallied_at(found.tally, site);
+        if (!is_open(&bc_tallied_at(counts.tally, site)->sums) ||
+            (witness && !sites_agree(&better->sums, &bc_tallied_at(witness->tally, site)->sums)))
+            continue;
+        swap_sites(bc_tallied_at(counts.tally, site), better);
+        has_changed = true;
+    }
+    struct bc_outcome *outcome = counts.outcome;
+    const struct bc_outcome *better = found.outcome;
+    const struct bc_outcome *other = witness ? witness->outcome : NULL;
+    for (guint i = 0; i < program->branches->len; i++)
+        adopt_branch(&outcome->branches[i], &better->branches[i],
+                     other ? &other->branches[i] : NULL);
+    for (guint i = 0; !other && i < program->places->len; i++)
+        outcome->faults[i] |= better->faults[i];
+    if (outcome->issued_unsure && (!other || issues_agree(better, other))) {
+        outcome->issued = better->issued;
+        outcome->lanes_issued = better->lanes_issued;
+        outcome->issued_unsure = better->issued_unsure;
+    }
+    outcome->assumed_no_wrap |= better->assumed_no_wrap;
+    outcome->assumed_counter_start |= has_changed && better->assumed_counter_start;
+    outcome->assumed_any_order |= has_changed && better->assumed_any_order;
+}
+
+void bc_open_all(const struct bc_program *program, struct bc_counts counts)
+{
+    for (uint32_t site = 0; site < counts.tally->sites->len; site++)
+        bc_tallied_at(counts.tally, site)->sums.unsure = true;
+    for (guint i = 0; i < program->branches->len; i++)
+        counts.outcome->branches[i].unsure = true;
+    counts.outcome->issued_unsure = true;
+}
+
+struct refinement {
+    const struct bc_program *program;
+    const struct bc_launch *launch;
+    const struct bc_engine_options *options;
+    struct bc_counts counts;
+    struct bc_plan plan;
+    bool is_complete;
+};
+
+static struct bc_counts run(struct refinement *work, struct bc_tickets *tickets)
+{
+    return bc_run_teams(work->program, work->launch, work->options, work->counts.tally, &work->plan,
+                        tickets);
+}
+
+/* Totals can be equal by chance. A true work queue makes the very same requests whoever makes them.
+ */
+static void require_agreement(const struct bc_program *program, struct bc_counts witness,
+                              struct bc_counts other)
+{
+    struct bc_outcome *outcome = witness.outcome;
+    for (uint32_t site = 0; site < witness.tally->sites->len; site++) {
+        struct bc_site_sums *sums = &bc_tallied_at(witness.tally, site)->sums;
+        sums->unsure |= !sites_agree(sums, &bc_tallied_at(other.tally, site)->sums) ||
+                        outcome->fingerprints[site] != other.outcome->fingerprints[site];
+    }
+    for (guint i = 0; i < program->branches->len; i++)
+        outcome->branches[i].unsure |=
+            !branches_agree(&outcome->branches[i], &other.outcome->branches[i]);
+    outcome->issued_unsure |= !issues_agree(outcome, other.outcome);
+}
+
+/* Clears the counts unless the deal was a true schedule. */
+static struct bc_counts run_a_deal(struct refinement *work, struct bc_tickets *tickets)
+{
+    bc_tickets_deal(tickets);
+    struct bc_counts counts = run(work, tickets);
+    if (!bc_tickets_are_valid(tickets))
+        bc_counts_clear(&counts);
+    return counts;
+}
+
+/* Schedules agree by chance only where there is little work, and there more of them cost little. */
+static void check_queue(struct refinement *work, struct bc_tickets *tickets,
+                        struct bc_counts in_series, struct bc_counts *witness)
+{
+    const uint64_t deals = MIN(MOST_DEALS, STEPS_FOR_DEALS / (witness->outcome->steps + 1));
+    require_agreement(work->program, *witness, in_series);
+    while (witness->tally && tickets->deal < deals) {
+        struct bc_counts other = run_a_deal(work, tickets);
+        if (other.tally)
+            require_agreement(work->program, *witness, other);
+        else
+            bc_counts_clear(witness);
+        bc_counts_clear(&other);
+    }
+}
+
+static void adopt_if_any_order(struct refinement *work, struct bc_tickets *tickets,
+                               struct bc_counts in_series)
+{
+    struct bc_counts witness = run_a_deal(work, tickets);
+    if (witness.tally && tickets->were_drawn_again)
+        check_queue(work, tickets, in_series, &witness);
+    in_series.outcome->assumed_counter_start = tickets->assumes_start;
+    in_series.outcome->assumed_any_order = tickets->were_drawn_again;
+    if (witness.tally)
+        bc_adopt(work->program, work->counts, in_series, &witness);
+    bc_counts_clear(&witness);
+}
+
+static void adopt_all(struct refinement *work, struct bc_counts found)
+{
+    work->is_complete = found.tally != NULL;
+    if (found.tally)
+        bc_adopt(work->program, work->counts, found, NULL);
+}
+
+/* Returns false if no ticket was drawn, for then all is done that can be. */
+static bool count_with_tickets(struct refinement *work)
+{
+    struct bc_tickets tickets;
+    bc_tickets_init(&tickets);
+    struct bc_counts in_series = run(work, &tickets);
+    const bool were_drawn = tickets.were_drawn;
+    if (!were_drawn)
+        adopt_all(work, in_series);
+    else if (in_series.tally && bc_tickets_are_valid(&tickets))
+        adopt_if_any_order(work, &tickets, in_series);
+    bc_counts_clear(&in_series);
+    bc_tickets_clear(&tickets);
+    return were_drawn;
+}
+
+bool bc_may_refine(const struct bc_cfg *cfg)
+{
+    return cfg->program->describes_stores &&
+           (bc_cfg_needs(cfg, BC_OP_LOAD) || bc_cfg_needs(cfg, BC_OP_TICKET));
+}
+
+/* A load that is counted already is of no more use, nor is the arithmetic of its address. */
+static void choose_accesses(const struct bc_program *program, const struct bc_tally *tally,
+                            bool *followed)
+{
+    for (guint i = 0; i < program->code->len; i++) {
+        const struct bc_instruction *in = &g_array_index(program->code, struct bc_instruction, i);
+        followed[i] =
+            in->op == BC_OP_ACCESS && (in->b || in->flags & BC_GENERIC ||
+                                       bc_tally_site(tally, in->index)->kind.op != BC_LOAD ||
+                                       is_open(&bc_tallied_at(tally, in->index)->sums));
+    }
+}
+
+bool bc_refine(const struct bc_cfg *cfg, const struct bc_launch *launch,
+               const struct bc_engine_options *options, struct bc_counts counts)
+{
+    const struct bc_program *program = cfg->program;
+    if (!has_open_site(counts.tally))
+        return true;
+    g_autofree bool *followed = g_new0(bool, program->code->len);
+    g_autofree bool *racy = g_new0(bool, program->code->len);
+    g_autoptr(GHashTable) unreliable = g_hash_table_new(NULL, NULL);
+    choose_accesses(program, counts.tally, followed);
+    struct refinement work = {
+        .program = program,
+        .launch = launch,
+        .options = options,
+        .counts = counts,
+        .plan = {.followed = followed, .racy = racy, .unreliable = unreliable}};
+    const bool is_done = launch->grid[0] && !count_with_tickets(&work);
+    if (!is_done && !has_open_site(counts.tally))
+        return true;
+    if (!is_done && bc_cfg_needs(cfg, BC_OP_LOAD)) {
+        struct bc_counts without_tickets = run(&work, NULL);
+        adopt_all(&work, without_tickets);
+        bc_counts_clear(&without_tickets);
+    }
+    return work.is_complete;
+}

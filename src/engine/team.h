@@ -1,0 +1,110 @@
+/* The warps of a block, or of a cluster, run together so that they can pass values to each other.
+ *
+ * Each warp runs until it has to wait at a barrier. Vector clocks tell which accesses the barriers
+ * put in order, and a load is known only if every schedule gives it the same value. */
+#ifndef BC_ENGINE_TEAM_H
+#define BC_ENGINE_TEAM_H
+
+#include "engine/worker.h"
+
+enum {
+    BC_PAGE_BYTES = 128,
+    BC_FOLLOWED_BYTES = 1 << 20, /* of a block's shared memory */
+};
+
+/* What runs have found out about a program. It only grows. A box whose run adds to it is run
+ * again, and the boxes before that stay true. */
+struct bc_plan {
+    bool *followed; /* per instruction: a store whose value some load needs */
+    bool *racy;     /* per instruction: a load that no barrier orders before a later store */
+    /* Per page of shared memory: its place among those that are loaded from, plus 1. */
+    uint16_t slot_of_page[BC_FOLLOWED_BYTES / BC_PAGE_BYTES];
+    uint32_t pages;
+    uint64_t end_of_pages;
+    GHashTable *unreliable; /* the barriers whose phases depend on the schedule */
+    bool loses_mbarriers;   /* some warp arrives at one that is not known */
+    /* In the run at hand, which then proves nothing more about races and barriers. */
+    bool has_grown, needs_new_slice;
+};
+
+/* One warp. */
+struct bc_member {
+    struct bc_worker worker;
+    struct bc_team *team;
+    uint32_t number, rank;    /* in the team; of its block in the cluster */
+    uint32_t offset[BC_AXES]; /* of its block in the cluster */
+    bool has_ended;
+    /* Per member, the last time of that member which is known to be over. Its own is now. */
+    uint32_t *clock;
+    uint64_t steps;        /* counts its loads and stores */
+    uint64_t converged_at; /* the last of those before all its lanes were together */
+    struct bc_barrier *waits_at;
+    uint64_t joined[BC_CLUSTER_BARRIER + 1]; /* the phase that it last arrived in, plus 1 */
+    uint64_t skipped; /* a hash of the barriers that it may have passed since the last sure one */
+};
+
+struct bc_team {
+    struct bc_plan *plan;
+    struct bc_tickets *tickets; /* NULL leaves them unknown */
+    struct bc_member *members;
+    uint32_t size, ranks;
+    struct bc_shared_memory *memory;
+    GHashTable *barriers;
+    bool has_learnt; /* some load or ticket was known */
+    bool has_failed; /* something happened that may have written anywhere */
+};
+
+/* An instruction of the kind BC_COOPERATES or an access, as it is executed. */
+struct bc_action {
+    struct bc_member *member;
+    const struct bc_path *path;
+    const struct bc_instruction *in;
+    uint64_t lanes;
+    bool is_sure;
+};
+
+/* team.c */
+/* Runs a launch block by block. Returns no tally if that failed, took more than `budget` steps or
+ * would tell nothing new. */
+struct bc_counts bc_run_teams(const struct bc_program *program, const struct bc_launch *launch,
+                              const struct bc_engine_options *options, const struct bc_tally *like,
+                              struct bc_plan *plan, struct bc_tickets *tickets);
+
+/* action.c */
+static inline struct bc_value *bc_action_operand(const struct bc_action *action, bc_ref ref)
+{
+    return bc_operand(&action->member->worker, action->path, ref);
+}
+/* The lanes of a value, with the box shrunk until they are the same all over it. NULL if one of
+ * them is unknown. */
+const uint64_t *bc_fixed_lanes(const struct bc_action *action, bc_ref ref);
+/* The block of the cluster that a shared address leads to. */
+uint32_t bc_rank_of(const struct bc_action *action, uint64_t address);
+/* What has an effect cannot stand for many trips. */
+void bc_close_trips(const struct bc_action *action);
+
+/* shared.c */
+struct bc_shared_memory *bc_shared_memory_new(const struct bc_cfg *cfg);
+void bc_shared_memory_reset(struct bc_team *team);
+void bc_shared_memory_free(struct bc_shared_memory *memory);
+struct bc_value *bc_shared_load(const struct bc_action *action);
+void bc_shared_store(const struct bc_action *action);
+void bc_shared_fill(const struct bc_action *action);
+/* An access to a site that writes shared memory. */
+void bc_shared_overwrite(const struct bc_action *access, const struct bc_site *site);
+
+/* barrier.c */
+void bc_barrier_arrive(const struct bc_action *action);
+void bc_barrier_wait(const struct bc_action *action);
+void bc_mbarrier_init(const struct bc_action *action);
+void bc_mbarrier_arrive(const struct bc_action *action);
+void bc_mbarrier_wait(const struct bc_action *action);
+struct bc_value *bc_mbarrier_phase(const struct bc_action *action);
+/* The lowest address of an mbarrier from `address` on, or BC_FOLLOWED_BYTES. */
+uint64_t bc_next_mbarrier(const struct bc_team *team, uint32_t rank, uint64_t address);
+/* Barriers for all threads no longer wait for a member that has ended. */
+void bc_barriers_note_end(struct bc_member *member);
+/* Lets a member go on, though its barrier has not completed. */
+void bc_barrier_give_up(struct bc_member *member);
+
+#endif

@@ -1,0 +1,40 @@
+/* Counters in global memory that hand out each number once. Who gets which is up to the schedule,
+ * so a launch is run under several schedules, and only what all agree on is kept. */
+#ifndef BC_ENGINE_TICKET_H
+#define BC_ENGINE_TICKET_H
+
+#include "engine/team.h"
+
+enum bc_ticket_order {
+    BC_IN_SERIES, /* each block runs to its end before the next starts */
+    BC_DEALT /* the same drawers get a queue's work at random, then take turns, the last first */
+};
+
+struct bc_tickets {
+    enum bc_ticket_order order;
+    uint32_t deal; /* seeds the order BC_DEALT */
+    GHashTable *counters;
+    GHashTable *pending;  /* copies of those that the box at hand has touched */
+    GArray *drawers;      /* in the box at hand */
+    uint32_t shared_axes; /* along which blocks have drawn from one counter */
+    bool were_drawn, were_drawn_again;
+    bool were_pooled; /* a block has had several drawers */
+    bool assumes_start;
+};
+
+void bc_tickets_init(struct bc_tickets *tickets);
+void bc_tickets_clear(struct bc_tickets *tickets);
+/* Ends the run of a box: its draws are kept, for `blocks` of that many, or with NULL dropped. */
+void bc_tickets_settle(struct bc_tickets *tickets, const struct bc_grid_range *blocks);
+/* After a launch: was it a true schedule, with every number handed out once? */
+bool bc_tickets_are_valid(const struct bc_tickets *tickets);
+/* Sets the counters back for a run BC_DEALT, which differs each time. */
+void bc_tickets_deal(struct bc_tickets *tickets);
+/* The axes on which a block's index is to be unknown. If nobody draws twice, what is counted
+ * without that index is proven to hold whichever block gets a number. */
+uint32_t bc_anonymous_axes(const struct bc_tickets *tickets);
+
+struct bc_value *bc_draw_ticket(const struct bc_action *action);
+void bc_note_global_write(const struct bc_action *action, bool is_atomic);
+
+#endif
