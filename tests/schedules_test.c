@@ -15,7 +15,7 @@ struct formula {
     uint32_t a, b, c, divisor, modulus;
 };
 
-enum kind { STORE, LOAD, ADD, TICKET, BARRIER, WRITE, LEAVE_IF_DONE, REPEAT };
+enum kind { STORE, LOAD, ADD, TICKET, BARRIER, VOTE, WRITE, LEAVE_IF_DONE, REPEAT };
 
 /* It is for the threads in which `unless` is 0. */
 struct statement {
@@ -99,6 +99,13 @@ static void add_exchange(struct kernel *kernel)
     kernel->code[kernel->length - 1].index.x = pick(random, 4) ? THREAD : BLOCK_X;
 }
 
+static void add_vote(struct kernel *kernel)
+{
+    append(kernel,
+           (struct statement){VOTE, constant(0), constant(0),
+                              any_formula(kernel->random, 2 + pick(kernel->random, 40)), V1});
+}
+
 static void generate(struct kernel *kernel)
 {
     GRand *random = kernel->random;
@@ -119,8 +126,11 @@ static void generate(struct kernel *kernel)
         add_barrier(kernel, false);
     }
     append(kernel, (struct statement){.kind = LEAVE_IF_DONE, .unless = constant(0)});
-    for (uint32_t count = 1 + pick(random, 4); count--;)
+    for (uint32_t count = 1 + pick(random, 4); count--;) {
+        if (!pick(random, 4))
+            add_vote(kernel);
         add_exchange(kernel);
+    }
     add_barrier(kernel, !kernel->is_queue);
     append(kernel, (struct statement){.kind = REPEAT, .unless = constant(0)});
 }
@@ -146,6 +156,7 @@ static void print_statement(GString *out, const struct kernel *kernel, const str
         g_string_append_printf(out, "s[%s] = atomicAdd(&c[%s], 1);\n", index, value);
         break;
     case BARRIER: g_string_append(out, "__syncthreads();\n"); break;
+    case VOTE: g_string_append_printf(out, "v1 = __syncthreads_count(%s == 0);\n", value); break;
     case WRITE: g_string_append_printf(out, "p[%s] = 0;\n", index); break;
     case REPEAT: g_string_append(out, "r++; }\n"); break;
     case LEAVE_IF_DONE:
@@ -176,7 +187,8 @@ struct thread {
 struct block {
     uint32_t number, shared[SLOTS];
     struct thread threads[96];
-    uint32_t passed, waiting, alive;
+    uint32_t passed, waiting, alive, votes;
+    bool is_voting;
 };
 
 struct machine {
@@ -202,6 +214,14 @@ static void touch(struct machine *machine, const struct block *block, const stru
         g_hash_table_add(machine->touched, GSIZE_TO_POINTER(request * WORDS + word / SECTOR_WORDS));
 }
 
+static void open_barrier(struct block *block)
+{
+    for (size_t t = 0; block->is_voting && t < G_N_ELEMENTS(block->threads); t++)
+        block->threads[t].variable[V1] = block->votes;
+    block->waiting = block->votes = 0;
+    block->passed++;
+}
+
 static void step(struct machine *machine, struct block *block, struct thread *thread)
 {
     const struct kernel *kernel = machine->kernel;
@@ -215,7 +235,10 @@ static void step(struct machine *machine, struct block *block, struct thread *th
     case ADD: block->shared[index] += value_of(s->value, thread); break;
     case TICKET: block->shared[index] = machine->counters[value_of(s->value, thread)]++; break;
     case WRITE: touch(machine, block, thread, thread->next - 1, index); break;
+    case VOTE:
     case BARRIER:
+        block->is_voting = s->kind == VOTE;
+        block->votes += block->is_voting && !value_of(s->value, thread);
         thread->barriers++;
         block->waiting++;
         break;
@@ -225,10 +248,8 @@ static void step(struct machine *machine, struct block *block, struct thread *th
         break;
     case REPEAT: thread->variable[ROUND]++; thread->next = kernel->loop_start;
     }
-    if (block->waiting == block->alive) {
-        block->waiting = 0;
-        block->passed++;
-    }
+    if (block->waiting == block->alive)
+        open_barrier(block);
 }
 
 static void start(struct block *block, const struct kernel *kernel, uint32_t number)

@@ -52,6 +52,7 @@ struct bc_value *bc_cooperate(struct bc_worker *worker, const struct bc_path *pa
     case BC_OP_LOAD: return bc_shared_load(&action);
     case BC_OP_TICKET: return bc_draw_ticket(&action);
     case BC_OP_PHASE: return bc_mbarrier_phase(&action);
+    case BC_OP_VOTES: return bc_barrier_votes(&action);
     case BC_OP_STORE:
     case BC_OP_ACCUMULATE: bc_shared_store(&action); break;
     case BC_OP_FILL: bc_shared_fill(&action); break;

@@ -6,6 +6,7 @@
 #include "engine/team.h"
 
 #define NAMED 0x80000000U
+enum { MAX_VOTES = 1 << 16 };
 enum { GATHERING, LAST, BEFORE_LAST, CLOCKS };
 
 struct bc_barrier {
@@ -16,6 +17,7 @@ struct bc_barrier {
     bool starts_odd, ignores_bytes, is_lost;
     uint64_t skipped; /* as in the first member that arrived, at the instruction `origin` */
     uint32_t origin;
+    struct bc_votes votes, last_votes;
     uint32_t clocks[]; /* of the arrivals in this phase, and in the two before it */
 };
 
@@ -73,6 +75,8 @@ static void pass(struct bc_member *member, struct bc_barrier *barrier)
 {
     if (!barrier->is_lost && (barrier->key & NAMED || knows(member, barrier, BEFORE_LAST)))
         merge_clock(member->clock, clock_of(member->team, barrier, LAST), member->team->size);
+    if (!barrier->is_lost && barrier->key & NAMED)
+        member->votes = barrier->last_votes;
     member->waits_at = NULL;
 }
 
@@ -120,6 +124,8 @@ static void complete_if_due(struct bc_team *team, struct bc_barrier *barrier)
     memset(clock_of(team, barrier, GATHERING), 0, size);
     barrier->arrived = 0;
     barrier->phases++;
+    barrier->last_votes = barrier->votes;
+    barrier->votes = (struct bc_votes){0};
     release_waiting(team, barrier);
 }
 
@@ -161,9 +167,33 @@ static bool is_in_step(const struct bc_action *action, struct bc_barrier *barrie
            (!skipped || (origin == barrier->origin && !bc_has(skipped, origin % 61)));
 }
 
+static void add_votes(const struct bc_action *action, struct bc_votes *votes)
+{
+    const uint64_t *vote = bc_fixed_lanes(action, action->in->c);
+    BC_EACH_BIT (lane, action->lanes) {
+        votes->sure += vote && vote[lane] & 1;
+        votes->unsure += !vote;
+    }
+}
+
+struct bc_value *bc_barrier_votes(const struct bc_action *action)
+{
+    struct bc_member *member = action->member;
+    struct bc_domain *domain = &member->worker.domain;
+    const struct bc_votes votes =
+        happens_once(action) ? member->votes : (struct bc_votes){0, MAX_VOTES};
+    member->team->has_learnt |= !votes.unsure;
+    if (!votes.unsure)
+        return bc_value_uniform(domain, action->in->bits, votes.sure);
+    return bc_value_unknown(domain, action->in->bits,
+                            (struct bc_lane){.base = votes.sure, .span = votes.unsure}, true,
+                            action->in->index);
+}
+
 void bc_barrier_arrive(const struct bc_action *action)
 {
     struct bc_member *member = action->member;
+    member->votes = (struct bc_votes){0, MAX_VOTES};
     const uint32_t first = bc_lowest(action->lanes) & 63;
     const uint64_t *id = bc_fixed_lanes(action, action->in->a);
     const uint64_t *threads = bc_fixed_lanes(action, action->in->b);
@@ -186,6 +216,8 @@ void bc_barrier_arrive(const struct bc_action *action)
     member->skipped = threads[first] ? member->skipped : 0;
     member->joined[id[first]] = barrier->phases + 1;
     barrier->expected = (uint32_t)threads[first];
+    if (action->in->c)
+        add_votes(action, &barrier->votes);
     arrive(member, barrier, member->worker.domain.lanes);
 }
 

@@ -195,8 +195,7 @@ static bool count_with_tickets(struct refinement *work)
 
 bool bc_may_refine(const struct bc_cfg *cfg)
 {
-    return cfg->program->describes_stores &&
-           (bc_cfg_needs(cfg, BC_OP_LOAD) || bc_cfg_needs(cfg, BC_OP_TICKET));
+    return cfg->program->describes_stores && bc_cfg_needs_team(cfg);
 }
 
 /* A load that is counted already is of no more use, nor is the arithmetic of its address. */
@@ -231,7 +230,7 @@ bool bc_refine(const struct bc_cfg *cfg, const struct bc_launch *launch,
     const bool is_done = launch->grid[0] && !count_with_tickets(&work);
     if (!is_done && !has_open_site(counts.tally))
         return true;
-    if (!is_done && bc_cfg_needs(cfg, BC_OP_LOAD)) {
+    if (!is_done && bc_cfg_needs_other_warps(cfg)) {
         struct bc_counts without_tickets = run(&work, NULL);
         adopt_all(&work, without_tickets);
         bc_counts_clear(&without_tickets);

@@ -27,6 +27,11 @@ struct bc_plan {
     bool has_grown, needs_new_slice;
 };
 
+/* The yes votes at a barrier. */
+struct bc_votes {
+    uint32_t sure, unsure;
+};
+
 /* One warp. */
 struct bc_member {
     struct bc_worker worker;
@@ -39,6 +44,7 @@ struct bc_member {
     uint64_t steps;        /* counts its loads and stores */
     uint64_t converged_at; /* the last of those before all its lanes were together */
     struct bc_barrier *waits_at;
+    struct bc_votes votes;
     uint64_t joined[BC_CLUSTER_BARRIER + 1]; /* the phase that it last arrived in, plus 1 */
     uint64_t skipped; /* a hash of the barriers that it may have passed since the last sure one */
 };
@@ -96,6 +102,7 @@ void bc_shared_overwrite(const struct bc_action *access, const struct bc_site *s
 /* barrier.c */
 void bc_barrier_arrive(const struct bc_action *action);
 void bc_barrier_wait(const struct bc_action *action);
+struct bc_value *bc_barrier_votes(const struct bc_action *action);
 void bc_mbarrier_init(const struct bc_action *action);
 void bc_mbarrier_arrive(const struct bc_action *action);
 void bc_mbarrier_wait(const struct bc_action *action);

@@ -184,3 +184,20 @@ bc_ref bc_wrap_ticket(struct bc_builder *ir, bc_ref ticket, bc_ref limit)
     const bc_ref period = bc_binary(ir, BC_OP_ADD, 64, limit, bc_literal(ir, 1));
     return bc_low(ir, bc_binary(ir, BC_OP_REMAINDER, 64, ticket, period));
 }
+
+/* All agree if nobody objects. */
+bc_ref bc_cast_vote(struct bc_builder *ir, enum bc_reduction reduction, bc_ref predicate)
+{
+    return bc_binary(ir, BC_OP_XOR, 1, predicate, bc_literal(ir, reduction == BC_ALL_VOTES));
+}
+
+bc_ref bc_count_votes(struct bc_builder *ir, enum bc_reduction reduction, uint32_t reason)
+{
+    const bc_ref count =
+        bc_compute(ir, (struct bc_instruction){
+                           .op = BC_OP_VOTES, .bits = 32, .flags = BC_UNIFORM, .index = reason});
+    if (reduction == BC_COUNT_VOTES)
+        return count;
+    const bc_ref none = bc_binary(ir, BC_OP_EQUAL, 32, count, bc_literal(ir, 0));
+    return bc_binary(ir, BC_OP_XOR, 1, none, bc_literal(ir, reduction == BC_ANY_VOTE));
+}

@@ -51,6 +51,11 @@ bc_ref bc_apply(struct bc_builder *ir, uint32_t bits, const struct bc_function *
                 uint32_t mode, const bc_ref operands[3]);
 /* What atomicInc returns for a ticket: it starts again after `limit`. */
 bc_ref bc_wrap_ticket(struct bc_builder *ir, bc_ref ticket, bc_ref limit);
+/* What a barrier makes of its threads' predicates: the vote that each casts, and then the result.
+ */
+enum bc_reduction { BC_NO_REDUCTION, BC_COUNT_VOTES, BC_ANY_VOTE, BC_ALL_VOTES };
+bc_ref bc_cast_vote(struct bc_builder *ir, enum bc_reduction reduction, bc_ref predicate);
+bc_ref bc_count_votes(struct bc_builder *ir, enum bc_reduction reduction, uint32_t reason);
 bc_ref bc_special(struct bc_builder *ir, enum bc_special special);
 bc_ref bc_unknown(struct bc_builder *ir, uint32_t bits, uint8_t flags, uint32_t reason);
 

@@ -126,7 +126,7 @@ void bc_cfg_init(struct bc_cfg *cfg, const struct bc_program *program, const boo
         mark_synchronising_loops(cfg);
 }
 
-bool bc_cfg_needs(const struct bc_cfg *cfg, enum bc_op op)
+static bool needs(const struct bc_cfg *cfg, enum bc_op op)
 {
     BC_EACH_SLICED (in, cfg)
         if (in->op == BC_OP_UNKNOWN &&
@@ -135,10 +135,20 @@ bool bc_cfg_needs(const struct bc_cfg *cfg, enum bc_op op)
     return false;
 }
 
+bool bc_cfg_needs_other_warps(const struct bc_cfg *cfg)
+{
+    return needs(cfg, BC_OP_LOAD) || needs(cfg, BC_OP_VOTES);
+}
+
+bool bc_cfg_needs_team(const struct bc_cfg *cfg)
+{
+    return bc_cfg_needs_other_warps(cfg) || needs(cfg, BC_OP_TICKET);
+}
+
 void bc_cfg_init_for_all_runs(struct bc_cfg *cfg, const struct bc_program *program)
 {
     bc_cfg_init(cfg, program, NULL);
-    if (!bc_cfg_needs(cfg, BC_OP_LOAD) && !bc_cfg_needs(cfg, BC_OP_TICKET))
+    if (!bc_cfg_needs_team(cfg))
         return;
     g_autofree bool *followed = memset(g_new(bool, program->code->len), true, program->code->len);
     bc_cfg_clear(cfg);

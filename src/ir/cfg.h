@@ -43,8 +43,10 @@ struct bc_cfg {
 void bc_cfg_init(struct bc_cfg *cfg, const struct bc_program *program, const bool *followed);
 /* The slice that holds all that any run of the engine may need. */
 void bc_cfg_init_for_all_runs(struct bc_cfg *cfg, const struct bc_program *program);
-/* In the graph for warps that run alone: is the result of such an operation needed? */
-bool bc_cfg_needs(const struct bc_cfg *cfg, enum bc_op op);
+/* In the graph for warps that run alone: is a value from another warp needed; or that or a ticket?
+ */
+bool bc_cfg_needs_other_warps(const struct bc_cfg *cfg);
+bool bc_cfg_needs_team(const struct bc_cfg *cfg);
 void bc_cfg_clear(struct bc_cfg *cfg);
 /* Its steps, in order. */
 void bc_cfg_analyse_graph(struct bc_cfg *cfg);

@@ -98,10 +98,13 @@ enum bc_index_kind {
     X(FILL,        "fill",    2, 2, UNUSED,  BC_COOPERATES) \
     /* The counter at the global address a, to which b is then added at one go. */ \
     X(TICKET,      "ticket",  2, 2, REASON,  BC_WRITES | BC_COOPERATES) \
-    /* The warp arrives at the named barrier a, which is for b threads, or else for all. */ \
-    X(BAR_ARRIVE,  "bar.arrive",  1, 2, UNUSED, BC_SIGNAL) \
+    /* The warp arrives at the named barrier a, which is for b threads, or else for all. Each \
+     * lane may cast the vote c. */ \
+    X(BAR_ARRIVE,  "bar.arrive",  1, 3, UNUSED, BC_SIGNAL) \
     /* It waits for the others of its last arrival there. */ \
     X(BAR_WAIT,    "bar.wait",    1, 1, UNUSED, BC_SIGNAL | BC_ENDS_BLOCK) \
+    /* How many threads voted yes at the barrier that it last arrived at. */ \
+    X(VOTES,       "bar.votes",   0, 0, REASON, BC_WRITES | BC_COOPERATES) \
     /* The mbarrier at a is for b arrivals a phase, and starts with the parity c. */ \
     X(MBAR_INIT,   "mbar.init",   2, 3, UNUSED, BC_SIGNAL) \
     /* Each lane arrives b times, and expects c more bytes, or if c is negative delivers them. */ \

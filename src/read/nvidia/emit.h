@@ -60,6 +60,7 @@ struct bc_lowering {
     bc_ref unconverged, yield_mask;
 
     /* Since the last label. */
+    enum bc_reduction reduction; /* of the last BAR */
     bc_ref constant[BC_MACHINE_REGISTERS];
     bool paired[BC_P0];
     struct bc_instruction leaves[BC_MAX_LEAVES]; /* that wait for the next branch */

@@ -22,9 +22,33 @@ void bc_lower_named_barrier(struct bc_lowering *l)
     bc_ref threads = has_count ? bc_read_integer(l, &operands[1], 32) : 0;
     if (has_count && operands[0].reg && operands[0].reg == operands[1].reg)
         threads = bc_field(l->ir, threads, 16, 16, false);
-    bc_effect(l->ir, (struct bc_instruction){.op = BC_OP_BAR_ARRIVE, .a = id, .b = threads});
+    const struct bc_operand *vote =
+        bc_has_modifier(l->in, "RED") ? bc_operand_of_kind(l->in, BC_OPERAND_PREDICATE) : NULL;
+    l->reduction =
+        vote ? (enum bc_reduction)(bc_which_modifier(l->in, "POPC OR AND") + 1) : BC_NO_REDUCTION;
+    const bc_ref yes =
+        l->reduction ? bc_cast_vote(l->ir, l->reduction, bc_read_predicate(l, vote)) : 0;
+    bc_effect(l->ir,
+              (struct bc_instruction){.op = BC_OP_BAR_ARRIVE, .a = id, .b = threads, .c = yes});
     if (!bc_has_modifier(l->in, "ARV"))
         bc_effect(l->ir, (struct bc_instruction){.op = BC_OP_BAR_WAIT, .a = id});
+}
+
+/* B2R.RESULT count, predicate */
+static void ask_barrier(struct bc_lowering *l)
+{
+    const struct bc_sass *in = l->in;
+    const bool is_result = bc_has_modifier(in, "RESULT");
+    for (const struct bc_operand *to = in->operands; to < in->operands + bc_count_results(in);
+         to++) {
+        const uint32_t bits = to->kind == BC_OPERAND_PREDICATE ? 1 : 32;
+        const bool is_followed =
+            is_result && l->reduction && (l->reduction == BC_COUNT_VOTES) == (bits == 32);
+        bc_write(l, to, bits,
+                 is_followed ? bc_count_votes(l->ir, l->reduction,
+                                              bc_unknown_reason(l, "depends on other warps"))
+                             : other_warps(l, bits, is_result || bits == 1 ? BC_UNIFORM : 0));
+    }
 }
 
 static void cluster_barrier(struct bc_lowering *l)
@@ -201,6 +225,7 @@ static void take_registers(struct bc_lowering *l)
 }
 
 const struct bc_opcode_row bc_barrier_opcodes[] = {
+    {"B2R", ask_barrier, NULL, 0},
     {"SYNCS", operate_mbarrier, NULL, 0},
     {"WARPGROUP", meet_in_warpgroup, NULL, 0},
     {"ARRIVES", arrive_after_copies, NULL, 0},

@@ -136,21 +136,6 @@ static void reduce_in_cluster(struct bc_lowering *l)
     bc_lose_track_of_shared(l);
 }
 
-/* The verdict of the whole block is the same for the lanes that ask. */
-static void ask_barrier(struct bc_lowering *l)
-{
-    const struct bc_sass *in = l->in;
-    const uint32_t reason = bc_unknown_reason(l, "depends on other warps");
-    for (const struct bc_operand *to = in->operands; to < in->operands + bc_count_results(in);
-         to++) {
-        if (to->kind == BC_OPERAND_PREDICATE)
-            bc_write(l, to, 1, bc_unknown(l->ir, 1, BC_UNIFORM, reason));
-        else
-            bc_write(l, to, 32,
-                     bc_unknown(l->ir, 32, bc_has_modifier(in, "RESULT") ? BC_UNIFORM : 0, reason));
-    }
-}
-
 /* Does a generic address lie in the shared, the local or the global window? */
 static void query_space(struct bc_lowering *l)
 {
@@ -214,7 +199,6 @@ const struct bc_opcode_row bc_opaque_opcodes[] = {
     {"SULD SUATOM SUQUERY LDGMC", write_words, NULL, 4},
     {"MOVM FSWZADD UTCATOMSWS", write_words, NULL, 1},
     {"LEPC FADD2 FMUL2 FFMA2 RPCMOV", write_words, NULL, 2},
-    {"B2R", ask_barrier, NULL, 0},
     {"QSPC", query_space, NULL, 0},
     {"NOP DEPBAR LDGDEPBAR MEMBAR ERRBAR CGAERRBAR FENCE CCTL CCTLL CCTLT ENDCOLLECTIVE "
      "WARPGROUPSET ACQBULK ACQSHMINIT PREEXIT PMTRIG R2B UTMACCTL UTMACMDFLUSH UTCOMMA UTCCP "

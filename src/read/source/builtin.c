@@ -41,34 +41,36 @@ static struct value fence(const struct invocation *call)
 }
 
 /* The block's barrier where `guard` holds, and in any case the warp's. */
-static void meet(struct parser *p, bc_ref guard)
+static void meet(struct parser *p, bc_ref guard, bc_ref vote)
 {
     const bc_ref id = bc_constant(p->program, 0);
     spec_fence(p);
     if (!bc_is_constant(p->program, guard, 0)) {
-        spec_barrier(p, BC_OP_BAR_ARRIVE, id, 0, guard);
-        spec_barrier(p, BC_OP_BAR_WAIT, id, 0, guard);
+        spec_barrier(
+            p, (struct bc_instruction){.op = BC_OP_BAR_ARRIVE, .a = id, .c = vote, .guard = guard});
+        spec_barrier(p, (struct bc_instruction){.op = BC_OP_BAR_WAIT, .a = id, .guard = guard});
     }
     if (guard)
-        spec_barrier(p, BC_OP_BAR_WAIT, bc_constant(p->program, BC_WARP_BARRIER), 0, 0);
+        spec_barrier(p, (struct bc_instruction){.op = BC_OP_BAR_WAIT,
+                                                .a = bc_constant(p->program, BC_WARP_BARRIER)});
 }
 
 static struct value sync_block(const struct invocation *call)
 {
-    meet(call->p, 0);
+    meet(call->p, 0, 0);
     return ignore(call);
 }
 
 static struct value sync_warp(const struct invocation *call)
 {
-    meet(call->p, bc_constant(call->p->program, 0));
+    meet(call->p, bc_constant(call->p->program, 0), 0);
     return ignore(call);
 }
 
 /* The argument says whether the group is the whole block. */
 static struct value sync_group(const struct invocation *call)
 {
-    meet(call->p, converted(call, 0, &spec_bool).ref);
+    meet(call->p, converted(call, 0, &spec_bool).ref, 0);
     return nothing;
 }
 
@@ -195,6 +197,20 @@ static struct value collective(const struct invocation *call)
     return unknown_result(call, result_reason(call), false);
 }
 
+static struct value sync_and_vote(const struct invocation *call)
+{
+    struct parser *p = call->p;
+    const char *name = call->name->text;
+    const enum bc_reduction reduction = g_str_has_suffix(name, "_or")    ? BC_ANY_VOTE
+                                        : g_str_has_suffix(name, "_and") ? BC_ALL_VOTES
+                                                                         : BC_COUNT_VOTES;
+    meet(p, 0, bc_cast_vote(p->ir, reduction, converted(call, 0, &spec_bool).ref));
+    const bc_ref result = bc_count_votes(p->ir, reduction, result_reason(call));
+    const struct type *type = reduction == BC_COUNT_VOTES ? &spec_int : &spec_bool;
+    return spec_convert(p, (struct value){.type = type, .ref = result, .runtime = true}, &spec_int,
+                        call->name);
+}
+
 static struct value uniform(const struct invocation *call)
 {
     /* Of a warp's reductions, only lanes with the same mask get the same result. */
@@ -202,9 +218,7 @@ static struct value uniform(const struct invocation *call)
     const bc_ref group =
         has_mask ? converted(call, 0, &spec_size).ref : bc_constant(call->p->program, 0);
     ignore_from(call, has_mask);
-    if (g_str_has_prefix(call->name->text, "__syncthreads"))
-        meet(call->p, 0);
-    else if (!has_mask)
+    if (!has_mask)
         spec_fence(call->p);
     return spec_unknown(call->p, &spec_opaque, result_reason(call), group, 0);
 }
@@ -607,7 +621,8 @@ static const struct {
     {conversion, "make_* convert_* as_*"},
     {texture, "tex1D* tex2D* tex3D* texCubemap* get_image_* surf1D* surf2D* surf3D* read_image* "
               "write_image*"},
-    {uniform, "__syncthreads_* __reduce_* sub_group_reduce_* work_group_reduce_*"},
+    {sync_and_vote, "__syncthreads_count __syncthreads_or __syncthreads_and"},
+    {uniform, " __reduce_* sub_group_reduce_* work_group_reduce_*"},
     {collective, "__unknown memset memcpy_async "
                  "async_work_group_* reduce inclusive_scan exclusive_scan __match_* sub_group_* "
                  "work_group_* curand* "

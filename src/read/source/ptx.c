@@ -217,9 +217,11 @@ static void named_barrier(struct assembly *a, const struct instruction *in)
     const bc_ref id =
         as_integer(a, a->branches ? unknown(a) : operand(a, in, 0), &spec_unsigned).ref;
     const bc_ref threads = in->count > 1 ? as_integer(a, operand(a, in, 1), &spec_unsigned).ref : 0;
-    spec_barrier(p, BC_OP_BAR_ARRIVE, id, threads, p->now.guard);
+    spec_barrier(p, (struct bc_instruction){
+                        .op = BC_OP_BAR_ARRIVE, .a = id, .b = threads, .guard = p->now.guard});
     if (waits)
-        spec_barrier(p, BC_OP_BAR_WAIT, id, 0, p->now.guard);
+        spec_barrier(p,
+                     (struct bc_instruction){.op = BC_OP_BAR_WAIT, .a = id, .guard = p->now.guard});
 }
 
 /* The value that simple integer arithmetic writes; its type is NULL for anything else. */

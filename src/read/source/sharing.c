@@ -78,8 +78,8 @@ bc_ref spec_describe_addition(struct parser *p, guint first, struct value place,
     return 0;
 }
 
-void spec_barrier(struct parser *p, enum bc_op op, bc_ref id, bc_ref threads, bc_ref guard)
+void spec_barrier(struct parser *p, struct bc_instruction in)
 {
     if (runs_on_device(p))
-        spec_emit(p, (struct bc_instruction){.op = op, .a = id, .b = threads, .guard = guard});
+        spec_emit(p, in);
 }

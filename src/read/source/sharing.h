@@ -12,7 +12,7 @@ void spec_describe_store(struct parser *p, guint first, struct value place, stru
 /* The same for an atomic that adds `amount`. Returns the number that it draws, or 0. */
 bc_ref spec_describe_addition(struct parser *p, guint first, struct value place, bc_ref amount,
                               uint32_t reason);
-/* `op` is BC_OP_BAR_ARRIVE or BC_OP_BAR_WAIT. `threads` and `guard` may be 0. */
-void spec_barrier(struct parser *p, enum bc_op op, bc_ref id, bc_ref threads, bc_ref guard);
+/* Emits a BC_OP_BAR_ARRIVE or BC_OP_BAR_WAIT, in code that runs on the device. */
+void spec_barrier(struct parser *p, struct bc_instruction in);
 
 #endif

@@ -350,3 +350,13 @@ KERNEL queue_with_memory(int *counter, float *out, int tiles)
         out[T * (done % 16 + 1)] = 1;
     }
 }
+
+KERNEL votes_of_block(float *out)
+{
+    const int count = __syncthreads_count(T * blockIdx.x % 7 == 3);
+    out[T * (count % 5)] = 1;
+    if (__syncthreads_or(T == blockIdx.x * 3))
+        out[T * 2] = 2;
+    for (int limit = blockIdx.x; !__syncthreads_and(T < limit); limit += 40)
+        out[T * 3 + limit] = 3;
+}
