@@ -5,14 +5,26 @@
 
 enum { LINE_SHIFT = 7, CHUNK_BYTES = 16, LANES_PER_ROW = 8 };
 
-/* The lanes that read the same global line as the first. */
-static uint64_t same_line(const struct bc_request *request, uint64_t lanes)
+/* Fills `lines` with the lanes of each global line, in the order of their first lanes. */
+static uint32_t group_by_line(const struct bc_request *request, uint64_t lines[BC_MAX_LANES])
 {
-    const uint64_t line = request->partner[bc_lowest(lanes) & 63];
-    BC_EACH_BIT (lane, lanes)
-        if ((request->partner[lane] ^ line) >> LINE_SHIFT)
-            lanes &= ~bc_bit(lane);
-    return lanes;
+    const uint64_t mixer = UINT64_C(0x9e3779b97f4a7c15);
+    uint8_t place[UINT8_MAX + 1] = {0}; /* a hash table of each line's index, plus 1 */
+    uint64_t numbers[BC_MAX_LANES];
+    uint8_t count = 0;
+    BC_EACH_BIT (lane, request->mask) {
+        const uint64_t number = request->partner[lane] >> LINE_SHIFT;
+        uint8_t slot = (uint8_t)(number * mixer >> 56);
+        while (place[slot] && numbers[place[slot] - 1] != number)
+            slot++;
+        if (!place[slot]) {
+            numbers[count] = number;
+            lines[count] = 0;
+            place[slot] = ++count;
+        }
+        lines[place[slot] - 1] |= bc_bit(lane);
+    }
+    return count;
 }
 
 /* Do pairs of lanes move whole sectors, with one XOR between both addresses? */
@@ -40,11 +52,12 @@ void bc_measure_bypass(const struct bc_cost_model *model, const struct bc_reques
 {
     const char *reason = "no counter shows whether parts of global lines share a pass";
     cost->ways = cost->least_ways = 1;
-    for (uint64_t rest = request->mask; rest;) {
-        const uint64_t line = same_line(request, rest);
+    uint64_t lines[BC_MAX_LANES];
+    for (uint32_t i = 0, count = group_by_line(request, lines); i < count; i++) {
+        const uint64_t line = lines[i];
         const bool is_plain = takes_one_pass(request, line);
         cost->counter[BC_COST] += is_plain && !is_mixed(request) ? 1 : bc_popcount(line);
-        rest &= ~line;
+
         if (is_plain)
             continue;
         cost->least_ways = MAX(cost->least_ways, bc_most_in_a_bank(model, request->address, line));
@@ -58,13 +71,13 @@ void bc_measure_bypass(const struct bc_cost_model *model, const struct bc_reques
 uint32_t bc_order_bypass(const struct bc_request *request, uint8_t *of_lane)
 {
     uint8_t passes = 0;
-    for (uint64_t rest = request->mask; rest;) {
-        const uint64_t line = same_line(request, rest);
+    uint64_t lines[BC_MAX_LANES];
+    for (uint32_t i = 0, count = group_by_line(request, lines); i < count; i++) {
+        const uint64_t line = lines[i];
         const bool is_together = !is_mixed(request) && takes_one_pass(request, line);
         BC_EACH_BIT (lane, line)
             of_lane[lane] = is_together ? passes : passes++;
         passes += is_together;
-        rest &= ~line;
     }
     return passes;
 }

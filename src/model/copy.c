@@ -139,9 +139,7 @@ uint32_t bc_order_copy(const struct bc_cost_model *model, const struct bc_reques
     const uint64_t zero_filled = by_lane ? 0 : lanes & request->zero_filled;
     uint32_t passes = order_after(model, request, zero_filled, 0, of_lane);
     for (uint64_t rest = lanes & ~zero_filled; rest;) {
-        const uint64_t run = by_lane ? bc_bit(bc_lowest(rest))
-
-                                     : first_line(request->partner, rest);
+        const uint64_t run = by_lane ? bc_bit(bc_lowest(rest)) : first_line(request->partner, rest);
         passes = order_after(model, request, run, passes, of_lane);
         rest &= ~run;
     }
