@@ -74,6 +74,8 @@ libcore_la_SOURCES += \
 	src/engine/team.h \
 	src/engine/ticket.c \
 	src/engine/ticket.h \
+	src/engine/ticket_counter.c \
+	src/engine/ticket_counter.h \
 	src/engine/unknown.c \
 	src/engine/value.c \
 	src/engine/value.h \

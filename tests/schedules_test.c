@@ -85,7 +85,7 @@ static void add_exchange(struct kernel *kernel)
         {STORE, one, slot, value, V0},
         {STORE, any_condition(random), any_formula(random, SLOTS), value, V0},
         {ADD, any_condition(random), slot, value, V0},
-        {TICKET, one, slot, linear(BLOCK_Y, pick(random, 2), 1, WORDS), V0},
+        {TICKET, one, slot, linear(BLOCK_X + pick(random, 2), pick(random, 2), 1, WORDS), V0},
     };
     const struct statement write = writes[pick(random, G_N_ELEMENTS(writes))];
     append(kernel, write);
@@ -111,7 +111,7 @@ static void generate(struct kernel *kernel)
     GRand *random = kernel->random;
     kernel->threads = 32 + 32 * pick(random, 3) - 7 * !pick(random, 4);
     kernel->grid[0] = 1 + pick(random, 9);
-    kernel->grid[1] = 1 + pick(random, 2);
+    kernel->grid[1] = 1 + pick(random, 3);
     kernel->is_queue = !pick(random, 4);
     kernel->limit = kernel->is_queue ? 5 + pick(random, 25) : 1 + pick(random, 2) * pick(random, 4);
     for (uint32_t first = 0; first < SLOTS; first += kernel->threads)
@@ -193,7 +193,7 @@ struct block {
 
 struct machine {
     const struct kernel *kernel;
-    uint32_t counters[4];
+    uint32_t counters[10];
     GHashTable *touched; /* statement, block, round, warp and sector */
     int64_t sectors[MAX_STATEMENTS];
 };

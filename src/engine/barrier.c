@@ -205,7 +205,7 @@ void bc_barrier_arrive(const struct bc_action *action)
     member->joined[id[first]] = 0;
     if (barrier->is_lost)
         return;
-    if (!is_whole_warp(action) && !threads[first]) {
+    if (!is_whole_warp(action) && !threads[first] && id[first] != BC_WARPGROUP_BARRIER) {
         member->skipped |= bc_bit(action->in->origin % 61);
         return;
     }

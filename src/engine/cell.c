@@ -105,22 +105,6 @@ static void note_race(struct bc_plan *plan, const struct record *read)
         plan->racy[read->origin] = plan->has_grown = true;
 }
 
-void bc_cell_forget(struct bc_records *records, uint32_t *cell, const struct bc_action *action,
-                    uint64_t lane)
-{
-    /* Scattered stores come in runs, and each may hit any cell. The last one stands for the run. */
-    const struct bc_member *member = action->member;
-    struct record *last = record_at(records, *cell);
-    if (last && last->kind == WRITE && !last->content.is_known && last->member == member->number &&
-        last->time == member->clock[member->number] && last->path_mask == present_lanes(action) &&
-        bc_has(last->lanes, lane)) {
-        last->step = member->steps;
-        last->content.wanted_store = 0;
-        return;
-    }
-    bc_cell_write(records, cell, action, lane, &(const struct bc_content){0});
-}
-
 void bc_cell_write(struct bc_records *records, uint32_t *cell, const struct bc_action *action,
                    uint64_t lane, const struct bc_content *content)
 {

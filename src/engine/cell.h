@@ -22,9 +22,7 @@ void bc_records_init(struct bc_records *records);
 void bc_records_reset(struct bc_records *records);
 void bc_cell_write(struct bc_records *records, uint32_t *cell, const struct bc_action *action,
                    uint64_t lane, const struct bc_content *content);
-/* Writes an unknown value. */
-void bc_cell_forget(struct bc_records *records, uint32_t *cell, const struct bc_action *action,
-                    uint64_t lane);
+
 struct bc_content bc_cell_read(struct bc_records *records, uint32_t *cell,
                                const struct bc_action *action, uint64_t lane);
 

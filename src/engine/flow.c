@@ -191,7 +191,6 @@ static bool must_sync(struct bc_worker *worker, const struct bc_path *path,
 static void end_block(struct bc_worker *worker, struct bc_path *path,
                       const struct bc_instruction *in)
 {
-
     if (in->op != BC_OP_WAIT && in->op != BC_OP_SYNC) {
         branch(worker, path, in);
         return;

@@ -41,6 +41,7 @@ static struct bc_value *grid_special(struct bc_worker *worker, uint32_t axis, bo
 
 void bc_forget_specials(struct bc_worker *worker)
 {
+    bc_forget_invariants(worker);
     for (size_t special = 0; special < BC_SPECIAL_COUNT; special++) {
         bc_release(&worker->domain, worker->special[special]);
         worker->special[special] = NULL;
@@ -67,6 +68,7 @@ static struct bc_value *special_value(struct bc_worker *worker, enum bc_special 
     else
         *kept =
             bc_value_uniform(domain, 32, special == BC_WARP ? worker->special_warp : domain->lanes);
+    (*kept)->is_invariant = !(*kept)->unknown;
     return bc_retain(*kept);
 }
 

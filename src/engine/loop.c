@@ -416,7 +416,7 @@ void bc_run_loop(struct bc_worker *worker, struct bc_path *path)
         bc_path_drop(worker, path);
         return;
     }
-    struct loop *loop = g_malloc0(sizeof *loop + worker->cfg->carried * sizeof *loop->step);
+    struct loop *loop = g_malloc(sizeof *loop + worker->cfg->carried * sizeof *loop->step);
     *loop = (struct loop){.frame = {.header = path->block},
                           .worker = worker,
                           .outer = worker->frame,

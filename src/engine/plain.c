@@ -11,43 +11,58 @@ BC_INLINE void blend(const struct bc_instruction *in, size_t lanes, const uint64
     BC_EACH_LANE out[i] ^= (out[i] ^ old[i]) & (((guard[i] ^ unless) & 1) - 1);
 }
 
+/* Without the hints gcc takes the lane loops after these tests for cold, and leaves them scalar. */
 BC_INLINE bool is_plain(const struct bc_value *value, uint32_t wide)
 {
-    return value && !(value->dims & wide) && !value->unknown;
+    return G_LIKELY(value) && G_LIKELY(!((value->dims & wide) | value->unknown));
 }
 
-/* Takes the general path, once, and keeps what it gives. */
-static void keep_invariant(struct bc_worker *worker, struct bc_path *path,
-                           const struct bc_instruction *in, struct bc_invariant *kept)
+/* The entry that has this result, or else a free one, or NULL. */
+BC_INLINE struct bc_invariant *find_invariant(const struct bc_worker *worker,
+                                              const struct bc_instruction *in,
+                                              const struct bc_value *const operand[3])
 {
-    bc_step(worker, path, in);
-    const struct bc_value *out = bc_operand(worker, path, in->to);
-    if (!is_plain(out, worker->domain.box.wide))
-        return;
-    kept->result =
-        bc_value_uniform(&worker->domain, out->bits, out->lane[bc_lowest(path->mask) & 63]);
-    kept->result->is_invariant = true;
-    bc_assign(worker, path, in->to, bc_retain(kept->result));
+    if (!worker->invariants || !operand[0]->is_invariant || !operand[1]->is_invariant ||
+        !operand[2]->is_invariant)
+        return NULL;
+    struct bc_invariant *kept = &worker->invariants[(in - worker->cfg->code) * BC_INVARIANTS_EACH];
+    for (size_t k = 0; k < BC_INVARIANTS_EACH; k++, kept++)
+        if (!kept->result || (kept->operand[0] == operand[0] && kept->operand[1] == operand[1] &&
+                              kept->operand[2] == operand[2]))
+            return kept;
+    return NULL;
 }
 
-/* What follows from a launch's arguments alone, such as a divisor's reciprocal, is the same in
- * every warp. Returns whether the instruction is done. */
-BC_INLINE bool reuse_invariant(struct bc_worker *worker, struct bc_path *path,
-                               const struct bc_instruction *in, struct bc_invariant now)
+/* An operation with no vector form, for all the lanes. Returns false if it fails in one. */
+static bool evaluate_all(const struct bc_instruction *in, size_t lanes,
+                         const struct bc_value *const operand[3], uint64_t *out)
 {
-    if (!now.a->is_invariant || !now.b->is_invariant || !now.c->is_invariant || in->guard ||
-        !worker->invariants)
-        return false;
-    struct bc_invariant *kept = &worker->invariants[in - worker->cfg->code];
-    if (!kept->a) {
-        *kept = now;
-        keep_invariant(worker, path, in, kept);
-        return true;
+    for (size_t lane = 0; lane < lanes; lane++) {
+        const uint64_t c = in->c ? operand[2]->lane[lane] : 0;
+        if (bc_evaluate(in, operand[0]->lane[lane], operand[1]->lane[lane], c, &out[lane]) !=
+            BC_NO_FAULT)
+            return false;
     }
-    if (!kept->result || kept->a != now.a || kept->b != now.b || kept->c != now.c)
-        return false;
-    bc_assign(worker, path, in->to, bc_retain(kept->result));
     return true;
+}
+
+/* A new reference, or NULL if the operation needs the general path. */
+BC_INLINE struct bc_value *compute(struct bc_worker *worker, const struct bc_instruction *in,
+                                   const struct bc_value *const operand[3],
+                                   struct bc_invariant *kept, size_t lanes)
+{
+    if (kept && kept->result)
+        return bc_retain(kept->result);
+    struct bc_value *out = bc_value_new(&worker->domain, bc_result_bits(in));
+    if (G_UNLIKELY(!bc_all_lanes(in, lanes, operand, out->lane)) &&
+        !(kept && evaluate_all(in, lanes, operand, out->lane))) {
+        bc_release(&worker->domain, out);
+        return NULL;
+    }
+    if (kept)
+        *kept = (struct bc_invariant){{operand[0], operand[1], operand[2]}, bc_retain(out)};
+    out->is_invariant = kept;
+    return out;
 }
 
 BC_INLINE const struct bc_instruction *run_plain(struct bc_worker *worker, struct bc_path *path,
@@ -71,13 +86,11 @@ BC_INLINE const struct bc_instruction *run_plain(struct bc_worker *worker, struc
             bc_assign(worker, path, in->to, bc_retain(a));
             continue;
         }
-        if (reuse_invariant(worker, path, in, (struct bc_invariant){a, b, c, NULL}))
-            continue;
-        struct bc_value *out = bc_value_new(domain, bc_result_bits(in));
-        if (!bc_all_lanes(in, lanes, (const struct bc_value *const[]){a, b, c}, out->lane)) {
-            bc_release(domain, out);
+        const struct bc_value *const operand[] = {a, b, c};
+        struct bc_value *out = compute(
+            worker, in, operand, keeps_old ? NULL : find_invariant(worker, in, operand), lanes);
+        if (!out)
             break;
-        }
         if (keeps_old)
             blend(in, lanes, guard->lane, old->lane, out->lane);
         bc_assign(worker, path, in->to, out);

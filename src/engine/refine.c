@@ -106,6 +106,7 @@ struct refinement {
     struct bc_counts counts;
     struct bc_plan plan;
     bool is_complete;
+    bool has_failed; /* the first run */
 };
 
 static struct bc_counts run(struct refinement *work, struct bc_tickets *tickets)
@@ -163,7 +164,7 @@ static void adopt_if_any_order(struct refinement *work, struct bc_tickets *ticke
     struct bc_counts witness = run_a_deal(work, tickets);
     if (witness.tally && tickets->were_drawn_again)
         check_queue(work, tickets, in_series, &witness);
-    in_series.outcome->assumed_counter_start = tickets->assumes_start;
+    in_series.outcome->assumed_counter_start = tickets->counters.assumes_start;
     in_series.outcome->assumed_any_order = tickets->were_drawn_again;
     if (witness.tally)
         bc_adopt(work->program, work->counts, in_series, &witness);
@@ -172,7 +173,7 @@ static void adopt_if_any_order(struct refinement *work, struct bc_tickets *ticke
 
 static void adopt_all(struct refinement *work, struct bc_counts found)
 {
-    work->is_complete = found.tally != NULL;
+    work->is_complete |= found.tally != NULL;
     if (found.tally)
         bc_adopt(work->program, work->counts, found, NULL);
 }
@@ -184,6 +185,7 @@ static bool count_with_tickets(struct refinement *work)
     bc_tickets_init(&tickets);
     struct bc_counts in_series = run(work, &tickets);
     const bool were_drawn = tickets.were_drawn;
+    work->has_failed = !in_series.tally;
     if (!were_drawn)
         adopt_all(work, in_series);
     else if (in_series.tally && bc_tickets_are_valid(&tickets))
@@ -211,29 +213,44 @@ static void choose_accesses(const struct bc_program *program, const struct bc_ta
     }
 }
 
+static void count_in_teams(struct refinement *work, const struct bc_cfg *cfg)
+{
+    const bool is_done = work->launch->grid[0] && !count_with_tickets(work);
+    if (is_done)
+        return;
+    work->is_complete |= !has_open_site(work->counts.tally);
+    if (has_open_site(work->counts.tally) && bc_cfg_needs_other_warps(cfg)) {
+        struct bc_counts without_tickets = run(work, NULL);
+        adopt_all(work, without_tickets);
+        bc_counts_clear(&without_tickets);
+    }
+}
+
+/* Returns whether a pipeline was folded. */
+static bool attempt(struct refinement *work, const struct bc_cfg *cfg, bool folds_pipelines)
+{
+    const guint length = work->program->code->len;
+    g_autofree bool *followed = g_new0(bool, length);
+    g_autofree bool *racy = g_new0(bool, length);
+    g_autoptr(GHashTable) unreliable = g_hash_table_new(NULL, NULL);
+    choose_accesses(work->program, work->counts.tally, followed);
+    work->plan = (struct bc_plan){.followed = followed,
+                                  .racy = racy,
+                                  .unreliable = unreliable,
+                                  .folds_pipelines = folds_pipelines};
+    count_in_teams(work, cfg);
+    return work->plan.has_folded_pipeline;
+}
+
+/* A main loop's mbarriers mostly order only its tiles, so the first attempt does without them. */
 bool bc_refine(const struct bc_cfg *cfg, const struct bc_launch *launch,
                const struct bc_engine_options *options, struct bc_counts counts)
 {
-    const struct bc_program *program = cfg->program;
+    struct refinement work = {
+        .program = cfg->program, .launch = launch, .options = options, .counts = counts};
     if (!has_open_site(counts.tally))
         return true;
-    g_autofree bool *followed = g_new0(bool, program->code->len);
-    g_autofree bool *racy = g_new0(bool, program->code->len);
-    g_autoptr(GHashTable) unreliable = g_hash_table_new(NULL, NULL);
-    choose_accesses(program, counts.tally, followed);
-    struct refinement work = {
-        .program = program,
-        .launch = launch,
-        .options = options,
-        .counts = counts,
-        .plan = {.followed = followed, .racy = racy, .unreliable = unreliable}};
-    const bool is_done = launch->grid[0] && !count_with_tickets(&work);
-    if (!is_done && !has_open_site(counts.tally))
-        return true;
-    if (!is_done && bc_cfg_needs_other_warps(cfg)) {
-        struct bc_counts without_tickets = run(&work, NULL);
-        adopt_all(&work, without_tickets);
-        bc_counts_clear(&without_tickets);
-    }
+    if (attempt(&work, cfg, cfg->program->polls && !options->enumerate) && work.has_failed)
+        attempt(&work, cfg, false);
     return work.is_complete;
 }

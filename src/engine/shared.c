@@ -7,16 +7,24 @@
 
 enum { MAX_CELL_BYTES = 8 };
 
+/* The bytes that a lane may touch. */
+struct span {
+    uint64_t start, end;
+};
+
+/* A store to unknown addresses. */
+struct scatter {
+    const struct bc_member *member;
+    uint64_t time, step, present, lanes;
+    struct span span;
+};
+
 struct bc_shared_memory {
     uint32_t cell_bytes; /* those of the narrowest load */
     uint32_t pages;      /* of the plan, when the run began */
     GArray *cells;
     struct bc_records records;
-};
-
-/* The bytes that a lane may touch. */
-struct span {
-    uint64_t start, end;
+    struct scatter last_write; /* with no member if the last write was of another kind */
 };
 
 struct bc_shared_memory *bc_shared_memory_new(const struct bc_cfg *cfg)
@@ -39,6 +47,7 @@ void bc_shared_memory_reset(struct bc_team *team)
     g_array_set_size(memory->cells,
                      team->ranks * memory->pages * (BC_PAGE_BYTES / memory->cell_bytes));
     bc_records_reset(&memory->records);
+    memory->last_write.member = NULL;
 }
 
 void bc_shared_memory_free(struct bc_shared_memory *memory)
@@ -84,10 +93,12 @@ static struct span span_of(struct bc_lane address, uint64_t bytes)
 static void forget(const struct bc_action *action, uint32_t rank, uint64_t lane, struct span span)
 {
     struct bc_team *team = action->member->team;
+    team->memory->last_write.member = NULL;
     for (; (span.start = first_cell_in(team, span)) < span.end;
          span.start += team->memory->cell_bytes) {
         bc_close_trips(action);
-        bc_cell_forget(&team->memory->records, cell_at(team, rank, span.start), action, lane);
+        bc_cell_write(&team->memory->records, cell_at(team, rank, span.start), action, lane,
+                      &(const struct bc_content){0});
         action->member->worker.steps++;
     }
 }
@@ -139,6 +150,37 @@ static uint64_t lanes_in_window(const struct bc_action *action)
     return lanes;
 }
 
+/* Such stores come in runs. The first stands for all, unless the warp has converged in between. */
+static bool stands_for(const struct scatter *first, const struct scatter *later)
+{
+    const struct bc_member *member = later->member;
+    const bool is_in_step =
+        !member->worker.cfg->program->structured && later->present == member->worker.alive;
+    const bool is_by_same_lanes =
+        first->member == member && first->present == later->present && first->lanes == later->lanes;
+    const bool covers =
+        first->span.start <= later->span.start && first->span.end >= later->span.end;
+    return is_by_same_lanes && covers && first->time == later->time &&
+           (is_in_step || first->step > member->converged_at);
+}
+
+static void scatter(const struct bc_action *action, uint64_t lanes, struct span span)
+{
+    const struct bc_member *member = action->member;
+    struct scatter *last = &member->team->memory->last_write;
+    const struct scatter now = {.member = member,
+                                .time = member->clock[member->number],
+                                .step = member->steps,
+                                .present = action->path->mask & ~action->path->certainty.maybe,
+                                .lanes = lanes,
+                                .span = span};
+    if (!(action->in->flags & (BC_REMOTE | BC_GENERIC)) && stands_for(last, &now))
+        return;
+    BC_EACH_BIT (lane, lanes)
+        forget_in_any_block(action, lane, span);
+    *last = now;
+}
+
 /* Lanes whose ranges overlap are taken together. Two of them stand for all, since no lane's own
  * program orders the writes of both. */
 static void forget_ranges(const struct bc_action *action, uint64_t lanes,
@@ -157,8 +199,7 @@ static void forget_ranges(const struct bc_action *action, uint64_t lanes,
             lanes &= ~bc_bit(last = lane);
         }
         lanes &= ~bc_bit(first);
-        BC_EACH_BIT (lane, bc_bit(first) | bc_bit(last))
-            forget_in_any_block(action, lane, within_array(all, &site->array));
+        scatter(action, bc_bit(first) | bc_bit(last), within_array(all, &site->array));
     }
     bc_release(&action->member->worker.domain, address);
 }
@@ -225,6 +266,7 @@ static void store_lane(const struct bc_action *action, uint64_t lane, uint64_t a
     const uint32_t size = team->memory->cell_bytes;
     const uint64_t start = offset_of(address) + constant_of(action, in->c);
     const uint32_t bytes = in->bits / 8;
+    team->memory->last_write.member = NULL;
     const bool fits = start % size == 0 && (in->op == BC_OP_STORE ? bytes >= size : bytes == size);
     if (!fits || !action->is_sure) {
         forget(action, bc_rank_of(action, address), lane, (struct span){start, start + bytes});
@@ -332,6 +374,8 @@ struct bc_value *bc_shared_load(const struct bc_action *action)
         bc_set_lane(out, lane, (struct bc_lane){.base = content.number});
         team->has_learnt = true;
     }
+    /* The barriers that folding has lost may be those that order this load. */
+    team->has_failed |= out->unknown && team->plan->has_folded_pipeline && !team->plan->has_grown;
     action->member->worker.steps += bc_popcount(action->lanes) / 4;
     return bc_as_noise(domain, bc_freeze(domain, out));
 }

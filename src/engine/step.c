@@ -16,8 +16,8 @@ static struct bc_value *invariant_predicate(struct bc_domain *domain, const stru
     return predicate;
 }
 
-static struct bc_guard_result eval_predicate(struct bc_domain *domain, const struct bc_value *value,
-                                             bool inverted)
+BC_INLINE struct bc_guard_result eval_predicate(struct bc_domain *domain,
+                                                const struct bc_value *value, bool inverted)
 {
     struct bc_guard_result result = {0};
     if (value->is_noise && value->bits == 1)
@@ -186,7 +186,8 @@ void bc_step(struct bc_worker *worker, struct bc_path *path, const struct bc_ins
     struct bc_domain *domain = &worker->domain;
 
     const struct bc_guard_result result =
-        bc_eval_guard(worker, path, in->guard, in->flags & BC_UNLESS);
+        in->guard ? bc_eval_guard(worker, path, in->guard, in->flags & BC_UNLESS)
+                  : (struct bc_guard_result){.yes = path->mask};
     domain->active = result.yes | result.unknown;
     if (!domain->active)
         return;

@@ -69,6 +69,8 @@ static void add_member(struct run *run, uint32_t number, uint32_t anonymous_axes
 static void form_team(struct run *run, uint32_t anonymous_axes)
 {
     bc_cfg_init(&run->cfg, run->program, run->team.plan->followed);
+    if (run->team.plan->folds_pipelines)
+        run->team.plan->has_folded_pipeline |= bc_cfg_fold_pipelines(&run->cfg);
     run->team.plan->needs_new_slice = false;
     run->team.memory = bc_shared_memory_new(&run->cfg);
     for (uint32_t number = 0; number < run->team.size; number++)

@@ -22,7 +22,8 @@ struct bc_plan {
     uint32_t pages;
     uint64_t end_of_pages;
     GHashTable *unreliable; /* the barriers whose phases depend on the schedule */
-    bool loses_mbarriers;   /* some warp arrives at one that is not known */
+    bool folds_pipelines, has_folded_pipeline; /* which loses their barriers */
+    bool loses_mbarriers;                      /* some warp arrives at one that is not known */
     /* In the run at hand, which then proves nothing more about races and barriers. */
     bool has_grown, needs_new_slice;
 };
@@ -57,7 +58,7 @@ struct bc_team {
     struct bc_shared_memory *memory;
     GHashTable *barriers;
     bool has_learnt; /* some load or ticket was known */
-    bool has_failed; /* something happened that may have written anywhere */
+    bool has_failed; /* over the budget, say, or after something that may have written anywhere */
 };
 
 /* An instruction of the kind BC_COOPERATES or an access, as it is executed. */

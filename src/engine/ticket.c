@@ -4,68 +4,52 @@
 
 #include "base/array.h"
 
-struct counter {
-    uint64_t address;
-    uint64_t amount; /* that each draw adds */
-    uint64_t draws, drawers, highest;
-    uint64_t drawers_in_series, work; /* `work` counts the numbers before the queue is empty */
-    uint64_t draws_of_first, draws_of_last; /* of its drawers */
-    uint32_t first_block[BC_AXES];
-    uint32_t writes; /* since the last draw */
-    bool is_irregular;
-};
-
 /* A warp that has drawn from a counter. */
 struct drawer {
-    struct counter *counter;
+    struct bc_ticket_counter *counter;
     uint32_t member;
     uint64_t place, draws; /* among the counter's drawers; its own */
     uint64_t next_work, turns;
 };
 
-static GHashTable *new_counters(void)
-{
-    return g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-}
-
 void bc_tickets_init(struct bc_tickets *tickets)
 {
-    *tickets = (struct bc_tickets){.counters = new_counters(),
-                                   .pending = new_counters(),
-                                   .drawers = BC_ARRAY_OF(struct drawer)};
+    *tickets = (struct bc_tickets){.drawers = BC_ARRAY_OF(struct drawer)};
+    bc_ticket_counters_init(&tickets->counters);
 }
 
 void bc_tickets_clear(struct bc_tickets *tickets)
 {
-    g_hash_table_unref(tickets->counters);
-    g_hash_table_unref(tickets->pending);
+    bc_ticket_counters_clear(&tickets->counters);
     g_array_unref(tickets->drawers);
 }
 
-static struct counter *counter_at(struct bc_tickets *tickets, uint64_t address, bool creates)
+static bool has_drawer(const struct bc_tickets *tickets, const struct bc_ticket_counter *counter)
 {
-    struct counter *counter = g_hash_table_lookup(tickets->pending, &address);
-    const struct counter *kept = counter ? NULL : g_hash_table_lookup(tickets->counters, &address);
-    if (counter || (!kept && !creates))
-        return counter;
-    counter = g_new(struct counter, 1);
-    *counter = kept ? *kept : (struct counter){.address = address};
-    g_hash_table_add(tickets->pending, counter);
-    return counter;
+    BC_EACH (const struct drawer, drawer, tickets->drawers)
+        if (drawer->counter == counter)
+            return true;
+    return false;
 }
 
+/* After the last draw a counter may be reset, but only by the block that made it. */
 void bc_note_global_write(const struct bc_action *action, bool is_atomic)
 {
     struct bc_tickets *tickets = action->member->team->tickets;
     const uint64_t address =
         bc_action_operand(action, action->in->a)->lane[bc_lowest(action->lanes) & 63];
-    struct counter *counter =
-        tickets->order == BC_IN_SERIES ? counter_at(tickets, address, is_atomic) : NULL;
-    if (counter)
-        counter->writes++;
+    struct bc_ticket_counter *counter =
+        tickets->order == BC_IN_SERIES
+            ? bc_ticket_counter_at(&tickets->counters, address, is_atomic)
+            : NULL;
+    if (!counter)
+        return;
+    counter->writes++;
+    counter->is_written_by_others = counter->draws && !has_drawer(tickets, counter);
+    bc_keep_row_if_own(&tickets->counters, action);
 }
 
-static struct drawer *drawer_of(struct bc_tickets *tickets, struct counter *counter,
+static struct drawer *drawer_of(struct bc_tickets *tickets, struct bc_ticket_counter *counter,
                                 uint32_t member)
 {
     BC_EACH (struct drawer, drawer, tickets->drawers)
@@ -78,18 +62,20 @@ static struct drawer *drawer_of(struct bc_tickets *tickets, struct counter *coun
 }
 
 /* Blocks that each draw once get numbers in a row along one axis, which is returned. */
-static uint32_t keep_one_axis(struct bc_box *box, bool are_in_a_row)
+static uint32_t keep_one_axis(const struct bc_tickets *tickets, struct bc_box *box,
+                              bool are_in_a_row)
 {
-    uint32_t longest = 0;
+    uint32_t longest = bc_is_row_axis(&tickets->counters, 0) ? 1 : 0;
     for (uint32_t axis = 1; axis < BC_AXES; axis++)
-        longest = box->extent[axis] > box->extent[longest] ? axis : longest;
+        if (!bc_is_row_axis(&tickets->counters, axis) && box->extent[axis] > box->extent[longest])
+            longest = axis;
     for (uint32_t axis = 0; axis < BC_AXES; axis++)
-        if (axis != longest || !are_in_a_row)
+        if (!are_in_a_row || (axis != longest && !bc_is_row_axis(&tickets->counters, axis)))
             bc_box_shrink(box, axis, 1);
     return longest;
 }
 
-static void note_block(struct bc_tickets *tickets, struct counter *counter,
+static void note_block(struct bc_tickets *tickets, struct bc_ticket_counter *counter,
                        const uint32_t block[BC_AXES])
 {
     if (!counter->draws)
@@ -98,23 +84,25 @@ static void note_block(struct bc_tickets *tickets, struct counter *counter,
         tickets->shared_axes |= (uint32_t)(block[axis] != counter->first_block[axis]) << axis;
 }
 
+/* Deals differ also in how many numbers in a row go to one drawer. */
 static uint64_t owner_of(uint64_t number, uint32_t deal, uint64_t drawers)
 {
     const uint64_t mixer = UINT64_C(0x9e3779b97f4a7c15);
-    const uint64_t mixed = (number + ((uint64_t)deal << 32)) * mixer;
+    const uint64_t mixed = ((number >> (deal - 1) % 6) + ((uint64_t)deal << 32)) * mixer;
     return ((mixed ^ mixed >> 32) * mixer >> 32) % drawers;
 }
 
 static uint64_t next_dealt(struct drawer *drawer, uint32_t deal)
 {
-    const struct counter *counter = drawer->counter;
+    const struct bc_ticket_counter *counter = drawer->counter;
     while (drawer->next_work < counter->work)
         if (owner_of(drawer->next_work++, deal, counter->drawers_in_series) == drawer->place)
             return drawer->next_work - 1;
     return counter->work + ++drawer->turns * counter->drawers_in_series - 1 - drawer->place;
 }
 
-static uint64_t next_number(struct bc_tickets *tickets, struct counter *counter, uint32_t member)
+static uint64_t next_number(struct bc_tickets *tickets, struct bc_ticket_counter *counter,
+                            uint32_t member)
 {
     struct drawer *drawer = drawer_of(tickets, counter, member);
     const uint64_t number =
@@ -130,7 +118,7 @@ static uint64_t next_number(struct bc_tickets *tickets, struct counter *counter,
 }
 
 /* NULL unless one lane surely adds what all others add, to a counter that nothing else changes. */
-static struct counter *regular_counter(const struct bc_action *action)
+static struct bc_ticket_counter *regular_counter(const struct bc_action *action)
 {
     struct bc_tickets *tickets = action->member->team->tickets;
     const uint32_t lane = bc_lowest(action->lanes) & 63;
@@ -138,14 +126,16 @@ static struct counter *regular_counter(const struct bc_action *action)
     const struct bc_value *address = bc_action_operand(action, action->in->a);
     if (!tickets || address->unknown & action->lanes)
         return NULL;
-    const uint64_t *amount = is_single && bc_fixed_lanes(action, action->in->a)
-                                 ? bc_fixed_lanes(action, action->in->b)
-                                 : NULL;
-    struct counter *counter = counter_at(tickets, address->lane[lane], true);
+    if (is_single)
+        bc_find_row(&tickets->counters, action, address->lane[lane], !tickets->drawers->len);
+    const uint64_t *amount = is_single ? bc_fixed_lanes(action, action->in->b) : NULL;
+    struct bc_ticket_counter *counter =
+        bc_ticket_counter_at(&tickets->counters, address->lane[lane], true);
     counter->is_irregular |= !amount || bc_signed(amount[lane], action->in->bits) <= 0 ||
                              (counter->draws && counter->amount != amount[lane]) ||
                              counter->writes > 1;
     counter->writes = 0;
+    counter->is_written_by_others = false;
     counter->amount = amount ? amount[lane] : 0;
     return counter->is_irregular ? NULL : counter;
 }
@@ -156,17 +146,18 @@ struct bc_value *bc_draw_ticket(const struct bc_action *action)
     struct bc_tickets *tickets = team->tickets;
     struct bc_domain *domain = &action->member->worker.domain;
     const uint32_t bits = action->in->bits;
-    struct counter *counter = regular_counter(action);
+    struct bc_ticket_counter *counter = regular_counter(action);
+    if (!counter && tickets && tickets->counters.row_stride)
+        bc_box_shrink(&domain->box, tickets->counters.row_axis, 1);
     if (!counter)
         return bc_value_unknown(domain, bits, (struct bc_lane){.span = BC_UNBOUNDED}, false,
                                 action->in->index);
     bc_close_trips(action);
-    const uint32_t axis = keep_one_axis(&domain->box, !tickets->drawers->len && !counter->work);
+    const uint32_t axis =
+        keep_one_axis(tickets, &domain->box, !tickets->drawers->len && !counter->work);
     note_block(tickets, counter, domain->box.blocks.origin);
 
-    uint64_t start = 0;
-    tickets->assumes_start |=
-        !bc_read_image(action->member->worker.cfg->program, counter->address, bits / 8, &start);
+    const uint64_t start = bc_first_ticket(&tickets->counters, action, counter->address);
     const uint64_t number = next_number(tickets, counter, action->member->number);
     struct bc_value *ticket = bc_value_uniform(domain, bits, start + number * counter->amount);
     memset(ticket->stride, 0, sizeof ticket->stride);
@@ -177,11 +168,12 @@ struct bc_value *bc_draw_ticket(const struct bc_action *action)
 }
 
 /* The box's one draw was made by each of its blocks. */
-static void repeat_draw(struct bc_tickets *tickets, struct counter *counter,
+static void repeat_draw(struct bc_tickets *tickets, struct bc_ticket_counter *counter,
                         const struct bc_grid_range *blocks)
 {
     for (uint32_t axis = 0; axis < BC_AXES; axis++) {
-        const uint32_t others = blocks->extent[axis] - 1;
+        const uint32_t others =
+            bc_is_row_axis(&tickets->counters, axis) ? 0 : blocks->extent[axis] - 1;
         counter->draws += others;
         counter->drawers += others;
         counter->highest += tickets->order == BC_IN_SERIES ? others : 0;
@@ -190,25 +182,20 @@ static void repeat_draw(struct bc_tickets *tickets, struct counter *counter,
     }
 }
 
-static gboolean keep_counter(gpointer counter, gpointer unused G_GNUC_UNUSED, gpointer counters)
-{
-    g_hash_table_add(counters, counter);
-    return TRUE;
-}
-
 void bc_tickets_settle(struct bc_tickets *tickets, const struct bc_grid_range *blocks)
 {
-    if (blocks && tickets->drawers->len)
-        repeat_draw(tickets, g_array_index(tickets->drawers, struct drawer, 0).counter, blocks);
-    if (blocks)
-        g_hash_table_foreach_steal(tickets->pending, keep_counter, tickets->counters);
-    g_hash_table_remove_all(tickets->pending);
+    struct bc_ticket_counter *drawn =
+        blocks && tickets->drawers->len ? g_array_index(tickets->drawers, struct drawer, 0).counter
+                                        : NULL;
+    if (drawn)
+        repeat_draw(tickets, drawn, blocks);
+    bc_ticket_counters_settle(&tickets->counters, drawn, blocks);
     g_array_set_size(tickets->drawers, 0);
 }
 
 /* In series, the first block empties a work queue. Blocks that each draw several numbers whatever
  * they get can be dealt them in ways that our schedules say nothing about. */
-static bool is_no_queue(const struct counter *counter)
+static bool is_no_queue(const struct bc_ticket_counter *counter)
 {
     return counter->drawers > 1 && counter->draws_of_last > 1 &&
            counter->draws_of_last >= counter->draws_of_first;
@@ -216,22 +203,23 @@ static bool is_no_queue(const struct counter *counter)
 
 static gboolean is_faulty(gpointer key, gpointer unused G_GNUC_UNUSED, gpointer order)
 {
-    const struct counter *counter = key;
+    const struct bc_ticket_counter *counter = key;
     if (GPOINTER_TO_UINT(order) == BC_IN_SERIES ? is_no_queue(counter)
                                                 : counter->drawers != counter->drawers_in_series)
         return TRUE;
-    return counter->draws && (counter->is_irregular || counter->highest + 1 != counter->draws);
+    return counter->draws && (counter->is_irregular || counter->is_written_by_others ||
+                              counter->highest + 1 != counter->draws);
 }
 
 /* Nothing is proven of which single numbers meet in one block. */
 bool bc_tickets_are_valid(const struct bc_tickets *tickets)
 {
     return (tickets->were_drawn_again || !tickets->were_pooled) &&
-           !g_hash_table_find(tickets->counters, is_faulty, GUINT_TO_POINTER(tickets->order));
+           !g_hash_table_find(tickets->counters.kept, is_faulty, GUINT_TO_POINTER(tickets->order));
 }
 
 /* In series, the last drawer shows how many numbers it takes to see that the queue is empty. */
-static uint64_t work_of(const struct counter *counter)
+static uint64_t work_of(const struct bc_ticket_counter *counter)
 {
     const uint64_t in_vain = counter->drawers * counter->draws_of_last;
     return counter->drawers_in_series ? counter->work
@@ -240,18 +228,18 @@ static uint64_t work_of(const struct counter *counter)
 
 static void rewind_counter(gpointer key, gpointer value G_GNUC_UNUSED, gpointer data G_GNUC_UNUSED)
 {
-    struct counter *counter = key;
-    *counter = (struct counter){.address = counter->address,
-                                .drawers_in_series = counter->drawers,
-                                .work = work_of(counter),
-                                .is_irregular = counter->is_irregular};
+    struct bc_ticket_counter *counter = key;
+    *counter = (struct bc_ticket_counter){.address = counter->address,
+                                          .drawers_in_series = counter->drawers,
+                                          .work = work_of(counter),
+                                          .is_irregular = counter->is_irregular};
 }
 
 void bc_tickets_deal(struct bc_tickets *tickets)
 {
     tickets->deal++;
     tickets->order = BC_DEALT;
-    g_hash_table_foreach(tickets->counters, rewind_counter, NULL);
+    g_hash_table_foreach(tickets->counters.kept, rewind_counter, NULL);
 }
 
 uint32_t bc_anonymous_axes(const struct bc_tickets *tickets)

@@ -3,7 +3,7 @@
 #ifndef BC_ENGINE_TICKET_H
 #define BC_ENGINE_TICKET_H
 
-#include "engine/team.h"
+#include "engine/ticket_counter.h"
 
 enum bc_ticket_order {
     BC_IN_SERIES, /* each block runs to its end before the next starts */
@@ -13,13 +13,11 @@ enum bc_ticket_order {
 struct bc_tickets {
     enum bc_ticket_order order;
     uint32_t deal; /* seeds the order BC_DEALT */
-    GHashTable *counters;
-    GHashTable *pending;  /* copies of those that the box at hand has touched */
+    struct bc_ticket_counters counters;
     GArray *drawers;      /* in the box at hand */
     uint32_t shared_axes; /* along which blocks have drawn from one counter */
     bool were_drawn, were_drawn_again;
     bool were_pooled; /* a block has had several drawers */
-    bool assumes_start;
 };
 
 void bc_tickets_init(struct bc_tickets *tickets);

@@ -302,7 +302,6 @@ struct bc_lane bc_operate_on_lane(struct bc_domain *domain, const struct bc_inst
 struct bc_value *bc_operate_unknown(struct bc_domain *domain, const struct bc_instruction *in,
                                     struct bc_value *a, struct bc_value *b)
 {
-
     struct bc_value *out = bc_mutable_new(domain, bc_result_bits(in));
     struct bc_key keys[BC_MAX_LANES];
     out->reason = bc_either_reason(a, b);

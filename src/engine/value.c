@@ -83,8 +83,10 @@ void bc_regroup(struct bc_value *copy, const struct bc_key *keys)
 static void truncate_value(const struct bc_domain *domain, struct bc_value *copy, uint32_t bits)
 {
     copy->bits = bits;
-    for (size_t lane = 0; lane < domain->lanes; lane++)
-        copy->lane[lane] &= bc_ones(bits);
+    const uint64_t ones = bc_ones(bits);
+    const size_t lanes = domain->lanes;
+    for (size_t lane = 0; lane < lanes; lane++)
+        copy->lane[lane] &= ones;
     BC_EACH_BIT (lane, copy->unknown)
         bc_set_lane(copy, lane, bc_lane_of(copy, lane));
     BC_EACH_BIT (dim, domain->box.wide)
@@ -265,6 +267,8 @@ bool bc_same_unknown_offset(const struct bc_domain *domain, const struct bc_valu
 
 bool bc_is_uniform(const struct bc_domain *domain, const struct bc_value *value)
 {
+    if (value->is_constant)
+        return true;
     const struct bc_lane first = bc_lane_of(value, bc_lowest(domain->active) & 63);
 
     BC_EACH_BIT (lane, domain->active)

@@ -23,10 +23,11 @@ struct bc_param_dependence {
 struct bc_value {
     uint32_t references;
     uint32_t bits;
-    uint32_t dims;     /* a bit per stride that was not 0 when the value was made */
-    uint32_t reason;   /* why lanes are unknown */
-    bool is_noise;     /* see noise.h */
-    bool is_invariant; /* made of constants alone: see plain.c */
+    uint32_t dims;   /* a bit per stride that was not 0 when the value was made */
+    uint32_t reason; /* why lanes are unknown */
+    bool is_noise;   /* see noise.h */
+    bool is_constant;
+    bool is_invariant; /* the same object in every box of this warp: see worker.h */
     uint64_t unknown; /* the lanes with an addend; only their entries in `unknown_offset` are set */
     uint64_t epoch;
     struct bc_value *next_spare;
@@ -34,7 +35,7 @@ struct bc_value {
     const struct bc_instruction *deferred;
     struct bc_value *deferred_operand[3];
     uint32_t deferred_length;
-    _Alignas(32) uint64_t lane[BC_MAX_LANES];
+    _Alignas(64) uint64_t lane[BC_MAX_LANES];
     int64_t stride[BC_DIMS];
     struct bc_unknown_offset unknown_offset;
     struct bc_param_dependence dependence; /* set only if lanes are unknown */
@@ -67,7 +68,7 @@ void bc_drop_deferred(struct bc_domain *domain, struct bc_value *value);
 void bc_domain_clear(struct bc_domain *domain);
 
 /* A known value with no strides, whose lanes are still to be set. */
-static inline struct bc_value *bc_value_new(struct bc_domain *domain, uint32_t bits)
+BC_INLINE struct bc_value *bc_value_new(struct bc_domain *domain, uint32_t bits)
 {
     struct bc_value *value = domain->spare ? domain->spare : bc_value_allocate();
     domain->spare = value->next_spare;
@@ -75,7 +76,7 @@ static inline struct bc_value *bc_value_new(struct bc_domain *domain, uint32_t b
     value->bits = bits;
     value->dims = 0;
     value->unknown = 0;
-    value->is_noise = value->is_invariant = false;
+    value->is_noise = value->is_constant = value->is_invariant = false;
     return value;
 }
 
@@ -86,7 +87,7 @@ static inline struct bc_value *bc_retain(struct bc_value *value)
     return value;
 }
 
-static inline void bc_release(struct bc_domain *domain, struct bc_value *value)
+BC_INLINE void bc_release(struct bc_domain *domain, struct bc_value *value)
 {
     if (value && --value->references == 0) {
         if (value->deferred)

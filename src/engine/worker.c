@@ -10,7 +10,7 @@ static void make_constant(struct bc_worker *worker, bc_ref ref)
     if (ref > 0 || worker->scratch[ref])
         return;
     worker->scratch[ref] = bc_value_uniform(&worker->domain, 64, number);
-    worker->scratch[ref]->is_invariant = true;
+    worker->scratch[ref]->is_invariant = worker->scratch[ref]->is_constant = true;
 }
 
 static void make_constants(struct bc_worker *worker)
@@ -34,12 +34,24 @@ void bc_worker_init(struct bc_worker *worker, const struct bc_cfg *cfg,
         .last_carried = cfg->carried - 1,
         .scratch = g_new0(struct bc_value *, constants + cfg->registers) + constants,
         .joins = g_ptr_array_new(),
-
     };
     worker->undefined = bc_value_unknown(
         &worker->domain, 64, (struct bc_lane){.span = BC_UNBOUNDED}, false, BC_REASON_UNSET);
     bc_log_init(worker);
     make_constants(worker);
+}
+
+static size_t count_invariants(const struct bc_worker *worker)
+{
+    return (size_t)worker->cfg->length * BC_INVARIANTS_EACH;
+}
+
+void bc_forget_invariants(struct bc_worker *worker)
+{
+    for (size_t i = 0; worker->invariants && i < count_invariants(worker); i++)
+        bc_release(&worker->domain, worker->invariants[i].result);
+    g_clear_pointer(&worker->invariants, g_free);
+    worker->boxes = 0;
 }
 
 void bc_worker_clear(struct bc_worker *worker)
@@ -50,9 +62,6 @@ void bc_worker_clear(struct bc_worker *worker)
     for (struct bc_value **value = values; value < worker->scratch + cfg->registers; value++)
         bc_release(&worker->domain, *value);
     bc_release(&worker->domain, worker->undefined);
-    for (uint32_t i = 0; worker->invariants && i < cfg->length; i++)
-        bc_release(&worker->domain, worker->invariants[i].result);
-    g_free(worker->invariants);
     bc_forget_specials(worker);
     bc_domain_clear(&worker->domain);
     for (struct bc_path *path; (path = bc_pop_path(&worker->spare_paths));)
@@ -78,9 +87,10 @@ void bc_worker_start(struct bc_worker *worker, const struct bc_grid_range *block
 {
     const uint32_t *size = worker->launch->block;
     const uint32_t before = blocks->warp * worker->domain.lanes;
+
     bc_box_start(&worker->domain.box, blocks);
-    if (++worker->boxes == BOXES_TO_KEEP_INVARIANTS && !worker->member)
-        worker->invariants = g_new0(struct bc_invariant, worker->cfg->length);
+    if (++worker->boxes == BOXES_TO_KEEP_INVARIANTS)
+        worker->invariants = g_new0(struct bc_invariant, count_invariants(worker));
     worker->log_spilled = worker->counted_early = false;
     bc_start_warp(worker, bc_ones(MIN(size[0] * size[1] * size[2] - before, worker->domain.lanes)));
 }

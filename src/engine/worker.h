@@ -62,9 +62,11 @@ struct bc_totals {
     uint64_t time, issued, lanes_issued;
 };
 
-/* A result that need not be computed again while its operands are the same. */
+/* Much follows from the arguments and the thread's index alone, such as a divisor's reciprocal. A
+ * worker that runs one warp for many boxes keeps the first few such results of each instruction. */
+enum { BC_INVARIANTS_EACH = 4 };
 struct bc_invariant {
-    const struct bc_value *a, *b, *c;
+    const struct bc_value *operand[3];
     struct bc_value *result;
 };
 
@@ -84,8 +86,8 @@ struct bc_worker {
     struct bc_value *special[BC_SPECIAL_COUNT];
     uint32_t special_warp;
     struct bc_value *undefined;
-    struct bc_invariant *invariants; /* per instruction; NULL until many boxes have run */
-    uint64_t boxes;
+    struct bc_invariant *invariants; /* NULL until many boxes have run */
+    uint64_t boxes;                  /* since the warp changed */
 
     struct bc_path *spare_paths;
     struct bc_path *syncing; /* paths that wait at a BC_OP_SYNC */
@@ -142,6 +144,7 @@ struct bc_value *bc_unknown_of(struct bc_domain *domain, struct bc_value *const 
 struct bc_value *bc_mutable_unknown_of(struct bc_domain *domain, struct bc_value *const operand[3],
                                        uint32_t bits, uint32_t reason);
 void bc_forget_specials(struct bc_worker *worker);
+void bc_forget_invariants(struct bc_worker *worker);
 
 /* action.c, for a member of a team. */
 /* Does to the team what an access, a taint or a BC_COOPERATES instruction does in the active lanes.
@@ -236,8 +239,8 @@ static inline struct bc_value *bc_operand(const struct bc_worker *worker,
     return value ? value : worker->undefined;
 }
 
-static inline void bc_assign(struct bc_worker *worker, struct bc_path *path, bc_ref ref,
-                             struct bc_value *value)
+BC_INLINE void bc_assign(struct bc_worker *worker, struct bc_path *path, bc_ref ref,
+                         struct bc_value *value)
 {
     struct bc_value **slot = bc_slot(worker, path, ref);
     bc_release(&worker->domain, *slot);

@@ -70,16 +70,29 @@ static bool adapt(struct bc_instruction *in, const bool *followed)
     return writes;
 }
 
-static void mark_synchronising_loops(struct bc_cfg *cfg)
+/* Does it pass a value between warps, or set up a barrier? */
+static bool communicates(const struct bc_instruction *in)
+{
+    if (in->op == BC_OP_STORE || in->op == BC_OP_ACCUMULATE)
+        return in->b;
+    return bc_op_has(in->op, BC_COOPERATES) &&
+           (bc_op_has(in->op, BC_WRITES) || in->op == BC_OP_MBAR_INIT);
+}
+
+static void mark_cooperating_loops(struct bc_cfg *cfg)
 {
     for (const struct bc_basic_block *block = cfg->blocks; block < cfg->blocks + cfg->block_count;
          block++) {
         bool synchronises = false;
-        for (uint32_t i = block->first; i < block->first + block->count; i++)
+        bool passes_values = false;
+        for (uint32_t i = block->first; i < block->first + block->count; i++) {
             synchronises |= bc_op_has(cfg->code[i].op, BC_SYNCHRONISES);
-        for (uint32_t loop = block->loop; synchronises && loop != BC_NO_BLOCK;
-             loop = cfg->blocks[loop].outer)
-            cfg->blocks[loop].synchronises = true;
+            passes_values |= communicates(&cfg->code[i]);
+        }
+        for (uint32_t loop = block->loop; loop != BC_NO_BLOCK; loop = cfg->blocks[loop].outer) {
+            cfg->blocks[loop].synchronises |= synchronises;
+            cfg->blocks[loop].passes_values |= passes_values;
+        }
     }
 }
 
@@ -123,7 +136,7 @@ void bc_cfg_init(struct bc_cfg *cfg, const struct bc_program *program, const boo
     bc_cfg_analyse_graph(cfg);
     bc_cfg_slice(cfg);
     if (followed)
-        mark_synchronising_loops(cfg);
+        mark_cooperating_loops(cfg);
 }
 
 static bool needs(const struct bc_cfg *cfg, enum bc_op op)
@@ -143,6 +156,17 @@ bool bc_cfg_needs_other_warps(const struct bc_cfg *cfg)
 bool bc_cfg_needs_team(const struct bc_cfg *cfg)
 {
     return bc_cfg_needs_other_warps(cfg) || needs(cfg, BC_OP_TICKET);
+}
+
+bool bc_cfg_fold_pipelines(struct bc_cfg *cfg)
+{
+    bool has_pipeline = false;
+    for (struct bc_basic_block *block = cfg->blocks; block < cfg->blocks + cfg->block_count;
+         block++) {
+        has_pipeline |= block->synchronises && !block->passes_values;
+        block->synchronises &= block->passes_values;
+    }
+    return has_pipeline;
 }
 
 void bc_cfg_init_for_all_runs(struct bc_cfg *cfg, const struct bc_program *program)

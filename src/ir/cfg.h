@@ -21,8 +21,9 @@ struct bc_basic_block {
     uint32_t outer;          /* for a header, that of the enclosing loop */
     uint32_t post_dominator; /* only in unstructured programs */
     bool is_post_dominator;
-    bool synchronises; /* for a header: the loop holds an operation on a barrier */
-    uint64_t *live;    /* a bit per path register that is read before it is written */
+    /* For a header: the loop holds an operation on a barrier; a value goes between warps in it. */
+    bool synchronises, passes_values;
+    uint64_t *live; /* a bit per path register that is read before it is written */
 };
 
 struct bc_cfg {
@@ -41,6 +42,8 @@ struct bc_cfg {
 /* With no `followed` the graph is for warps that run alone. Otherwise it tells, per instruction of
  * the program, the accesses that are to be made and the stores whose values are to be computed. */
 void bc_cfg_init(struct bc_cfg *cfg, const struct bc_program *program, const bool *followed);
+/* Lets loops fold whose barriers order no value within them. Returns whether there are any. */
+bool bc_cfg_fold_pipelines(struct bc_cfg *cfg);
 /* The slice that holds all that any run of the engine may need. */
 void bc_cfg_init_for_all_runs(struct bc_cfg *cfg, const struct bc_program *program);
 /* In the graph for warps that run alone: is a value from another warp needed; or that or a ticket?

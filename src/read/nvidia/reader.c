@@ -135,7 +135,6 @@ static char *describe(struct bc_compiled *kernel, const struct bc_binary *binary
 static bool analyse_task(struct bc_job *job, const struct bc_binary *binary,
                          const struct task *task, bool is_alone, struct bankcheck_error *error)
 {
-
     bool done = true;
     for (guint i = 0; done && i < task->entries->len; i++) {
         struct bc_compiled kernel;
