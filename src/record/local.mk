@@ -11,7 +11,7 @@ libcore_la_SOURCES += \
 	src/driver/workers.h \
 	src/format/overview.c \
 	src/format/overview.h \
-	src/read/nvidia/device_code.c \
+	src/read/nvidia/device_code.c src/read/nvidia/device_code.h \
 	src/read/nvidia/replay.c \
 	src/read/nvidia/replay.h \
 	src/read/recorded.h \
