@@ -53,6 +53,7 @@ libcore_la_SOURCES += \
 	src/engine/engine.c \
 	src/engine/engine.h \
 	src/engine/flow.c \
+	src/engine/hammock.c \
 	src/engine/intrinsic.c \
 	src/engine/join.c \
 	src/engine/lanes.c \
@@ -131,6 +132,7 @@ libcore_la_SOURCES += \
 	src/ir/float.c \
 	src/ir/float.h \
 	src/ir/graph.c \
+	src/ir/hammocks.c \
 	src/ir/ir.c \
 	src/ir/ir.h \
 	src/ir/ops.c \

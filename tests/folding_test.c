@@ -9,6 +9,7 @@ struct generator {
     GString *text;
     int variables, depth, loops;
     bool reads_data;
+    bool has_many_guards; /* which the engine then runs each by itself */
 };
 
 static int pick(struct generator *g, int count) { return g_rand_int_range(g->random, 0, count); }
@@ -99,14 +100,32 @@ static void loop(struct generator *g)
     g->variables--;
 }
 
+static void memory_access(struct generator *g)
+{
+    expand(g,
+           ONE_OF(g, "p[@] = 0;\n", "p[@];\n", "s[@ & 1023];\n", "s[(unsigned)@ % 1000] = 0;\n",
+                  "w[@ & 127];\n", "d[@];\n", "c[@] = 0;\n", "s[tx + 33 * (@ & 7)];\n"),
+           g->has_many_guards ? 1 : 3);
+}
+
+static void guard(struct generator *g)
+{
+    expand(g, ONE_OF(g, "", "", "v0 += #; ", "d[g]; ", "v1 = by * # - v1; "), 1);
+    expand(g,
+           ONE_OF(g, "if (g + # < n) {\n", "if (@ > # * #) {\n", "if (bx % # == 1 && v0 < n) {\n",
+                  "{ int u = v0 + v1; if (u > m) p[u]; }\nif (by == 1) {\n"),
+           1);
+    memory_access(g);
+    if (!pick(g, 4))
+        guard(g);
+    expand(g, ONE_OF(g, "}\n", "}\n", "} else c[v0 + v1];\n"), 1);
+}
+
 static void statement(struct generator *g)
 {
     const int kind = pick(g, g->depth < 3 ? 12 : 7);
     if (kind < 5)
-        expand(g,
-               ONE_OF(g, "p[@] = 0;\n", "p[@];\n", "s[@ & 1023];\n", "s[(unsigned)@ % 1000] = 0;\n",
-                      "w[@ & 127];\n", "d[@];\n", "c[@] = 0;\n", "s[tx + 33 * (@ & 7)];\n"),
-               3);
+        memory_access(g);
     else if (kind == 5)
         expand(g, ONE_OF(g, "v0 = @;\n", "v1 += @;\n", "p += @;\n"), 2);
     else if (kind == 6)
@@ -140,7 +159,11 @@ static char *random_kernel(struct generator *g)
         "int tx = threadIdx.x, ty = threadIdx.y, bx = blockIdx.x, by = blockIdx.y;\n"
         "int g = bx * blockDim.x + tx, v0 = g, v1 = by;\n");
     g->variables = 2;
-    statements(g, 3 + pick(g, 3));
+    for (int i = 0; g->has_many_guards && i < 20; i++) {
+        guard(g);
+        statements(g, !pick(g, 8));
+    }
+    statements(g, g->has_many_guards ? 0 : 3 + pick(g, 3));
     return g_string_free(g_string_append(g->text, "p[v0 + v1]; }\n"), FALSE);
 }
 
@@ -186,7 +209,8 @@ static bool has_undefined_values(const json_t *result)
 START_TEST(folding_changes_nothing)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed((guint32)_i);
-    struct generator g = {.random = random, .reads_data = _i % 3 == 2};
+    struct generator g = {
+        .random = random, .reads_data = _i % 3 == 2, .has_many_guards = _i % 7 == 6};
     g_autofree char *kernel = random_kernel(&g);
     g_autofree char *target =
         g_strdup_printf("%s block=%s",

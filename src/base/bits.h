@@ -7,6 +7,9 @@
 
 enum { BC_MAX_LANES = 64 };
 
+/* 2^64 over the golden ratio. The top bits of a product with it make a good hash. */
+#define BC_MIXER UINT64_C(0x9e3779b97f4a7c15)
+
 __extension__ typedef __int128 bc_wide;
 
 /* Lane loops are written once and compiled for both plain x86-64 and AVX2. Only for static

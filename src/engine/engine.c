@@ -107,10 +107,7 @@ static gpointer work(gpointer data)
             g_cond_wait(&pool->changed, &pool->lock);
             continue;
         }
-        const struct bc_grid_range blocks =
-            g_array_index(pool->pending, struct bc_grid_range, pool->pending->len - 1);
-        g_array_set_size(pool->pending, pool->pending->len - 1);
-        run_blocks(pool, &worker, blocks);
+        run_blocks(pool, &worker, bc_pop_grid_range(pool->pending));
     }
     pool->outcome->steps += worker.steps;
     bc_counts_hand_over(pool->cfg.program, &worker.counts,

@@ -218,7 +218,15 @@ static void taint(struct bc_worker *worker, struct bc_path *path, const struct b
     note_leaving_all(path);
 }
 
-static void run_block(struct bc_worker *worker, struct bc_path *path)
+static void open_join(struct bc_worker *worker, struct bc_path *path, uint32_t id)
+{
+    const struct bc_hammock *hammock = &worker->cfg->blocks[path->block].hammock;
+    bc_join_open(worker, path, id);
+    if (hammock->end && hammock->join == id)
+        path->join[path->depth - 1]->ends_at = bc_time_after_hammock(worker, path);
+}
+
+void bc_run_block(struct bc_worker *worker, struct bc_path *path, uint32_t skipped)
 {
     const struct bc_basic_block *block = &worker->cfg->blocks[path->block];
     struct bc_totals *totals = &worker->totals;
@@ -231,8 +239,8 @@ static void run_block(struct bc_worker *worker, struct bc_path *path)
     worker->steps += block->count + 1;
     if (worker->member && !worker->cfg->program->structured)
         bc_note_convergence(worker, path);
-    const struct bc_instruction *in = &worker->cfg->code[block->first];
-    for (const struct bc_instruction *end = in + block->count; in < end; in++) {
+    const struct bc_instruction *end = &worker->cfg->code[block->first + block->count];
+    for (const struct bc_instruction *in = end - block->count + skipped; in < end; in++) {
         if (bc_op_has(in->op, BC_LANE_WISE) && (in = bc_run_plain(worker, path, in, end)) == end)
             break;
         if (!bc_op_has(in->op, BC_CONTROL)) {
@@ -240,7 +248,7 @@ static void run_block(struct bc_worker *worker, struct bc_path *path)
         } else if (in->op == BC_OP_FORK) {
             log_fork(worker, path, in);
         } else if (in->op == BC_OP_JOIN) {
-            bc_join_open(worker, path, in->index);
+            open_join(worker, path, in->index);
         } else if (in->op == BC_OP_TAINT) {
             taint(worker, path, in);
         } else {
@@ -259,12 +267,15 @@ static void run_ready(struct bc_worker *worker)
             worker->state = BC_STOPPED;
             worker->stopped_in = worker->frame->header;
         }
-        if (worker->state)
+        const struct bc_basic_block *block = &worker->cfg->blocks[path->block];
+        if (worker->state || (worker->hammock && bc_ends_hammock(worker, path)))
             bc_path_drop(worker, path);
-        else if (worker->cfg->blocks[path->block].loop == path->block)
+        else if (block->loop == path->block)
             bc_run_loop(worker, path);
+        else if (block->hammock.end)
+            bc_reach_hammock(worker, path);
         else
-            run_block(worker, path);
+            bc_run_block(worker, path, 0);
     }
 }
 
@@ -272,7 +283,7 @@ void bc_run_frame(struct bc_worker *worker, struct bc_loop_frame *frame, struct 
 {
     if (path) {
         frame->first_serial = worker->serial;
-        run_block(worker, path);
+        bc_run_block(worker, path, 0);
     }
     run_ready(worker);
     if (!worker->is_blocked)
@@ -292,6 +303,8 @@ void bc_start_warp(struct bc_worker *worker, uint64_t lanes)
     worker->outermost = (struct bc_loop_frame){
         .header = BC_NO_BLOCK, .first_serial = worker->serial, .ready = path};
     worker->frame = &worker->outermost;
+    if (worker->hammock)
+        bc_enter_hammock(worker, path);
 }
 
 bool bc_run_warp(struct bc_worker *worker)

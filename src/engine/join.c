@@ -102,6 +102,8 @@ static void release_waiting(struct bc_worker *worker, struct bc_join *join, bool
             scatter_all(path);
         bc_push_path(&released, path);
     }
+    if (join->ends_at)
+        worker->totals.time = join->ends_at;
     if (!join->holders) {
         g_ptr_array_remove_fast(worker->joins, join);
         g_free(join);

@@ -37,15 +37,6 @@ static bool is_carried(const struct loop *loop, uint32_t reg)
     return bc_is_live(&loop->worker->cfg->blocks[loop->frame.header], reg);
 }
 
-static void remember(struct loop *loop, const struct bc_path *path)
-{
-    loop->earlier->mask = path->mask;
-    loop->earlier->certainty = path->certainty;
-    for (uint32_t reg = 1; reg < loop->worker->cfg->carried; reg++)
-        if (is_carried(loop, reg))
-            bc_assign(loop->worker, loop->earlier, (bc_ref)reg, bc_retain(path->reg[reg]));
-}
-
 /* Runs one trip, or with no path the rest of one. Returns a path that came round, if any did. */
 static struct bc_path *run_trip(struct loop *loop, struct bc_path *path)
 {
@@ -151,7 +142,7 @@ static void open_dim(struct loop *loop, struct bc_path *path, const uint64_t *st
         moving->stride[dim] = (int64_t)step[reg];
         bc_assign(loop->worker, path, (bc_ref)reg, bc_freeze(domain, moving));
     }
-    remember(loop, path);
+    bc_state_save(loop->worker, loop->earlier, path);
 }
 
 static bool guess_holds(struct loop *loop, const struct bc_path *path, const uint64_t *step)
@@ -234,7 +225,7 @@ static struct bc_path *try_folding(struct loop *loop, struct bc_path *path, uint
         path = run_trips(loop, path, bc_bit(rounds_failed), &steady);
     if (!steady)
         return path;
-    remember(loop, path);
+    bc_state_save(loop->worker, loop->earlier, path);
     path = run_trips(loop, path, loop->period, &steady);
     if (!steady)
         return path;
@@ -289,7 +280,7 @@ static bool widen(struct loop *loop, struct bc_path *path)
 static void run_to_fixpoint(struct loop *loop, struct bc_path *path)
 {
     for (uint32_t stable_trips = 0; path && stable_trips < 2 && !loop->worker->state;) {
-        remember(loop, path);
+        bc_state_save(loop->worker, loop->earlier, path);
         path = run_trip(loop, path);
         if (path)
             stable_trips = widen(loop, path) ? stable_trips + 1 : 0;
@@ -324,19 +315,6 @@ struct loop_entry {
     struct bc_path *earlier;
 };
 
-static struct bc_path *new_memory(struct bc_worker *worker)
-{
-    struct bc_path *memory = bc_path_new(worker);
-    worker->paths--; /* a remembered state is no path that runs */
-    return memory;
-}
-
-static void drop_memory(struct bc_worker *worker, struct bc_path *memory)
-{
-    worker->paths++;
-    bc_path_drop(worker, memory);
-}
-
 static struct loop_entry *entry_at(struct bc_worker *worker, uint32_t header, uint64_t lanes)
 {
     GArray **entries = &worker->frame->entries;
@@ -345,7 +323,7 @@ static struct loop_entry *entry_at(struct bc_worker *worker, uint32_t header, ui
         if (entry->header == header && entry->lanes == lanes)
             return entry;
     const struct loop_entry entry = {
-        .header = header, .lanes = lanes, .earlier = new_memory(worker)};
+        .header = header, .lanes = lanes, .earlier = bc_state_new(worker)};
     g_array_append_val(*entries, entry);
     return &g_array_index(*entries, struct loop_entry, (*entries)->len - 1);
 }
@@ -355,7 +333,7 @@ void bc_forget_entries(struct bc_worker *worker, struct bc_loop_frame *frame)
     if (!frame->entries)
         return;
     BC_EACH (struct loop_entry, entry, frame->entries)
-        drop_memory(worker, entry->earlier);
+        bc_state_free(worker, entry->earlier);
     g_clear_pointer(&frame->entries, g_array_unref);
 }
 
@@ -378,7 +356,7 @@ static bool is_covered(struct bc_worker *worker, struct bc_path *path)
         .worker = worker, .frame = {.header = path->block}, .earlier = entry->earlier};
     if (++entry->count > FREE_ENTRIES)
         entry->stable = widen(&loop, path) ? entry->stable + 1 : 0;
-    remember(&loop, path);
+    bc_state_save(worker, entry->earlier, path);
     return entry->stable >= 2;
 }
 
@@ -388,7 +366,7 @@ static void end_loop(struct loop *loop)
     worker->frame = loop->outer;
     if (loop->widening)
         entry_at(worker, loop->frame.header, loop->lanes)->was_widened = true;
-    drop_memory(worker, loop->earlier);
+    bc_state_free(worker, loop->earlier);
     /* Leaving this loop is no exit from the enclosing one. */
     if (worker->exits == loop->exits)
         worker->unsure_exits = loop->unsure_exits;
@@ -423,7 +401,7 @@ void bc_run_loop(struct bc_worker *worker, struct bc_path *path)
                           .lanes = path->mask,
                           .exits = worker->exits,
                           .unsure_exits = worker->unsure_exits,
-                          .earlier = new_memory(worker),
+                          .earlier = bc_state_new(worker),
                           .period = 1,
                           .widening =
                               is_again && entry_at(worker, path->block, path->mask)->was_widened};

@@ -106,3 +106,26 @@ void bc_path_merge_unsure(struct bc_worker *worker, struct bc_path *path, struct
     if (!same_lanes)
         bc_mark_uncertain(&path->certainty, path->mask, path->certainty.reason);
 }
+
+struct bc_path *bc_state_new(struct bc_worker *worker)
+{
+    struct bc_path *state = bc_path_new(worker);
+    worker->paths--;
+    return state;
+}
+
+void bc_state_save(struct bc_worker *worker, struct bc_path *state, const struct bc_path *path)
+{
+    state->block = path->block;
+    state->mask = path->mask;
+    state->certainty = path->certainty;
+    for (uint32_t reg = 1; reg < worker->cfg->carried; reg++)
+        if (bc_is_live(&worker->cfg->blocks[path->block], reg))
+            bc_assign(worker, state, (bc_ref)reg, bc_retain(path->reg[reg]));
+}
+
+void bc_state_free(struct bc_worker *worker, struct bc_path *state)
+{
+    worker->paths++;
+    bc_path_drop(worker, state);
+}

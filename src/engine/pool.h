@@ -19,5 +19,6 @@ struct bc_grid_range bc_worker_carve(struct bc_worker *worker, const struct bc_g
 void bc_worker_enumerate(struct bc_worker *worker, const struct bc_grid_range *blocks);
 uint32_t bc_warps_of(const struct bc_launch *launch, uint32_t lanes);
 uint64_t bc_grid_range_volume(const struct bc_grid_range *blocks);
+struct bc_grid_range bc_pop_grid_range(GArray *stack);
 
 #endif

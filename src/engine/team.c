@@ -210,8 +210,7 @@ static void keep_first_block(struct run *run)
 static void run_box(struct run *run, uint32_t anonymous_axes)
 {
     struct bc_team *team = &run->team;
-    run->blocks = g_array_index(run->pending, struct bc_grid_range, run->pending->len - 1);
-    g_array_set_size(run->pending, run->pending->len - 1);
+    run->blocks = bc_pop_grid_range(run->pending);
     if (run->options->enumerate)
         keep_first_block(run);
     for (uint32_t attempts = 1; !team->has_failed && !attempt_box(run); attempts++) {

@@ -77,6 +77,13 @@ uint64_t bc_grid_range_volume(const struct bc_grid_range *blocks)
     return bc_multiply((uint64_t)blocks->extent[0] * blocks->extent[1], blocks->extent[2]);
 }
 
+struct bc_grid_range bc_pop_grid_range(GArray *stack)
+{
+    const struct bc_grid_range blocks = g_array_index(stack, struct bc_grid_range, stack->len - 1);
+    g_array_set_size(stack, stack->len - 1);
+    return blocks;
+}
+
 uint32_t bc_warps_of(const struct bc_launch *launch, uint32_t lanes)
 {
     return (uint32_t)bc_divide_up((uint64_t)launch->block[0] * launch->block[1] * launch->block[2],
@@ -89,6 +96,10 @@ void bc_worker_start(struct bc_worker *worker, const struct bc_grid_range *block
     const uint32_t before = blocks->warp * worker->domain.lanes;
 
     bc_box_start(&worker->domain.box, blocks);
+    if (worker->special_warp != blocks->warp)
+        bc_forget_specials(worker);
+    worker->special_warp = blocks->warp;
+    bc_end_postponed(worker, false);
     if (++worker->boxes == BOXES_TO_KEEP_INVARIANTS)
         worker->invariants = g_new0(struct bc_invariant, count_invariants(worker));
     worker->log_spilled = worker->counted_early = false;
@@ -139,6 +150,7 @@ uint64_t bc_worker_fold(struct bc_worker *worker, const struct bc_grid_range *bl
     run_once(worker, blocks);
     if (worker->log_spilled)
         run_second_pass(worker);
+    bc_end_postponed(worker, true);
     const uint64_t volume = bc_grid_range_volume(&worker->domain.box.blocks);
     GArray *cut_off = worker->domain.box.cut_off;
     for (guint i = 0; i < cut_off->len; i++) {

@@ -33,6 +33,7 @@ struct bc_join {
     bool scattered;
     uint32_t reason; /* why it is not sure that lanes left */
     struct bc_path *waiting;
+    uint64_t ends_at; /* the time at which its hammock is over, or 0 */
 };
 
 /* Lanes that execute together. After a branch on an unknown value, a lane is in the masks of two
@@ -107,6 +108,9 @@ struct bc_worker {
      * full log is simply counted, since the box is expected not to shrink again. */
     bool log_spilled, second_pass;
     bool counted_early; /* a full log was counted, which holds only if the box does not shrink */
+
+    GArray *postponed;                  /* the hammocks that this run has skipped, or NULL */
+    const struct bc_postponed *hammock; /* the one that is being run, or NULL for the program */
 
     uint64_t steps, next_check;
     bool (*check)(struct bc_worker *worker); /* every so many steps; false stops the run */
@@ -189,6 +193,10 @@ void bc_path_merge(struct bc_worker *worker, struct bc_path *path, struct bc_pat
 /* The same for paths of which either may be the one that runs. */
 void bc_path_merge_unsure(struct bc_worker *worker, struct bc_path *path, struct bc_path *other);
 bool bc_same_joins(const struct bc_path *a, const struct bc_path *b);
+/* A state is a path that does not run, and only keeps the lanes and live registers of one. */
+struct bc_path *bc_state_new(struct bc_worker *worker);
+void bc_state_save(struct bc_worker *worker, struct bc_path *state, const struct bc_path *path);
+void bc_state_free(struct bc_worker *worker, struct bc_path *state);
 
 /* join.c */
 
@@ -213,11 +221,25 @@ bool bc_wake_waiting(struct bc_worker *worker);
 /* flow.c */
 /* Hands a path that is about to enter its block to the current loop frame. */
 void bc_route(struct bc_worker *worker, struct bc_path *path);
+/* Runs the path's block, but for the first `skipped` instructions. */
+void bc_run_block(struct bc_worker *worker, struct bc_path *path, uint32_t skipped);
 /* Runs `path` from its block, if it is not NULL, and then all that the loop frame has ready. */
 void bc_run_frame(struct bc_worker *worker, struct bc_loop_frame *frame, struct bc_path *path);
 void bc_start_warp(struct bc_worker *worker, uint64_t lanes);
 /* Runs the warp until it ends, and then returns true, or until it is blocked. */
 bool bc_run_warp(struct bc_worker *worker);
+
+/* hammock.c */
+/* Takes a path that is at a hammock's first block. */
+void bc_reach_hammock(struct bc_worker *worker, struct bc_path *path);
+/* From now, at its join. It is the same whichever way lanes go, and whether or not it is skipped.
+ */
+uint64_t bc_time_after_hammock(const struct bc_worker *worker, const struct bc_path *path);
+/* These two are for the hammock that is being run. The first sets up a warp's new path. */
+void bc_enter_hammock(struct bc_worker *worker, struct bc_path *path);
+bool bc_ends_hammock(const struct bc_worker *worker, const struct bc_path *path);
+/* Runs the skipped hammocks over the box, or only forgets them. */
+void bc_end_postponed(struct bc_worker *worker, bool runs);
 
 /* loop.c: runs a path at a loop's header until its lanes have left the loop. */
 void bc_run_loop(struct bc_worker *worker, struct bc_path *path);

@@ -137,26 +137,26 @@ void bc_cfg_init(struct bc_cfg *cfg, const struct bc_program *program, const boo
     bc_cfg_slice(cfg);
     if (followed)
         mark_cooperating_loops(cfg);
+    else if (program->structured)
+        bc_cfg_find_hammocks(cfg);
 }
 
-static bool needs(const struct bc_cfg *cfg, enum bc_op op)
+/* Does the slice hold an unknown value that stands for one of these operations? */
+static bool needs(const struct bc_cfg *cfg, bool (*is_wanted)(enum bc_op op))
 {
     BC_EACH_SLICED (in, cfg)
         if (in->op == BC_OP_UNKNOWN &&
-            g_array_index(cfg->program->code, struct bc_instruction, in->origin).op == op)
+            is_wanted(g_array_index(cfg->program->code, struct bc_instruction, in->origin).op))
             return true;
     return false;
 }
 
-bool bc_cfg_needs_other_warps(const struct bc_cfg *cfg)
-{
-    return needs(cfg, BC_OP_LOAD) || needs(cfg, BC_OP_VOTES);
-}
+static bool reads_other_warps(enum bc_op op) { return op == BC_OP_LOAD || op == BC_OP_VOTES; }
+static bool takes_team(enum bc_op op) { return reads_other_warps(op) || op == BC_OP_TICKET; }
 
-bool bc_cfg_needs_team(const struct bc_cfg *cfg)
-{
-    return bc_cfg_needs_other_warps(cfg) || needs(cfg, BC_OP_TICKET);
-}
+bool bc_cfg_needs_other_warps(const struct bc_cfg *cfg) { return needs(cfg, reads_other_warps); }
+
+bool bc_cfg_needs_team(const struct bc_cfg *cfg) { return needs(cfg, takes_team); }
 
 bool bc_cfg_fold_pipelines(struct bc_cfg *cfg)
 {

@@ -1,6 +1,7 @@
 /* Drops what feeds no address and no branch, and packs the registers that remain. */
 #include <string.h>
 
+#include "base/array.h"
 #include "ir/cfg.h"
 
 enum { OPERANDS = 4 };
@@ -8,8 +9,9 @@ enum { OPERANDS = 4 };
 struct register_state {
     uint32_t bit;   /* in `live`; those that may cross blocks come first */
     uint32_t block; /* where it was first seen, plus 1 */
-    bool crosses;
-    uint32_t version; /* changes at each assignment */
+    bool crosses, is_carried;
+    uint32_t from, to; /* the blocks that need it lie in this range of their order, or `to` is 0 */
+    uint32_t version;  /* changes at each assignment */
     /* Its later reads are all under this guard (negated for BC_UNLESS), as of that version. */
     bc_ref only_under;
     uint32_t guard_version, scan;
@@ -21,8 +23,9 @@ struct slicer {
     struct bc_cfg *cfg;
     struct register_state *state;
     uint32_t registers;
-    size_t words;      /* of the bits that cross blocks */
-    uint64_t *live_in; /* `words` per block */
+    size_t words;                   /* of the bits that cross blocks */
+    uint64_t *live_in;              /* `words` per block */
+    struct register_state **of_bit; /* for those bits */
     uint64_t *live;
     uint32_t clock, scan;
     GArray *free_slots;
@@ -34,8 +37,19 @@ static bc_ref *operand(struct bc_instruction *in, size_t index)
     return operands[index];
 }
 
-static void note_occurrence(struct register_state *state, uint32_t block, bool overwrites)
+static void extend_range(struct register_state *state, uint32_t order)
 {
+    if (order == BC_NO_BLOCK)
+        return;
+    state->from = state->to ? MIN(state->from, order) : order;
+    state->to = MAX(state->to, order + 1);
+}
+
+static void note_occurrence(const struct slicer *slicer, bc_ref reg, uint32_t block,
+                            bool overwrites)
+{
+    struct register_state *state = &slicer->state[reg];
+    extend_range(state, slicer->cfg->blocks[block].order);
     if (!state->block)
         state->crosses = !overwrites;
     else if (state->block != block + 1)
@@ -51,9 +65,9 @@ static void number_registers(struct slicer *slicer)
             struct bc_instruction *in = &cfg->code[cfg->blocks[b].first + i];
             for (size_t k = 0; k < OPERANDS; k++)
                 if (*operand(in, k) > 0)
-                    note_occurrence(&slicer->state[*operand(in, k)], b, false);
+                    note_occurrence(slicer, *operand(in, k), b, false);
             if (in->to > 0)
-                note_occurrence(&slicer->state[in->to], b, !in->guard);
+                note_occurrence(slicer, in->to, b, !in->guard);
         }
     }
     uint32_t next = 0;
@@ -62,9 +76,14 @@ static void number_registers(struct slicer *slicer)
             slicer->state[reg].bit = next++;
     slicer->words = next / 64 + 1;
     next = (uint32_t)slicer->words * 64;
-    for (uint32_t reg = 1; reg < slicer->registers; reg++)
-        if (!slicer->state[reg].crosses)
-            slicer->state[reg].bit = next++;
+    slicer->of_bit = g_new(struct register_state *, next);
+    for (struct register_state *state = slicer->state + 1;
+         state < slicer->state + slicer->registers; state++) {
+        if (state->crosses)
+            slicer->of_bit[state->bit] = state;
+        else
+            state->bit = next++;
+    }
     slicer->live = g_new0(uint64_t, next / 64 + 1);
     slicer->live_in = g_new0(uint64_t, slicer->words * cfg->block_count);
 }
@@ -163,28 +182,55 @@ static void find_liveness(struct slicer *slicer)
     }
 }
 
-/* Gives a slot to each register that is live into some block, and records where. */
+#define EACH_LIVE_IN(state, slicer, block)                                                         \
+    for (size_t word_ = 0; word_ < (slicer)->words; word_++)                                       \
+        BC_EACH_BIT (bit_, (slicer)->live_in[(block) * (slicer)->words + word_])                   \
+            for (struct register_state * (state) = (slicer)->of_bit[word_ * 64 + bit_]; (state);   \
+                 (state) = NULL)
+
+static gint compare_starts(gconstpointer a, gconstpointer b)
+{
+    return BC_COMPARE((*(struct register_state *const *)a)->from,
+                      (*(struct register_state *const *)b)->from);
+}
+
+/* Gives a slot to each register that is live into some block. Those whose ranges of blocks do not
+ * overlap share one, since each fork and merge of paths takes a step per slot. */
 static void assign_carried(struct slicer *slicer)
 {
     struct bc_cfg *cfg = slicer->cfg;
-    g_autofree uint64_t *anywhere = g_new0(uint64_t, slicer->words);
-    g_autofree uint32_t *slot_of_bit = g_new0(uint32_t, slicer->words * 64);
-    for (size_t i = 0; i < slicer->words * cfg->block_count; i++)
-        anywhere[i % slicer->words] |= slicer->live_in[i];
+    g_autoptr(GPtrArray) carried = g_ptr_array_new();
+    for (size_t b = 0; b < cfg->block_count; b++) {
+        EACH_LIVE_IN (state, slicer, b) {
+            extend_range(state, cfg->blocks[b].order);
+            if (!state->is_carried)
+                g_ptr_array_add(carried, state);
+            state->is_carried = true;
+        }
+    }
+    g_ptr_array_sort(carried, compare_starts);
+    g_autofree uint32_t *taken_until = g_new0(uint32_t, carried->len + 1);
     cfg->carried = 1;
-    for (uint32_t reg = 1; reg < slicer->registers; reg++) {
-        struct register_state *state = &slicer->state[reg];
-        if (state->crosses && bc_has(anywhere[state->bit / 64], state->bit))
-            state->slot = (bc_ref)(slot_of_bit[state->bit] = cfg->carried++);
+    BC_EACH_POINTER (struct register_state, state, carried) {
+        uint32_t slot = 1;
+        while (taken_until[slot] > state->from)
+            slot++;
+        taken_until[slot] = state->to;
+        state->slot = (bc_ref)slot;
+        cfg->carried = MAX(cfg->carried, slot + 1);
     }
     cfg->registers = cfg->carried;
+}
+
+static void record_live_slots(const struct slicer *slicer)
+{
+    struct bc_cfg *cfg = slicer->cfg;
     const size_t words = cfg->carried / 64 + 1;
     cfg->live_bits = g_new0(uint64_t, words * cfg->block_count);
     for (size_t b = 0; b < cfg->block_count; b++) {
         uint64_t *live = cfg->blocks[b].live = &cfg->live_bits[b * words];
-        for (size_t word = 0; word < slicer->words; word++)
-            BC_EACH_BIT (bit, slicer->live_in[b * slicer->words + word])
-                live[slot_of_bit[word * 64 + bit] / 64] |= bc_bit(slot_of_bit[word * 64 + bit]);
+        EACH_LIVE_IN (state, slicer, b)
+            live[state->slot / 64] |= bc_bit((uint64_t)state->slot);
     }
 }
 
@@ -242,9 +288,11 @@ void bc_cfg_slice(struct bc_cfg *cfg)
     number_registers(&slicer);
     find_liveness(&slicer);
     assign_carried(&slicer);
+    record_live_slots(&slicer);
     for (uint32_t order = 0; order < cfg->reachable; order++)
         slice_block(&slicer, &cfg->blocks[cfg->by_order[order]]);
     g_free(slicer.state);
+    g_free(slicer.of_bit);
     g_free(slicer.live);
     g_free(slicer.live_in);
     g_array_unref(slicer.free_slots);
