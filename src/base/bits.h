@@ -25,6 +25,11 @@ __extension__ typedef __int128 bc_wide;
 #endif
 #define BC_INLINE static inline __attribute__((always_inline))
 
+/* Calls a BC_INLINE function with `lanes` as its last argument, so that its loops have a constant
+ * length for the usual warp. */
+#define BC_WITH_LANES(lanes, function, ...)                                                        \
+    ((lanes) == 32 ? function(__VA_ARGS__, 32) : function(__VA_ARGS__, lanes))
+
 /* Runs the next statement with `index` at each set bit of `mask`, lowest first. */
 #define BC_EACH_BIT(index, mask)                                                                   \
     for (uint64_t index##_rest = (mask), (index) = 0;                                              \

@@ -71,6 +71,12 @@ static void agree_on_strides(struct bc_domain *domain, const struct bc_choice *c
 static void choose_lanes(const struct bc_choice *choice, struct bc_value *const side[2],
                          struct bc_value *out)
 {
+    if (!(choice->lanes[0] & choice->lanes[1]) && !side[0]->unknown && !side[1]->unknown) {
+        for (size_t k = 0; k < 2; k++)
+            BC_EACH_BIT (lane, choice->lanes[k])
+                out->lane[lane] = side[k]->lane[lane];
+        return;
+    }
     struct bc_key keys[BC_MAX_LANES];
     BC_EACH_BIT (lane, choice->lanes[0] | choice->lanes[1]) {
         if (!bc_has(choice->lanes[0] & choice->lanes[1], lane)) {

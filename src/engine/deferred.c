@@ -104,13 +104,13 @@ void bc_replay_clear(struct bc_replay_steps *steps, struct bc_domain *domain)
 }
 
 BC_INLINE void move_to(const struct bc_value *value, const uint64_t point[BC_DIMS], size_t lanes,
-                       uint64_t *restrict out)
+                       bc_quad *out)
 {
     const uint64_t ones = bc_ones(value->bits);
     uint64_t offset = 0;
     BC_EACH_BIT (dim, value->dims)
         offset += (uint64_t)value->stride[dim] * point[dim];
-    BC_EACH_LANE out[i] = (value->lane[i] + offset) & ones;
+    BC_EACH_QUAD out[i] = (BC_QUADS(value)[i] + offset) & ones;
 }
 
 BC_INLINE void run_steps(struct bc_replay_steps *steps, const struct bc_domain *domain,
@@ -119,8 +119,8 @@ BC_INLINE void run_steps(struct bc_replay_steps *steps, const struct bc_domain *
     for (struct bc_replay_step *step = steps->step; step < steps->step + steps->count; step++) {
         const struct bc_instruction *in = step->source->deferred;
         if (!in)
-            move_to(step->source, point, lanes, step->result->lane);
-        else if (!bc_all_lanes(in, lanes, step->operand, step->result->lane))
+            move_to(step->source, point, lanes, BC_QUADS(step->result));
+        else if (!bc_all_lanes(in, step->operand, step->result, lanes))
             bc_operate_lanes(domain, in, step->operand, step->result, &(struct bc_undefined){0});
     }
 }
@@ -129,10 +129,7 @@ BC_VECTORISED static void replay_lanes(struct bc_replay_steps *steps,
                                        const struct bc_domain *domain,
                                        const uint64_t point[BC_DIMS])
 {
-    if (domain->lanes == 32)
-        run_steps(steps, domain, point, 32);
-    else
-        run_steps(steps, domain, point, domain->lanes);
+    BC_WITH_LANES(domain->lanes, run_steps, steps, domain, point);
 }
 
 const uint64_t *bc_replay_at(struct bc_replay_steps *steps, const struct bc_domain *domain,

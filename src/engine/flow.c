@@ -235,13 +235,14 @@ void bc_run_block(struct bc_worker *worker, struct bc_path *path, uint32_t skipp
     totals->issued = bc_add(totals->issued, block->issued);
     totals->lanes_issued =
         bc_add(totals->lanes_issued, (uint64_t)block->issued * bc_popcount(path->mask));
-    worker->counts.outcome->issued_unsure |= block->issued && path->certainty.unsure;
+    if (path->certainty.unsure && block->issued)
+        worker->counts.outcome->issued_unsure = true;
     worker->steps += block->count + 1;
     if (worker->member && !worker->cfg->program->structured)
         bc_note_convergence(worker, path);
     const struct bc_instruction *end = &worker->cfg->code[block->first + block->count];
     for (const struct bc_instruction *in = end - block->count + skipped; in < end; in++) {
-        if (bc_op_has(in->op, BC_LANE_WISE) && (in = bc_run_plain(worker, path, in, end)) == end)
+        if (bc_op_has(in->op, BC_WRITES) && (in = bc_run_plain(worker, path, in, end)) == end)
             break;
         if (!bc_op_has(in->op, BC_CONTROL)) {
             bc_step(worker, path, in);
@@ -318,7 +319,7 @@ bool bc_run_warp(struct bc_worker *worker)
     if (worker->is_blocked)
         return false;
     bc_forget_entries(worker, &worker->outermost);
-    assert(!worker->paths && !worker->joins->len);
+    assert(!worker->paths && !worker->joins);
     assert(worker->domain.box.dims == BC_AXES);
     return true;
 }

@@ -95,7 +95,7 @@ struct bc_value *bc_unknown_of(struct bc_domain *domain, struct bc_value *const 
         is_noise = is_noise || parts_all_lanes(domain, operand[k]);
     }
     if (is_noise)
-        return bc_noise(domain, bits, any, reason);
+        return bc_noise(domain, bits, reason);
 
     struct bc_value *out = bc_mutable_new(domain, bits);
     struct bc_key keys[BC_MAX_LANES];
@@ -266,6 +266,6 @@ struct bc_value *bc_eval_intrinsic(struct bc_worker *worker, const struct bc_pat
         if (in->a)
             return bc_unknown_of(domain, operand, in->bits, in->index);
         return in->flags & BC_UNIFORM ? bc_value_unknown(domain, in->bits, any, true, in->index)
-                                      : bc_noise(domain, in->bits, any, in->index);
+                                      : bc_noise(domain, in->bits, in->index);
     }
 }

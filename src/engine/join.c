@@ -51,13 +51,15 @@ void bc_join_open(struct bc_worker *worker, struct bc_path *path, uint32_t id)
         worker->state = BC_TOO_DEEP;
         return;
     }
-    struct bc_join *join = g_new(struct bc_join, 1);
-    *join = (struct bc_join){.id = id,
+    struct bc_join *join = worker->spare_joins ? worker->spare_joins : g_new0(struct bc_join, 1);
+    worker->spare_joins = join->next;
+    *join = (struct bc_join){.next = worker->joins,
+                             .id = id,
                              .holders = 1,
                              .serial = ++worker->serial,
                              .members = path->mask,
                              .at_opening = path->certainty};
-    g_ptr_array_add(worker->joins, join);
+    worker->joins = join;
     path->join[path->depth++] = join;
 }
 
@@ -90,6 +92,16 @@ static void restore_certainty(const struct bc_join *join, struct bc_path *path)
     path->certainty.maybe &= path->mask;
 }
 
+static void close_join(struct bc_worker *worker, struct bc_join *join)
+{
+    struct bc_join **link = &worker->joins;
+    while (*link != join)
+        link = &(*link)->next;
+    *link = join->next;
+    join->next = worker->spare_joins;
+    worker->spare_joins = join;
+}
+
 static void release_waiting(struct bc_worker *worker, struct bc_join *join, bool restores)
 {
     struct bc_path *released = NULL;
@@ -104,10 +116,8 @@ static void release_waiting(struct bc_worker *worker, struct bc_join *join, bool
     }
     if (join->ends_at)
         worker->totals.time = join->ends_at;
-    if (!join->holders) {
-        g_ptr_array_remove_fast(worker->joins, join);
-        g_free(join);
-    }
+    if (!join->holders)
+        close_join(worker, join);
     for (struct bc_path *path; (path = bc_pop_path(&released));)
         bc_route(worker, path);
 }
@@ -172,12 +182,9 @@ bool bc_wake_waiting(struct bc_worker *worker)
         return true;
     }
     /* Paths wait for each other at different joins: the newest yields. */
-    struct bc_join *newest = NULL;
-    for (guint i = 0; i < worker->joins->len; i++) {
-        struct bc_join *join = worker->joins->pdata[i];
-        if (join->waiting && (!newest || join->serial > newest->serial))
-            newest = join;
-    }
+    struct bc_join *newest = worker->joins;
+    while (newest && !newest->waiting)
+        newest = newest->next;
     if (newest)
         release_waiting(worker, newest, false);
     return newest != NULL;

@@ -257,15 +257,14 @@ static void count_points(struct bc_worker *worker, const struct entry *entry,
 static void add_fingerprint(struct bc_worker *worker, const struct bc_event *event,
                             const struct entry *entry)
 {
-    const uint64_t mixer = UINT64_C(0x9e3779b97f4a7c15);
     const bool has_address =
         bc_tally_site(worker->counts.tally, event->index)->kind.space == BC_GLOBAL;
     const uint64_t origin = event->address->lane[bc_lowest(event->mask) & 63];
     const uint64_t scale = has_address ? 1 : 0;
-    uint64_t middle = 2 * (event->mask * mixer + scale * origin);
+    uint64_t middle = 2 * (event->mask * BC_MIXER + scale * origin);
     uint64_t spread = 0;
-    BC_EACH_BIT (lane, event->mask)
-        middle = middle + 2 * (event->address->lane[lane] - origin) * scale * (mixer >> lane | 1);
+    BC_EACH_BIT (lane, has_address ? event->mask : 0)
+        middle += 2 * (event->address->lane[lane] - origin) * (BC_MIXER >> lane | 1);
     BC_EACH_BIT (dim, entry ? entry->dims : 0) {
         const uint64_t stride = scale * stride_of(event->address, (uint32_t)dim);
         middle += stride * (entry->extent[dim] - 1);
@@ -275,14 +274,9 @@ static void add_fingerprint(struct bc_worker *worker, const struct bc_event *eve
         (entry ? weight_of(entry) : 1) * (3 * middle * middle + spread);
 }
 
-/* `entry` is NULL for an event that happens once. */
-static void count_event(struct bc_worker *worker, const struct bc_event *event, uint64_t time,
-                        const struct entry *entry)
+static void count_request(struct bc_worker *worker, const struct bc_event *event, uint64_t time,
+                          const struct entry *entry)
 {
-    if (!event->address) {
-        count_branch(worker, event, entry ? weight_of(entry) : 1);
-        return;
-    }
     if (worker->member)
         add_fingerprint(worker, event, entry);
     struct bc_unknown_offset unknown_offset;
@@ -298,6 +292,16 @@ static void count_event(struct bc_worker *worker, const struct bc_event *event, 
     }
     context.weight = entry ? weight_of(entry) : 1;
     bc_tally_add(worker->counts.tally, event->index, &request, &context);
+}
+
+/* `entry` is NULL for an event that happens once. */
+BC_INLINE void count_event(struct bc_worker *worker, const struct bc_event *event, uint64_t time,
+                           const struct entry *entry)
+{
+    if (event->address)
+        count_request(worker, event, time, entry);
+    else
+        count_branch(worker, event, entry ? weight_of(entry) : 1);
 }
 
 static void release_event(struct bc_worker *worker, const struct bc_event *event)

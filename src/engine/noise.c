@@ -5,24 +5,30 @@ static bool same_lane(struct bc_lane a, struct bc_lane b)
     return a.base == b.base && a.span == b.span && a.align == b.align;
 }
 
-struct bc_value *bc_noise(struct bc_domain *domain, uint32_t bits, struct bc_lane each,
-                          uint32_t reason)
+/* It is a known number if `each` has no span. */
+BC_INLINE struct bc_value *noise_of(struct bc_domain *domain, uint32_t bits, struct bc_lane each,
+                                    uint32_t reason)
 {
-    const uint64_t mixer = UINT64_C(0x9e3779b97f4a7c15);
     each.base &= bc_ones(bits);
     if (!each.span || each.align >= bits)
         return bc_value_uniform(domain, bits, each.base);
     if ((each.span | bc_ones(each.align)) >= bc_ones(bits))
         each.span = BC_UNBOUNDED;
-    const uint64_t hash = ((each.base * mixer + each.span) * mixer + bits + (reason << 8)) * mixer;
-    struct bc_value **kept = &domain->noise[(hash >> 32) % BC_KEPT_NOISES];
-    if (!*kept || (*kept)->bits != bits || (*kept)->reason != reason ||
-        !same_lane(bc_lane_of(*kept, 0), each)) {
-        bc_release(domain, *kept);
-        *kept = bc_value_unknown(domain, bits, each, false, reason);
-        (*kept)->is_noise = true;
+    const uint64_t kind = (uint64_t)reason << 16 | bits << 8 | each.align;
+    const uint64_t hash = (each.base * 3 + each.span * 5 + kind) * BC_MIXER;
+    struct bc_kept_noise *kept = &domain->noise[(hash >> 48) % BC_KEPT_NOISES];
+    if (kept->kind != kind || kept->base != each.base || kept->span != each.span) {
+        bc_release(domain, kept->value);
+        *kept = (struct bc_kept_noise){each.base, each.span, kind,
+                                       bc_value_unknown(domain, bits, each, false, reason)};
+        kept->value->is_noise = true;
     }
-    return bc_retain(*kept);
+    return bc_retain(kept->value);
+}
+
+struct bc_value *bc_noise(struct bc_domain *domain, uint32_t bits, uint32_t reason)
+{
+    return noise_of(domain, bits, (struct bc_lane){.span = BC_UNBOUNDED}, reason);
 }
 
 struct bc_value *bc_as_noise(struct bc_domain *domain, struct bc_value *value)
@@ -38,7 +44,7 @@ struct bc_value *bc_as_noise(struct bc_domain *domain, struct bc_value *value)
             return value;
         groups |= bc_bit(each.group % 64);
     }
-    struct bc_value *noise = bc_noise(domain, value->bits, first, value->reason);
+    struct bc_value *noise = noise_of(domain, value->bits, first, value->reason);
     bc_release(domain, value);
     return noise;
 }
@@ -67,15 +73,14 @@ struct bc_value *bc_operate_noise(struct bc_domain *domain, const struct bc_inst
         return NULL;
     const uint32_t reason = MAX(reason_of(domain, operand[0]), reason_of(domain, operand[1]));
     if (in->op == BC_OP_APPLY)
-        return bc_noise(domain, in->bits, (struct bc_lane){.span = BC_UNBOUNDED},
-                        MAX(reason, reason_of(domain, operand[2])));
+        return bc_noise(domain, in->bits, MAX(reason, reason_of(domain, operand[2])));
     const uint32_t bits = in->op == BC_OP_PAIR ? 32 : in->bits;
     struct bc_lane a;
     struct bc_lane b;
     if (!in->b || in->c || !get_lane(domain, operand[0], bits, &a) ||
         !get_lane(domain, operand[1], bits, &b))
         return NULL;
-    return bc_noise(domain, bc_result_bits(in), bc_operate_on_lane(domain, in, a, b), reason);
+    return noise_of(domain, bc_result_bits(in), bc_operate_on_lane(domain, in, a, b), reason);
 }
 
 struct bc_value *bc_choose_noise(struct bc_domain *domain, const struct bc_choice *choice,
@@ -95,6 +100,6 @@ struct bc_value *bc_choose_noise(struct bc_domain *domain, const struct bc_choic
     domain->active = active;
     if (!are_alike)
         return NULL;
-    return bc_noise(domain, bits, bc_hull(side[0], side[1], bits, choice->widens),
+    return noise_of(domain, bits, bc_hull(side[0], side[1], bits, choice->widens),
                     side[0].span || side[1].span ? reason : choice->reason);
 }

@@ -6,9 +6,8 @@
 
 #include "engine/operate.h"
 
-/* A new reference. It is a known number if `each` has no span. */
-struct bc_value *bc_noise(struct bc_domain *domain, uint32_t bits, struct bc_lane each,
-                          uint32_t reason);
+/* A new reference to noise that may be any number. */
+struct bc_value *bc_noise(struct bc_domain *domain, uint32_t bits, uint32_t reason);
 /* Takes a value, and returns it or the noise that it amounts to in the active lanes. */
 struct bc_value *bc_as_noise(struct bc_domain *domain, struct bc_value *value);
 /* The result if one operand is noise and no other differs between lanes in a known way; else NULL.

@@ -49,6 +49,9 @@ static struct bc_value *select_value(struct bc_domain *domain, struct bc_value *
                                      struct bc_guard_result result, struct bc_value *yes,
                                      struct bc_value *no, uint32_t bits)
 {
+    struct bc_value *only = result.yes == domain->active ? yes : result.yes ? NULL : no;
+    if (only && !result.unknown && only->bits == bits && !only->dims)
+        return bc_retain(only);
     const struct bc_choice choice = {
         .value = {yes, no},
         .lanes = {result.yes | result.unknown, domain->active & ~result.yes},

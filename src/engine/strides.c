@@ -53,16 +53,14 @@ static bool fits_narrow(const struct bc_domain *domain, const struct bc_value *a
 {
     if (a->bits != 32 || b->bits != 32 || ABS(times_a) > INT32_MAX || ABS(times_b) > INT32_MAX)
         return false;
-    int64_t least = INT32_MAX;
-    int64_t most = INT32_MIN;
-    BC_EACH_BIT (lane, domain->active) {
-        const int64_t x =
-            (int32_t)a->lane[lane] * (int64_t)times_a + (int32_t)b->lane[lane] * (int64_t)times_b;
-        least = MIN(least, x);
-        most = MAX(most, x);
-    }
-    *slack = (struct bc_slack){(uint64_t)(least - INT32_MIN), (uint64_t)(INT32_MAX - most)};
-    return least >= INT32_MIN && most <= INT32_MAX;
+    int64_t sum[BC_MAX_LANES];
+    for (size_t lane = 0, lanes = domain->lanes; lane < lanes; lane++)
+        sum[lane] = (int64_t)(int32_t)a->lane[lane] * (int32_t)times_a +
+                    (int64_t)(int32_t)b->lane[lane] * (int32_t)times_b;
+    const struct bc_extremes found = bc_extremes_of(domain, sum);
+    *slack =
+        (struct bc_slack){(uint64_t)(found.least - INT32_MIN), (uint64_t)(INT32_MAX - found.most)};
+    return found.least >= INT32_MIN && found.most <= INT32_MAX;
 }
 
 /* Keeps each lane on its side of the limits of the type, so that it overflows always or never. */
@@ -113,10 +111,25 @@ static void multiply(struct bc_domain *domain, const struct bc_instruction *in,
         linear(domain, in, other, bc_signed(first_lane(domain, factor), in->bits), factor, 0, out);
 }
 
+/* How far the lanes are from the next multiples of a power of two. */
+static struct bc_slack slack_in_low_bits(const struct bc_domain *domain, const struct bc_value *a,
+                                         uint64_t power)
+{
+    int64_t low[BC_MAX_LANES];
+    for (size_t lane = 0, lanes = domain->lanes; lane < lanes; lane++)
+        low[lane] = (int64_t)(a->lane[lane] & (power - 1));
+    const struct bc_extremes found = bc_extremes_of(domain, low);
+    return (struct bc_slack){(uint64_t)found.least, power - 1 - (uint64_t)found.most};
+}
+
 /* The strides of a / divisor. Negative numbers are rounded down, or with `truncates` up. */
 static void quotient(struct bc_domain *domain, const struct bc_value *a, bool is_signed,
                      bool truncates, uint64_t divisor, int64_t *out)
 {
+    if (!truncates && bc_is_power_of_two(divisor)) {
+        bc_box_divide(&domain->box, a->stride, divisor, slack_in_low_bits(domain, a, divisor), out);
+        return;
+    }
     struct bc_slack slack = BC_ANY_SLACK;
     struct bc_slack sign_slack = BC_ANY_SLACK;
     BC_EACH_BIT (lane, domain->active) {
@@ -250,6 +263,23 @@ static void keep_equality(struct bc_domain *domain, const struct bc_value *a,
     bc_box_confine(&domain->box, stride, slack);
 }
 
+/* Is a < b in all lanes or in none, as is usual? If so, sets the slack of a - b. For 32 bits at
+ * most. */
+static bool agree_on_order(const struct bc_domain *domain, const struct bc_value *a,
+                           const struct bc_value *b, bool is_signed, struct bc_slack *slack)
+{
+    const uint64_t flip = is_signed ? bc_bit(a->bits - 1) : 0;
+    int64_t apart[BC_MAX_LANES];
+    for (size_t lane = 0, lanes = domain->lanes; lane < lanes; lane++)
+        apart[lane] = (int64_t)((a->lane[lane] ^ flip) - (b->lane[lane] ^ flip));
+    const struct bc_extremes found = bc_extremes_of(domain, apart);
+    if (found.most < 0)
+        slack->up = (uint64_t)(-found.most - 1);
+    else if (found.least >= 0)
+        slack->down = (uint64_t)found.least;
+    return found.most < 0 || found.least >= 0;
+}
+
 /* Keeps a < b as it is at the origin, and returns the lanes where it holds. */
 static uint64_t keep_order(struct bc_domain *domain, const struct bc_value *a,
                            const struct bc_value *b, bool is_signed)
@@ -260,6 +290,10 @@ static uint64_t keep_order(struct bc_domain *domain, const struct bc_value *a,
     bc_keep_in_type(domain, a, is_signed);
     bc_keep_in_type(domain, b, is_signed);
     combine_exactly(domain, stride, a->stride, 1, b->stride, -1);
+    if (a->bits <= 32 && agree_on_order(domain, a, b, is_signed, &slack)) {
+        bc_box_confine(&domain->box, stride, slack);
+        return slack.down == UINT64_MAX ? domain->active : 0;
+    }
     BC_EACH_BIT (lane, domain->active) {
         const bc_wide apart = number_at(a, lane, is_signed) - number_at(b, lane, is_signed);
         less |= (uint64_t)(apart < 0) << lane;

@@ -87,9 +87,8 @@ static void note_block(struct bc_tickets *tickets, struct bc_ticket_counter *cou
 /* Deals differ also in how many numbers in a row go to one drawer. */
 static uint64_t owner_of(uint64_t number, uint32_t deal, uint64_t drawers)
 {
-    const uint64_t mixer = UINT64_C(0x9e3779b97f4a7c15);
-    const uint64_t mixed = ((number >> (deal - 1) % 6) + ((uint64_t)deal << 32)) * mixer;
-    return ((mixed ^ mixed >> 32) * mixer >> 32) % drawers;
+    const uint64_t mixed = ((number >> (deal - 1) % 6) + ((uint64_t)deal << 32)) * BC_MIXER;
+    return ((mixed ^ mixed >> 32) * BC_MIXER >> 32) % drawers;
 }
 
 static uint64_t next_dealt(struct drawer *drawer, uint32_t deal)

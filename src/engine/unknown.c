@@ -1,8 +1,6 @@
 /* Arithmetic on partly known lanes: their low bits, their range, and which share an addend. */
 #include "engine/operate.h"
 
-#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
-
 /* One lane's operation. Unless a rule knows better, lanes share the result's addend only if they
  * have the same operands. */
 struct operation {
@@ -138,7 +136,7 @@ static struct bc_lane bitwise(struct operation *op, enum bc_op code)
     /* Lanes share the new addend if the same bits are open, and their bases agree wherever that can
      * affect those bits. The key has 40 bits left for `open`, so it takes a hash of it. */
     key_on(op, bits_affecting(a, open), bits_affecting(b, open));
-    op->key->part[0] |= (open * GOLDEN_RATIO) << 24;
+    op->key->part[0] |= (open * BC_MIXER) << 24;
     return (struct bc_lane){ones, open, bc_lowest(open), 0};
 }
 

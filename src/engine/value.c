@@ -18,7 +18,7 @@ void bc_drop_deferred(struct bc_domain *domain, struct bc_value *value)
 void bc_domain_clear(struct bc_domain *domain)
 {
     for (size_t i = 0; i < BC_KEPT_NOISES; i++)
-        bc_release(domain, domain->noise[i]);
+        bc_release(domain, domain->noise[i].value);
     while (domain->spare) {
         struct bc_value *value = domain->spare;
         domain->spare = value->next_spare;
@@ -42,9 +42,16 @@ struct bc_value *bc_value_unknown(struct bc_domain *domain, uint32_t bits, struc
     value->reason = reason;
     value->dependence = (struct bc_param_dependence){.reason = reason,
                                                      .scale = shared && each.span == BC_UNBOUNDED};
-    for (uint32_t lane = 0; lane < domain->lanes; lane++) {
-        bc_set_lane(value, lane, each);
-        value->unknown_offset.group[lane] = (uint8_t)(shared ? 1 : lane + 1);
+    struct bc_unknown_offset *offset = &value->unknown_offset;
+    bc_set_lane(value, 0, each);
+    value->unknown = value->unknown ? bc_ones(domain->lanes) : 0;
+    const uint64_t base = value->lane[0];
+    const uint64_t span = offset->span[0];
+    memset(offset->align, offset->align[0], sizeof offset->align);
+    for (size_t lane = 0, lanes = domain->lanes; lane < lanes; lane++) {
+        value->lane[lane] = base;
+        offset->span[lane] = span;
+        offset->group[lane] = (uint8_t)(shared ? 1 : lane + 1);
     }
     return value;
 }
@@ -65,12 +72,12 @@ static bool same_key(const struct bc_key *a, const struct bc_key *b)
 
 void bc_regroup(struct bc_value *copy, const struct bc_key *keys)
 {
-    const uint64_t mixer = UINT64_C(0x9e3779b97f4a7c15);
     uint8_t leader[UINT8_MAX + 1] = {0}; /* a hash table of each group's first lane, plus 1 */
     uint8_t groups = 0;
     BC_EACH_BIT (lane, copy->unknown) {
         const uint64_t *part = keys[lane].part;
-        uint8_t slot = (uint8_t)(((part[2] * mixer + part[1]) * mixer + part[0]) * mixer >> 56);
+        uint8_t slot =
+            (uint8_t)(((part[2] * BC_MIXER + part[1]) * BC_MIXER + part[0]) * BC_MIXER >> 56);
         while (leader[slot] && !same_key(&keys[leader[slot] - 1], &keys[lane]))
             slot++;
         uint8_t *group = copy->unknown_offset.group;
@@ -109,7 +116,10 @@ struct bc_value *bc_mutable_copy(struct bc_domain *domain, const struct bc_value
     }
     copy->unknown = value->unknown & domain->active;
     if (copy->unknown) {
-        copy->unknown_offset = value->unknown_offset;
+        struct bc_unknown_offset *offset = &copy->unknown_offset;
+        memcpy(offset->span, value->unknown_offset.span, domain->lanes * sizeof *offset->span);
+        memcpy(offset->align, value->unknown_offset.align, sizeof offset->align);
+        memcpy(offset->group, value->unknown_offset.group, sizeof offset->group);
         copy->reason = value->reason;
         copy->dependence = value->dependence;
     }
@@ -148,12 +158,29 @@ static bool wraps(struct bc_lane lane, uint32_t bits, bool is_signed)
            lane.span == BC_UNBOUNDED;
 }
 
+/* How far the active lanes of a known value are from the limits of its type. */
+static struct bc_slack slack_in_type(const struct bc_domain *domain, const struct bc_value *copy,
+                                     uint64_t flip)
+{
+    const uint64_t top = bc_bit(63);
+    int64_t ordered[BC_MAX_LANES];
+    for (size_t lane = 0, lanes = domain->lanes; lane < lanes; lane++)
+        ordered[lane] = (int64_t)(copy->lane[lane] ^ flip ^ top);
+    const struct bc_extremes found = bc_extremes_of(domain, ordered);
+    return (struct bc_slack){(uint64_t)found.least ^ top,
+                             bc_ones(copy->bits) - ((uint64_t)found.most ^ top)};
+}
+
 void bc_keep_in_type(struct bc_domain *domain, const struct bc_value *copy, bool is_signed)
 {
-    if (!bc_has_strides(domain, copy))
+    if (!bc_has_strides(domain, copy) || !domain->active)
         return;
     /* With the sign bit flipped, signed numbers compare as unsigned ones. */
     const uint64_t flip = is_signed ? bc_bit(copy->bits - 1) : 0;
+    if (!copy->unknown) {
+        bc_box_confine(&domain->box, copy->stride, slack_in_type(domain, copy, flip));
+        return;
+    }
     uint64_t low = UINT64_MAX;
     uint64_t high = 0;
     BC_EACH_BIT (lane, domain->active) {
@@ -217,7 +244,10 @@ void bc_extend(struct bc_domain *domain, struct bc_value *copy, uint32_t bits, b
         copy->unknown_offset.span[lane] = BC_UNBOUNDED;
         domain->assumed_no_wrap |= copy->lane[lane] != anchor;
     }
-    if (is_signed)
+    if (is_signed && !wrapping)
+        for (size_t lane = 0, lanes = domain->lanes; lane < lanes; lane++)
+            copy->lane[lane] = (uint64_t)bc_signed(copy->lane[lane], from) & bc_ones(bits);
+    else if (is_signed)
         BC_EACH_BIT (lane, bc_ones(domain->lanes) & ~wrapping)
             copy->lane[lane] = (uint64_t)bc_signed(copy->lane[lane], from) & bc_ones(bits);
     copy->bits = bits;
@@ -269,12 +299,12 @@ bool bc_is_uniform(const struct bc_domain *domain, const struct bc_value *value)
 {
     if (value->is_constant)
         return true;
-    const struct bc_lane first = bc_lane_of(value, bc_lowest(domain->active) & 63);
-
-    BC_EACH_BIT (lane, domain->active)
-        if (value->lane[lane] != first.base || bc_lane_of(value, lane).group != first.group)
+    const uint64_t unknown = value->unknown & domain->active;
+    const uint8_t *group = value->unknown_offset.group;
+    BC_EACH_BIT (lane, unknown)
+        if (unknown != domain->active || group[lane] != group[bc_lowest(unknown) & 63])
             return false;
-    return true;
+    return bc_all_equal(domain, value->lane);
 }
 
 uint32_t bc_either_reason(const struct bc_value *a, const struct bc_value *b)

@@ -10,7 +10,7 @@
 #include "ir/ir.h"
 
 #define BC_UNBOUNDED UINT64_MAX
-enum { BC_KEPT_NOISES = 128 };
+enum { BC_KEPT_NOISES = 512 };
 
 /* How a value follows one unknown parameter. It serves only to word reasons. */
 struct bc_param_dependence {
@@ -41,6 +41,13 @@ struct bc_value {
     struct bc_param_dependence dependence; /* set only if lanes are unknown */
 };
 
+/* A noise beside what it is, which is then found without a look at the value. */
+struct bc_kept_noise {
+    uint64_t base, span;
+    uint64_t kind; /* its reason, width and alignment */
+    struct bc_value *value;
+};
+
 /* What operations on values need. */
 struct bc_domain {
     struct bc_box box;
@@ -48,8 +55,8 @@ struct bc_domain {
     uint64_t active;     /* the lanes that the operation at hand is for */
     uint32_t deferrable; /* the dimensions over which folding has been given up */
     struct bc_value *spare;
-    struct bc_value *noise[BC_KEPT_NOISES];
     bool assumed_no_wrap;
+    struct bc_kept_noise noise[BC_KEPT_NOISES];
 };
 
 /* One lane, leaving the strides aside. A known one has span 0, align 64 and group 0. */
@@ -95,6 +102,13 @@ BC_INLINE void bc_release(struct bc_domain *domain, struct bc_value *value)
         value->next_spare = domain->spare;
         domain->spare = value;
     }
+}
+
+/* Puts a new reference in a register. */
+BC_INLINE void bc_replace(struct bc_domain *domain, struct bc_value **slot, struct bc_value *value)
+{
+    bc_release(domain, *slot);
+    *slot = value;
 }
 
 static inline bool bc_is_known(const struct bc_domain *domain, const struct bc_value *value)
@@ -173,6 +187,13 @@ static inline void bc_set_lane(struct bc_value *copy, uint64_t lane, struct bc_l
     copy->unknown_offset.span[lane] =
         (to.span | bc_ones(to.align)) >= ones ? BC_UNBOUNDED : to.span;
 }
+
+/* lanes.c: scans of the active lanes. */
+struct bc_extremes {
+    int64_t least, most;
+};
+struct bc_extremes bc_extremes_of(const struct bc_domain *domain, const int64_t *lane);
+bool bc_all_equal(const struct bc_domain *domain, const uint64_t *lane);
 
 /* Numbers the groups of the unknown lanes from their keys, in order of appearance. */
 void bc_regroup(struct bc_value *copy, const struct bc_key *keys);

@@ -21,6 +21,7 @@ struct bc_certainty {
 
 /* A point of reconvergence, from the BC_OP_JOIN that opens it until its paths go on together. */
 struct bc_join {
+    struct bc_join *next;
     uint32_t id;
     uint32_t holders; /* the paths that it still waits for, and those that are waiting */
     uint64_t serial;  /* rises with each join that is opened */
@@ -91,8 +92,9 @@ struct bc_worker {
     uint64_t boxes;                  /* since the warp changed */
 
     struct bc_path *spare_paths;
+    struct bc_join *spare_joins;
     struct bc_path *syncing; /* paths that wait at a BC_OP_SYNC */
-    GPtrArray *joins;        /* those open */
+    struct bc_join *joins;   /* those open, the newest first */
     struct bc_loop_frame *frame, outermost;
     uint32_t paths;
     uint64_t alive;  /* lanes that have not surely exited */
@@ -264,9 +266,7 @@ static inline struct bc_value *bc_operand(const struct bc_worker *worker,
 BC_INLINE void bc_assign(struct bc_worker *worker, struct bc_path *path, bc_ref ref,
                          struct bc_value *value)
 {
-    struct bc_value **slot = bc_slot(worker, path, ref);
-    bc_release(&worker->domain, *slot);
-    *slot = value;
+    bc_replace(&worker->domain, bc_slot(worker, path, ref), value);
 }
 
 static inline void bc_push_path(struct bc_path **list, struct bc_path *path)

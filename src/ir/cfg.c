@@ -3,8 +3,6 @@
 
 #include <string.h>
 
-#include "ir/definitions.h"
-
 static struct bc_basic_block *start_block(GArray *blocks, uint32_t first)
 {
     const struct bc_basic_block block = {.first = first,
@@ -30,25 +28,6 @@ static void link_blocks(struct bc_cfg *cfg, const uint32_t *label_block)
         if ((last->op == BC_OP_JUMP || last->op == BC_OP_EXIT) && !last->guard)
             block->next = BC_NO_BLOCK;
     }
-}
-
-/* Kernels often split an index into a row and a column, only to join them again. */
-static void simplify(struct bc_cfg *cfg, uint32_t size)
-{
-    struct bc_definitions definitions;
-    bc_definitions_init(&definitions, cfg->program);
-    for (struct bc_instruction *in = cfg->code; in < cfg->code + size; in++) {
-        const bc_ref whole = bc_recombined(&definitions, in);
-        if (whole)
-            *in = (struct bc_instruction){.op = BC_OP_MOVE,
-                                          .bits = in->bits,
-                                          .flags = in->flags & BC_UNLESS,
-                                          .to = in->to,
-                                          .a = whole,
-                                          .guard = in->guard,
-                                          .origin = in->origin};
-    }
-    bc_definitions_clear(&definitions);
 }
 
 /* Returns false if nothing is left of the instruction. */
@@ -125,14 +104,15 @@ void bc_cfg_init(struct bc_cfg *cfg, const struct bc_program *program, const boo
                 block = start_block(blocks, size);
         }
     }
-    if (program->structured)
-        simplify(cfg, size);
+
     cfg->code[size] = (struct bc_instruction){.op = BC_OP_EXIT};
     cfg->length = size + 1;
     block->count++;
     cfg->block_count = blocks->len;
     cfg->blocks = (struct bc_basic_block *)(void *)g_array_free(blocks, FALSE);
     link_blocks(cfg, label_block);
+    if (program->structured)
+        bc_cfg_simplify(cfg);
     bc_cfg_analyse_graph(cfg);
     bc_cfg_slice(cfg);
     if (followed)

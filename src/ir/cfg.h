@@ -61,6 +61,7 @@ bool bc_cfg_needs_other_warps(const struct bc_cfg *cfg);
 bool bc_cfg_needs_team(const struct bc_cfg *cfg);
 void bc_cfg_clear(struct bc_cfg *cfg);
 /* Its steps, in order. */
+void bc_cfg_simplify(struct bc_cfg *cfg);
 void bc_cfg_analyse_graph(struct bc_cfg *cfg);
 void bc_cfg_slice(struct bc_cfg *cfg);
 void bc_cfg_find_hammocks(struct bc_cfg *cfg);

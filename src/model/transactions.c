@@ -32,7 +32,7 @@ static uint32_t segments(const struct bc_cost_model *model, const uint64_t *addr
     uint32_t count = 0;
     uint64_t seen[4] = {0}; /* a filter that spares most lanes the search */
     BC_EACH_BIT (lane, lanes) {
-        const uint64_t hash = (address[lane] & ~(segment - 1)) * 0x9e3779b97f4a7c15 >> 56;
+        const uint64_t hash = (address[lane] & ~(segment - 1)) * BC_MIXER >> 56;
         uint32_t at = bc_has(seen[hash >> 6], hash) ? 0 : count;
         seen[hash >> 6] |= bc_bit(hash);
         while (at < count && (out[at].address ^ address[lane]) >= segment)

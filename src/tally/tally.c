@@ -111,13 +111,18 @@ static void keep_worst(struct bc_tallied *count, const struct bc_request *reques
     worst->request.unknown_offset = worst->unknown_offset;
 }
 
-BC_VECTORISED static bool within_extremes(const struct bc_tallied *count, const uint64_t *address)
+BC_INLINE bool all_within(const struct bc_tallied *count, const uint64_t *address, size_t lanes)
 {
     uint64_t outside = 0;
-    for (size_t lane = 0; lane < (count->model->lanes & ~7U); lane++)
+    for (size_t lane = 0; lane < (lanes & ~7U); lane++)
         outside |=
             (address[lane] - (uint64_t)count->lowest) | ((uint64_t)count->highest - address[lane]);
     return count->lowest <= count->highest && !(outside >> 63);
+}
+
+BC_VECTORISED static bool within_extremes(const struct bc_tallied *count, const uint64_t *address)
+{
+    return BC_WITH_LANES(count->model->lanes, all_within, count, address);
 }
 
 void bc_tally_reach(struct bc_tally *tally, uint32_t site, const struct bc_request *request,

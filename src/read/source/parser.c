@@ -173,9 +173,9 @@ void spec_leave_out(struct parser *p, const struct token *at, const char *name, 
 
 uint64_t spec_mix(uint64_t key, uint64_t more)
 {
-    const uint64_t odd = UINT64_C(0x9e3779b97f4a7c15);
-    key = (key + 1) * odd;
-    key = ((key ^ key >> 32) + more) * odd;
+
+    key = (key + 1) * BC_MIXER;
+    key = ((key ^ key >> 32) + more) * BC_MIXER;
     return key ^ key >> 29;
 }
 

@@ -43,7 +43,7 @@ BC_INLINE size_t bc_repeat_hash(const struct bc_written_request *request, uint64
     const size_t size = bc_span_size(request->text);
     uint64_t start = 0;
     memcpy(&start, request->text.at, sizeof start);
-    const uint64_t key = (start & bc_ones(8 * size)) * 0x9e3779b97f4a7c15 +
+    const uint64_t key = (start & bc_ones(8 * size)) * BC_MIXER +
                          (request->base & bits_that_matter) + ((uint64_t)request->mask << 12) +
                          (((uintptr_t)request->instruction + size) << 32);
     return (key ^ key >> 32) * 0xbf58476d1ce4e5b9 >> (64 - BC_REPEAT_HASH_BITS);

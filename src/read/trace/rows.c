@@ -42,7 +42,7 @@ struct bc_assembly {
 static guint hash_key(gconstpointer data)
 {
     const struct key *key = data;
-    const uint64_t mixed = ((uintptr_t)key->site + (key->seq << 20)) * 0x9e3779b97f4a7c15 +
+    const uint64_t mixed = ((uintptr_t)key->site + (key->seq << 20)) * BC_MIXER +
                            ((uint64_t)key->block << 24) + key->group;
     return (guint)((mixed ^ mixed >> 29) * 0xbf58476d1ce4e5b9 >> 32);
 }
