@@ -57,7 +57,7 @@ static bool write_copy(struct bc_draft *draft, const char *name, const char *tex
 
 static struct bc_dict *accepted_texts(const struct bc_draft *draft)
 {
-    return &draft->analysis->collector->report->patched;
+    return &draft->job->collector->report->patched;
 }
 
 static GArray *edits_of_file(const GPtrArray *changes, const char *name)
@@ -117,15 +117,15 @@ void bc_history_free(struct bc_history *history)
     g_free(history);
 }
 
-static bool keep_original(const struct bc_analysis *analysis, const char *name,
+static bool keep_original(const struct bc_patch_job *job, const char *name,
                           struct bankcheck_error *error)
 {
-    struct bankcheck_report *report = analysis->collector->report;
+    struct bankcheck_report *report = job->collector->report;
     if (bc_dict_get(&report->unpatched, name))
         return true;
-    const bool is_input = !strcmp(name, analysis->input->name);
+    const bool is_input = !strcmp(name, job->input->name);
     g_autoptr(GBytes) header = is_input ? NULL : bc_read_file(name, MAX_TEXT_BYTES, error);
-    GBytes *bytes = is_input ? bc_input_bytes(analysis->input, MAX_TEXT_BYTES, error) : header;
+    GBytes *bytes = is_input ? bc_input_bytes(job->input, MAX_TEXT_BYTES, error) : header;
     if (!bytes)
         return false;
     g_autofree char *text =
@@ -137,15 +137,14 @@ static bool keep_original(const struct bc_analysis *analysis, const char *name,
 
 static bool copy_file(struct bc_draft *draft, const char *name, struct bankcheck_error *error)
 {
-    return keep_original(draft->analysis, name, error) &&
+    return keep_original(draft->job, name, error) &&
            write_copy(draft, name, bc_dict_get(accepted_texts(draft), name), error);
 }
 
 /* A compiler may read headers that the source reader did not, so the real folders follow their
  * copies. Last come the real folders of the files, in place of which it searches the copies'. */
-static GPtrArray *include_folders(const struct bc_draft *draft)
+static GPtrArray *include_folders(const struct bc_draft *draft, const GPtrArray *given)
 {
-    const GPtrArray *given = draft->analysis->options->read.include_dirs;
     GPtrArray *folders = g_ptr_array_new_with_free_func(g_free);
     BC_EACH_POINTER (const char, folder, given)
         g_ptr_array_add(folders, path_in_draft(draft, folder));
@@ -159,15 +158,18 @@ static GPtrArray *include_folders(const struct bc_draft *draft)
     return folders;
 }
 
-static struct bankcheck_options *options_for_copies(const struct bc_draft *draft)
+struct bankcheck_options *bc_draft_options(const struct bc_draft *draft,
+                                           const struct bankcheck_options *given,
+                                           const char *kernel)
 {
-    struct bankcheck_options *options = bc_options_copy(draft->analysis->options);
+    struct bankcheck_options *options = bc_options_copy(given);
     struct bc_read_options *read = &options->read;
     options->fix = options->patch = read->keeps_patterns = false;
     read->no_compile = read->reads_again = true;
     g_ptr_array_set_size(read->kernels, 0);
+    g_ptr_array_add(read->kernels, g_strdup(kernel));
     g_ptr_array_unref(read->include_dirs);
-    read->include_dirs = include_folders(draft);
+    read->include_dirs = include_folders(draft, given->read.include_dirs);
     for (guint i = 0; i < read->pre_includes->len; i++) {
         char *name = read->pre_includes->pdata[i];
         if (!bc_dict_get(&draft->written, name))
@@ -178,25 +180,25 @@ static struct bankcheck_options *options_for_copies(const struct bc_draft *draft
     return options;
 }
 
-bool bc_draft_init(struct bc_draft *draft, const struct bc_analysis *analysis,
+bool bc_draft_init(struct bc_draft *draft, const struct bc_patch_job *job,
                    struct bankcheck_error *error)
 {
     g_autoptr(GError) failure = NULL;
     bc_prepare_temporary_files();
-    *draft = (struct bc_draft){.analysis = analysis,
-                               .history = history_of(analysis->collector),
+    *draft = (struct bc_draft){.job = job,
+                               .history = history_of(job->collector),
                                .root = g_dir_make_tmp("bankcheck-XXXXXX", &failure),
                                .made = g_ptr_array_new_with_free_func(g_free)};
     if (!draft->root)
         return bc_fail(error, BANKCHECK_SYSTEM, "%s", failure->message);
-    if (!copy_file(draft, analysis->input->name, error))
+    if (!copy_file(draft, job->input->name, error))
         return false;
-    BC_EACH_ENTRY (source, &analysis->sources)
+    BC_EACH_ENTRY (source, &job->sources)
         if (g_file_test(source->name, G_FILE_TEST_IS_REGULAR) &&
             !copy_file(draft, source->name, error))
             return false;
-    draft->path = path_in_draft(draft, analysis->input->name);
-    draft->options = options_for_copies(draft);
+    draft->path = path_in_draft(draft, job->input->name);
+
     return true;
 }
 
@@ -210,16 +212,9 @@ void bc_draft_clear(struct bc_draft *draft)
     g_ptr_array_unref(draft->made);
     bc_dict_clear(&draft->names);
     bc_dict_clear(&draft->written);
-    bankcheck_options_free(draft->options);
+
     g_free(draft->path);
     g_free(draft->root);
-}
-
-struct bankcheck_options *bc_draft_options(const struct bc_draft *draft, const char *kernel)
-{
-    struct bankcheck_options *options = bc_options_copy(draft->options);
-    g_ptr_array_add(options->read.kernels, g_strdup(kernel));
-    return options;
 }
 
 static const char *own_name(const struct bc_draft *draft, const char *path)
@@ -249,7 +244,7 @@ static bool start_reading(struct reading *reading, struct bc_draft *draft,
         bc_input_clear(input);
         return false;
     }
-    const struct bc_reader *of_source = draft->analysis->reader;
+    const struct bc_reader *of_source = draft->job->reader;
     const struct bc_reader *reader =
         options->read.compile ? bc_reader_for(input, &options->read, error) : of_source;
     if (options->read.compile && reader == of_source)
@@ -282,8 +277,9 @@ struct bankcheck_report *bc_draft_analyse(struct bc_draft *draft,
     return report;
 }
 
-bool bc_draft_rewrite(struct bc_draft *draft, const char *kernel, struct bc_rewrite rewrite,
-                      struct bc_changes *changes, struct bankcheck_error *error)
+bool bc_draft_rewrite(struct bc_draft *draft, const struct bankcheck_options *given,
+                      const char *kernel, struct bc_rewrite rewrite, struct bc_changes *changes,
+                      struct bankcheck_error *error)
 {
     struct bc_array *array = &rewrite.array;
     const GPtrArray *steps =
@@ -292,12 +288,12 @@ bool bc_draft_rewrite(struct bc_draft *draft, const char *kernel, struct bc_rewr
         array->declared_at = bc_offset_after(steps->pdata[i], array->declared_at);
 
     /* A patch must hold for any data. */
-    g_autoptr(bc_options) options = bc_draft_options(draft, kernel);
+    g_autoptr(bc_options) options = bc_draft_options(draft, given, kernel);
     bc_dict_clear(&options->read.data);
     struct reading reading;
     const bool done = start_reading(&reading, draft, options, error) &&
-                      draft->analysis->reader->rewrite(&reading.analysis.job, &draft->source,
-                                                       kernel, &rewrite, changes, error);
+                      draft->job->reader->rewrite(&reading.analysis.job, &draft->source, kernel,
+                                                  &rewrite, changes, error);
     end_reading(&reading, draft, !done, error);
     if (!done)
         return false;

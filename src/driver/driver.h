@@ -18,6 +18,9 @@ struct bc_collector {
     struct bankcheck_error first_refusal;
     GString *refusals;          /* optional: a line for each kernel that cannot be read */
     struct bc_history *history; /* of --patch; NULL until there is one */
+    /* For --patch, or NULL: the kernels whose results are held back, and their inputs. */
+    GPtrArray *patchers, *patch_jobs;
+    bool patches_at_end; /* instead of after each input, since inputs may come again */
 };
 
 void bc_history_free(struct bc_history *history);
@@ -33,9 +36,6 @@ struct bc_analysis {
     struct bc_collector *collector;
     const struct bc_reader *reader;
     struct bc_input *input; /* the one at hand, unless the reader takes them all at once */
-    /* For --patch: the files of that input, and its results until it has been read. */
-    struct bc_dict sources;
-    GPtrArray *patchers;
 };
 
 /* To be ended by clearing the job. */
@@ -68,8 +68,10 @@ void bc_add_source_arguments(struct bc_read_options *options, const struct bc_no
 bool bc_hold_for_patch(struct bc_analysis *analysis, const struct bc_kernel *kernel,
                        const GPtrArray *results, const GArray *fixes,
                        struct bankcheck_error *error);
-/* Patches the input at hand and collects the results that were held, or only drops them. */
-bool bc_patch_held(struct bc_analysis *analysis, bool was_read, struct bankcheck_error *error);
+/* Notes a file that the input at hand includes, and that a patch may edit. */
+void bc_note_patchable(struct bc_analysis *analysis, const char *name);
+/* Patches the inputs and collects the results that were held, or only drops them. */
+bool bc_patch_held(struct bc_collector *collector, bool were_read, struct bankcheck_error *error);
 /* Fails if --kernel chose nothing. */
 bool bc_check_kernel_names(const struct bc_job *job, struct bankcheck_error *error);
 /* The lines of the gate for a whole report. `baseline` may be NULL. */

@@ -129,6 +129,17 @@ static bool analyse_entry(struct launches *launches, json_t *entry, struct bankc
                             error);
 }
 
+static bool analyse_entries(struct launches *launches, const json_t *entries,
+                            struct bankcheck_error *error)
+{
+    const struct bc_place place = {.file = launches->options->launches};
+    for (size_t i = 0; i < json_array_size(entries); i++)
+        if (!analyse_entry(launches, json_array_get(entries, i), error))
+            return !error->file[0] &&
+                   bc_fail_at(error, error->status, place, "entry %zu: %s", i + 1, error->message);
+    return true;
+}
+
 bool bc_analyse_launches(const struct bankcheck_options *options, struct bc_input *inputs,
                          size_t count, struct bc_collector *collector,
                          struct bankcheck_error *error)
@@ -144,9 +155,6 @@ bool bc_analyse_launches(const struct bankcheck_options *options, struct bc_inpu
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_input);
     g_autofree char *folder = g_path_get_dirname(options->launches);
     struct launches launches = {options, inputs, count, opened, folder, collector};
-    for (size_t i = 0; i < json_array_size(entries); i++)
-        if (!analyse_entry(&launches, json_array_get(entries, i), error))
-            return !error->file[0] &&
-                   bc_fail_at(error, error->status, place, "entry %zu: %s", i + 1, error->message);
-    return true;
+    collector->patches_at_end = true;
+    return bc_patch_held(collector, analyse_entries(&launches, entries, error), error);
 }

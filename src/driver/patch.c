@@ -4,14 +4,46 @@
 
 static void free_patcher(gpointer patcher) { bc_patcher_free(patcher); }
 
+static void free_job(gpointer data)
+{
+    struct bc_patch_job *job = data;
+    bc_dict_clear(&job->sources);
+    g_ptr_array_unref(job->patchers);
+    g_free(job);
+}
+
+static struct bc_patch_job *job_at_hand(const struct bc_analysis *analysis)
+{
+    struct bc_collector *collector = analysis->collector;
+    if (!collector->patch_jobs) {
+        collector->patch_jobs = g_ptr_array_new_with_free_func(free_job);
+        collector->patchers = g_ptr_array_new_with_free_func(free_patcher);
+    }
+    BC_EACH_POINTER (struct bc_patch_job, job, collector->patch_jobs)
+        if (job->input == analysis->input)
+            return job;
+    struct bc_patch_job *job = g_new(struct bc_patch_job, 1);
+    *job = (struct bc_patch_job){.collector = collector,
+                                 .input = analysis->input,
+                                 .reader = analysis->reader,
+                                 .patchers = g_ptr_array_new()};
+    g_ptr_array_add(collector->patch_jobs, job);
+    return job;
+}
+
+void bc_note_patchable(struct bc_analysis *analysis, const char *name)
+{
+    bc_dict_set(&job_at_hand(analysis)->sources, name, "");
+}
+
 bool bc_hold_for_patch(struct bc_analysis *analysis, const struct bc_kernel *kernel,
                        const GPtrArray *results, const GArray *fixes, struct bankcheck_error *error)
 {
     if (!analysis->reader->rewrite || analysis->job.swept.count)
         return bc_fail(error, BANKCHECK_USAGE, "--patch works on descriptions, without --sweep");
-    if (!analysis->patchers)
-        analysis->patchers = g_ptr_array_new_with_free_func(free_patcher);
-    g_ptr_array_add(analysis->patchers, bc_patcher_new(kernel, results, fixes));
+    struct bc_patcher *patcher = bc_patcher_new(analysis->options, kernel, results, fixes);
+    g_ptr_array_add(job_at_hand(analysis)->patchers, patcher);
+    g_ptr_array_add(analysis->collector->patchers, patcher);
     return true;
 }
 
@@ -112,26 +144,28 @@ static bool run_rounds(GPtrArray *kernels, struct bc_draft *draft, struct bankch
     }
 }
 
-static bool patch(const struct bc_analysis *analysis, struct bankcheck_error *error)
+static bool patch(const struct bc_patch_job *job, struct bankcheck_error *error)
 {
-    g_autoptr(GPtrArray) kernels = first_launches(analysis->patchers);
+    g_autoptr(GPtrArray) kernels = first_launches(job->patchers);
     if (!kernels->len)
         return true;
     struct bc_draft draft;
-    const bool done = bc_draft_init(&draft, analysis, error) && run_rounds(kernels, &draft, error);
+    const bool done = bc_draft_init(&draft, job, error) && run_rounds(kernels, &draft, error);
     bc_draft_clear(&draft);
     return done;
 }
 
-bool bc_patch_held(struct bc_analysis *analysis, bool was_read, struct bankcheck_error *error)
+bool bc_patch_held(struct bc_collector *collector, bool were_read, struct bankcheck_error *error)
 {
-    bool done = was_read && (!analysis->patchers || patch(analysis, error));
-    g_autoptr(GPtrArray) patchers = g_steal_pointer(&analysis->patchers);
-    bc_dict_clear(&analysis->sources);
-    for (guint i = 0; patchers && i < patchers->len; i++) {
-        const struct bc_patcher *patcher = patchers->pdata[i];
+    g_autoptr(GPtrArray) jobs = g_steal_pointer(&collector->patch_jobs);
+    g_autoptr(GPtrArray) patchers = g_steal_pointer(&collector->patchers);
+    bool done = were_read;
+    if (!jobs)
+        return done;
+    BC_EACH_POINTER (const struct bc_patch_job, job, jobs)
+        done = done && patch(job, error);
+    BC_EACH_POINTER (const struct bc_patcher, patcher, patchers)
         BC_EACH_POINTER (const struct bc_result, result, patcher->results)
-            done = done && bc_collect(analysis->collector, result, error);
-    }
+            done = done && bc_collect(collector, result, error);
     return done;
 }

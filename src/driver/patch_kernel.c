@@ -5,10 +5,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-struct bc_patcher *bc_patcher_new(const struct bc_kernel *kernel, const GPtrArray *results,
+struct bc_patcher *bc_patcher_new(const struct bankcheck_options *options,
+                                  const struct bc_kernel *kernel, const GPtrArray *results,
                                   const GArray *fixes)
 {
     struct bc_patcher *patcher = g_new0(struct bc_patcher, 1);
+    patcher->options = bc_options_copy(options);
     patcher->results = g_ptr_array_ref((GPtrArray *)results);
     patcher->fixes = g_array_copy((GArray *)fixes);
     patcher->dynamic_bytes = kernel->dynamic_bytes;
@@ -53,6 +55,7 @@ void bc_patcher_free(struct bc_patcher *patcher)
     end_work(patcher);
     g_ptr_array_unref(patcher->results);
     g_array_unref(patcher->fixes);
+    bankcheck_options_free(patcher->options);
     g_free(patcher);
 }
 
@@ -137,7 +140,7 @@ static void refuse(const struct bc_patcher *patcher)
     BC_EACH_POINTER (struct bc_result, result, patcher->results)
         if (!result->refused)
             fix_in(result, array)->not_patched = bc_keep(&result->notes, text->str);
-    GString *failures = patcher->draft->analysis->collector->failures;
+    GString *failures = patcher->draft->job->collector->failures;
     if (!failures)
         return;
     g_string_append_printf(text, "; its best layout is %s%s%s", best->code,
@@ -188,14 +191,14 @@ static void assume_dynamic_bytes(struct bc_read_options *read, const GArray *fix
 /* The compiler judges for the first target, and for this launch. */
 static struct bankcheck_options *options_for_compiler(const struct bc_patcher *patcher)
 {
-    const struct bc_analysis *analysis = patcher->draft->analysis;
-    if (!analysis->input->path || analysis->options->read.no_compile)
+    const struct bc_patch_job *job = patcher->draft->job;
+    if (!job->input->path || patcher->options->read.no_compile)
         return NULL;
     struct bankcheck_options *options = bc_options_copy(patcher->as_source);
     struct bc_read_options *read = &options->read;
     read->compile = true;
     read->no_compile = false;
-    read->reads_again = analysis->patchers->len > 1; /* so that all are disassembled at once */
+    read->reads_again = job->patchers->len > 1; /* so that all are disassembled at once */
     read->launch = patcher->first->launch;
     if (!read->has_shared && patcher->dynamic_bytes) {
         read->has_shared = true;
@@ -230,7 +233,8 @@ static bool measure_before(struct bc_patcher *patcher, struct bankcheck_error *e
 {
     struct bankcheck_error ignored;
     if (!patcher->as_source) {
-        patcher->as_source = bc_draft_options(patcher->draft, patcher->first->id.name);
+        patcher->as_source =
+            bc_draft_options(patcher->draft, patcher->options, patcher->first->id.name);
         assume_dynamic_bytes(&patcher->as_source->read, patcher->fixes);
         patcher->as_compiled = options_for_compiler(patcher);
     }
@@ -250,11 +254,11 @@ static bool write_versions(struct bc_patcher *patcher)
     struct bankcheck_error ignored;
     struct bc_rewrite rewrite = bc_rewrite_for(fix_at_hand(patcher), rank_at_hand(patcher));
     rewrite.only_this_size = is_for_one_size(patcher);
-    if (!bc_draft_rewrite(patcher->draft, kernel, rewrite, kept, &patcher->fault))
+    if (!bc_draft_rewrite(patcher->draft, patcher->options, kernel, rewrite, kept, &patcher->fault))
         return false;
     rewrite.unrolls = true;
     if (patcher->as_compiled && rewrite.kind == BC_MAP_INDEX &&
-        bc_draft_rewrite(patcher->draft, kernel, rewrite, unrolled, &ignored) &&
+        bc_draft_rewrite(patcher->draft, patcher->options, kernel, rewrite, unrolled, &ignored) &&
         unrolled->edits->len == kept->edits->len)
         bc_changes_clear(unrolled);
     return true;

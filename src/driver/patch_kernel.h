@@ -17,6 +17,7 @@ struct bc_version {
 
 /* One launch of a kernel. */
 struct bc_patcher {
+    struct bankcheck_options *options;
     GPtrArray *results;
     GArray *fixes;                 /* struct bc_array_fix */
     const struct bc_result *first; /* that a target did not refuse; NULL if there is no work */
@@ -34,7 +35,8 @@ struct bc_patcher {
     struct bankcheck_error fault, why; /* of this attempt, and the one to report */
 };
 
-struct bc_patcher *bc_patcher_new(const struct bc_kernel *kernel, const GPtrArray *results,
+struct bc_patcher *bc_patcher_new(const struct bankcheck_options *options,
+                                  const struct bc_kernel *kernel, const GPtrArray *results,
                                   const GArray *fixes);
 void bc_patcher_free(struct bc_patcher *patcher);
 bool bc_patcher_is_done(const struct bc_patcher *patcher);

@@ -106,7 +106,7 @@ static void note_source(struct bc_sink *sink, const char *name, const char *text
     struct bc_dict *sources = &analysis_of(sink)->collector->report->sources;
     g_autofree char *valid_name = g_utf8_make_valid(name, -1);
     if (analysis_of(sink)->options->patch)
-        bc_dict_set(&analysis_of(sink)->sources, name, "");
+        bc_note_patchable(analysis_of(sink), name);
     if (bc_dict_get(sources, valid_name))
         return;
     const size_t mark = bc_bom_length(text, size);

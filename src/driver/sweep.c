@@ -46,6 +46,7 @@ static bool analyse_round(struct bc_analysis *analysis, struct bc_input *inputs,
                           struct bankcheck_error *error)
 {
     struct bc_job *job = &analysis->job;
+    struct bc_collector *collector = analysis->collector;
     for (size_t first = 0, end = 0; first < count; first = end) {
         const struct bc_reader *reader = bc_reader_for(&inputs[first], job->options, error);
         if (!reader)
@@ -60,7 +61,7 @@ static bool analyse_round(struct bc_analysis *analysis, struct bc_input *inputs,
             const bool done = reader->analyse_all
                                   ? reader->analyse_all(job, &inputs[first], end - first, error)
                                   : reader->analyse(job, &inputs[first], error);
-            if (!bc_patch_held(analysis, done, error))
+            if (collector->patches_at_end ? !done : !bc_patch_held(collector, done, error))
                 return false;
         }
     }

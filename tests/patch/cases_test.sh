@@ -69,6 +69,11 @@ void launch(float *f, double *d) {
     first<<<1, 32>>>(f), second<<<1, 32>>>(f), padded<0><<<1, 32>>>(f), padded<4><<<1, 32>>>(f);
 }
 END
+# The entries of a launch file share one draft, and keep their own options.
+echo '[{"kernel": "first", "block": 32}, {"kernel": "second", "block": 1}]' >launches.json
+"$BANKCHECK" fix --patch --no-compile --launches launches.json many.cu >entries.diff
+grep -q '^+.*void first' entries.diff || fail "the first entry: $(cat entries.diff)"
+! grep -q '^+.*void second' entries.diff || fail "one thread has no conflict: $(cat entries.diff)"
 shared_excess='[.results[].sites[] | select(.space == "shared").excess] | add'
 "$BANKCHECK" fix --patch --no-compile many.cu | patch -s -p0
 expect 0 "$shared_excess" many.cu
