@@ -122,6 +122,29 @@ static struct bc_value *operate_over_box(struct bc_domain *domain, const struct 
     return out;
 }
 
+static bool is_unknown_but_uniform(const struct bc_domain *domain,
+                                   struct bc_value *const operand[3])
+{
+    return (operand[0]->unknown | operand[1]->unknown | operand[2]->unknown) & domain->active &&
+           bc_is_uniform(domain, operand[0]) && bc_is_uniform(domain, operand[1]) &&
+           bc_is_uniform(domain, operand[2]);
+}
+
+/* Two lanes stand for all: one for the result, and one to show that it has no slope. */
+static struct bc_value *operate_uniformly(struct bc_domain *domain, const struct bc_instruction *in,
+                                          struct bc_value *const operand[3],
+                                          struct bc_undefined *undefined)
+{
+    const uint64_t active = domain->active;
+    domain->active &= bc_ones(bc_lowest(active & (active - 1)) + 1);
+    struct bc_value *out = operate_over_box(domain, in, operand, undefined);
+    domain->active = active;
+    undefined->lanes = undefined->lanes ? active : 0;
+    if (out->references == 1)
+        bc_broadcast(domain, out, bc_lowest(active));
+    return out;
+}
+
 static bool shrinks_box(struct bc_domain *domain, const struct bc_instruction *in,
                         struct bc_value *const operand[3])
 {
@@ -171,8 +194,10 @@ static struct bc_value *operate(struct bc_worker *worker, const struct bc_path *
     struct bc_value *out = bc_operate_noise(domain, in, operand);
     if (out)
         return out;
-    if ((operand[0]->dims | operand[1]->dims | operand[2]->dims) & domain->box.wide ||
-        (operand[0]->unknown | operand[1]->unknown | operand[2]->unknown) & domain->active) {
+    if (is_unknown_but_uniform(domain, operand)) {
+        out = operate_uniformly(domain, in, operand, &undefined);
+    } else if ((operand[0]->dims | operand[1]->dims | operand[2]->dims) & domain->box.wide ||
+               (operand[0]->unknown | operand[1]->unknown | operand[2]->unknown) & domain->active) {
         out = defers(domain, in, operand) ? bc_defer(domain, in, operand)
                                           : operate_over_box(domain, in, operand, &undefined);
     } else {

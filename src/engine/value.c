@@ -35,6 +35,20 @@ struct bc_value *bc_value_uniform(struct bc_domain *domain, uint32_t bits, uint6
     return value;
 }
 
+void bc_broadcast(const struct bc_domain *domain, struct bc_value *value, uint64_t from)
+{
+    struct bc_unknown_offset *offset = &value->unknown_offset;
+    const struct bc_lane each = bc_lane_of(value, from);
+    const size_t lanes = domain->lanes;
+    value->unknown = each.span ? bc_ones(lanes) : 0;
+    for (size_t lane = 0; lane < lanes; lane++)
+        value->lane[lane] = each.base;
+    for (size_t lane = 0; each.span && lane < lanes; lane++)
+        offset->span[lane] = each.span;
+    memset(offset->align, (int)each.align, sizeof offset->align);
+    memset(offset->group, 1, sizeof offset->group);
+}
+
 struct bc_value *bc_value_unknown(struct bc_domain *domain, uint32_t bits, struct bc_lane each,
                                   bool shared, uint32_t reason)
 {
@@ -42,17 +56,10 @@ struct bc_value *bc_value_unknown(struct bc_domain *domain, uint32_t bits, struc
     value->reason = reason;
     value->dependence = (struct bc_param_dependence){.reason = reason,
                                                      .scale = shared && each.span == BC_UNBOUNDED};
-    struct bc_unknown_offset *offset = &value->unknown_offset;
     bc_set_lane(value, 0, each);
-    value->unknown = value->unknown ? bc_ones(domain->lanes) : 0;
-    const uint64_t base = value->lane[0];
-    const uint64_t span = offset->span[0];
-    memset(offset->align, offset->align[0], sizeof offset->align);
-    for (size_t lane = 0, lanes = domain->lanes; lane < lanes; lane++) {
-        value->lane[lane] = base;
-        offset->span[lane] = span;
-        offset->group[lane] = (uint8_t)(shared ? 1 : lane + 1);
-    }
+    bc_broadcast(domain, value, 0);
+    for (uint32_t lane = 0; !shared && lane < BC_MAX_LANES; lane++)
+        value->unknown_offset.group[lane] = (uint8_t)(lane + 1);
     return value;
 }
 
@@ -301,8 +308,14 @@ bool bc_is_uniform(const struct bc_domain *domain, const struct bc_value *value)
         return true;
     const uint64_t unknown = value->unknown & domain->active;
     const uint8_t *group = value->unknown_offset.group;
-    BC_EACH_BIT (lane, unknown)
-        if (unknown != domain->active || group[lane] != group[bc_lowest(unknown) & 63])
+    if (unknown && unknown != domain->active)
+        return false;
+    const uint32_t first = bc_lowest(unknown) & 63;
+    const bool is_whole_warp = unknown == bc_ones(domain->lanes);
+    if (is_whole_warp && memcmp(group, group + 1, domain->lanes - 1) != 0)
+        return false;
+    BC_EACH_BIT (lane, is_whole_warp ? 0 : unknown)
+        if (group[lane] != group[first])
             return false;
     return bc_all_equal(domain, value->lane);
 }

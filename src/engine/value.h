@@ -154,6 +154,9 @@ struct bc_value *bc_value_uniform(struct bc_domain *domain, uint32_t bits, uint6
 struct bc_value *bc_value_unknown(struct bc_domain *domain, uint32_t bits, struct bc_lane each,
                                   bool shared, uint32_t reason);
 
+/* Gives all lanes of a new value what one of them has, with the same addend. */
+void bc_broadcast(const struct bc_domain *domain, struct bc_value *value, uint64_t from);
+
 /* A mutable value is one that is still being worked on, and in no register yet. All of its strides
  * are set. */
 struct bc_value *bc_mutable_new(struct bc_domain *domain, uint32_t bits);
