@@ -134,6 +134,7 @@ void bc_accelsim_reading_init(struct bc_accelsim_reading *reading, struct bc_sca
         .scanner = scanner,
         .chunk = scanner->chunk,
         .trace = trace,
+        .known = scanner->known,
         .sums = bc_scanner_sums(scanner, scanner->file->kernel),
         .record = {.windows = trace->windows, .in_sequence = trace->grouped},
     };

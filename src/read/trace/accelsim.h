@@ -1,5 +1,6 @@
 /* Accel-Sim's traces. accelsim.c reads the header and the markers of blocks and warps,
- * accelsim_line.c and accelsim_known.c the instructions, and accelsim_access.c their addresses. */
+ * accelsim_line.c, accelsim_batch.c and accelsim_known.c the instructions, and accelsim_access.c
+ * their addresses. */
 #ifndef BC_READ_TRACE_ACCELSIM_H
 #define BC_READ_TRACE_ACCELSIM_H
 
@@ -28,7 +29,9 @@ struct bc_accelsim_reading {
     struct bc_chunk *chunk;
     const struct bc_accelsim *trace;
     struct bc_sums *sums;
-    uint32_t columns; /* in the prefix of the last new line */
+    struct bc_known *known;
+    uint32_t columns;    /* in the prefix of the last new line */
+    size_t prefix_bytes; /* of the last line that was read by itself */
     struct bc_record record;
     struct bc_unknown_offset unknown_offset;
     struct bc_deltas deltas;

@@ -55,7 +55,7 @@ static bool learn_line(struct bc_accelsim_reading *reading, const struct front *
         bc_words_of((struct bc_span){front->destinations.end, reading->chunk->line.end}, 0);
     struct bc_instruction_id id = {0};
     const bool varies = known->serial == reading->sums->serial;
-    known->serial = 0;
+    known->serial = known->counted.serial = 0;
     if (!skip_registers(&words, front->destinations))
         return bc_accelsim_reject(reading, front->destinations.at,
                                   "a count, and that many registers");
@@ -95,7 +95,7 @@ struct bc_known_line *bc_accelsim_new_line(struct bc_accelsim_reading *reading, 
     reading->columns = 0;
     for (const char *at = chunk->line.at; at < *pc; at++)
         reading->columns += *at == ' ';
-    struct bc_known_line *known = bc_known_slot(reading, *pc);
+    struct bc_known_line *known = bc_known_slot(reading->known->line, *pc);
     if (bc_is_known(reading, known, (struct bc_span){*pc, chunk->line.end}) ||
         learn_line(reading, &front, number, known))
         return known;

@@ -4,33 +4,46 @@
  *
  * Where a warp's lines are together, each is first taken for the one that followed its predecessor
  * last time. If that holds, nothing has to be searched for, not even the line's end. */
-#include "read/trace/accelsim_known.h"
+#include "read/trace/accelsim_batch.h"
 #include "read/trace/repeats.h"
-
-/* Where the PC is if the prefix is as last time. Anything else just fails to be known. */
-BC_INLINE const char *skip_prefix(const char *at, uint32_t columns)
-{
-    if (!columns)
-        return at;
-    uint64_t blanks = 0;
-    uint64_t digits = 0;
-    const size_t reach = columns <= BC_RAW_COLUMNS + 1 ? 32 : 64;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < reach; i += sizeof(bc_bytes)) {
-        blanks |= bc_which((bc_bytes)(bc_bytes_at(at + i) == ' ')) << i;
-        digits |= bc_which((bc_bytes)(bc_bytes_at(at + i) - '0' <= 9)) << i;
-    }
-    const uint64_t others = ~(blanks | digits);
-    blanks &= ~others & (others - 1); /* those before the first other character */
-    for (; columns > 1; columns--)
-        blanks &= blanks - 1;
-    return blanks ? at + bc_lowest(blanks) + 1 : at;
-}
 
 /* Is a last line with no "\n" less than all of that line? */
 static bool is_cut(const struct bc_accelsim *trace, struct bc_span line)
 {
     return trace->grouped || (trace->ends_lines_in_space && (uint8_t)line.end[-1] > ' ');
+}
+
+BC_INLINE bool parse_warp(struct bc_span prefix, struct bc_position *position)
+{
+    struct bc_words words = bc_words_of(prefix, 0);
+    uint64_t column[BC_RAW_COLUMNS];
+    bool valid = true;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < BC_RAW_COLUMNS; i++)
+        valid &= bc_decimal(bc_word(&words), &column[i]);
+    for (size_t axis = 0; axis < 3; axis++)
+        position->block[axis] = (uint32_t)column[axis];
+    position->warp = (uint32_t)column[3];
+    return valid;
+}
+
+/* Only so many warps are on a GPU at a time, so their prefixes come again and again. */
+BC_INLINE bool read_warp(const struct bc_accelsim_reading *reading, struct bc_span prefix,
+                         struct bc_position *position)
+{
+    if (bc_span_size(prefix) - 1 >= sizeof(bc_bytes))
+        return parse_warp(prefix, position);
+    const bc_byte_octets text = (bc_byte_octets)(bc_bytes_at(prefix.end - sizeof(bc_bytes)) &
+                                                 bc_last_bytes(bc_span_size(prefix)));
+    struct bc_known_warp *known =
+        &reading->known->warp[(text[0] * 31 + text[1]) * BC_MIXER >> (64 - BC_KNOWN_WARP_BITS)];
+    if (known->text[0] != text[0] || known->text[1] != text[1]) {
+        if (!parse_warp(prefix, position))
+            return false;
+        *known = (struct bc_known_warp){{text[0], text[1]}, *position};
+    }
+    *position = known->position;
+    return true;
 }
 
 /* A raw line starts with its block and warp. The source line, if any, is the last column. */
@@ -40,18 +53,8 @@ BC_INLINE bool read_prefix(struct bc_accelsim_reading *reading, struct bc_span p
     struct bc_position *position = &reading->record.position;
     if (reading->trace->grouped) {
         *position = reading->chunk->grouped.at;
-    } else {
-        struct bc_words words = bc_words_of(prefix, 0);
-        uint64_t column[BC_RAW_COLUMNS];
-        bool valid = true;
-#pragma GCC unroll 4
-        for (size_t i = 0; i < BC_RAW_COLUMNS; i++)
-            valid &= bc_decimal(bc_word(&words), &column[i]);
-        if (!valid)
-            return bc_accelsim_reject(reading, prefix.at, "a block and a warp");
-        for (size_t axis = 0; axis < 3; axis++)
-            position->block[axis] = (uint32_t)column[axis];
-        position->warp = (uint32_t)column[3];
+    } else if (!read_warp(reading, prefix, position)) {
+        return bc_accelsim_reject(reading, prefix.at, "a block and a warp");
     }
     position->time = bc_scanner_time(reading->scanner);
     uint64_t line = 0;
@@ -102,8 +105,8 @@ BC_INLINE bool read_mask(const char *digits, uint64_t *mask)
            bc_hex((struct bc_span){digits, digits + BC_MASK_DIGITS}, mask);
 }
 
-/* Counts lines for as long as they are those that came after `last` before, and any access is as
- * it was last time. Returns the last of them. */
+/* Counts lines for as long as they are those that came after `last` before. Returns the last of
+ * them. */
 BC_INLINE struct bc_known_line *follow(struct bc_accelsim_reading *reading,
                                        struct bc_known_line *last)
 {
@@ -112,6 +115,7 @@ BC_INLINE struct bc_known_line *follow(struct bc_accelsim_reading *reading,
     const uint64_t start = bc_trace_time(reading->scanner->file, chunk->offset);
     struct bc_position position = chunk->grouped.at;
     struct bc_span rest = chunk->rest;
+    const uint64_t first_line = chunk->lines;
     uint64_t lines = 0;
     uint64_t issued = 0;
     uint64_t lanes = 0;
@@ -128,17 +132,27 @@ BC_INLINE struct bc_known_line *follow(struct bc_accelsim_reading *reading,
             continue;
         }
         position.time = start + (uint64_t)(rest.at - chunk->start);
-        const char *end =
-            known->instruction && known->size < BC_COMPARED_AT_ONCE
-                ? count_if_as_last(known->instruction, mask,
-                                   (struct bc_span){rest.at + known->size, rest.end}, &position)
-                : NULL;
-        if (!end)
+        if (!known->instruction || !mask || known->size >= BC_COMPARED_AT_ONCE)
             break;
-        rest.at = end + 1;
+        const char *addresses = rest.at + known->size;
+        const char *end = count_if_as_last(known->instruction, mask,
+                                           (struct bc_span){addresses, rest.end}, &position);
+        if (end) {
+            rest.at = end + 1;
+            continue;
+        }
+        struct bc_span after = rest;
+        chunk->line = bc_span_cut_short_line(&after);
+        if (bc_chunk_line_is_open(chunk))
+            break;
+        chunk->rest.at = rest.at = after.at;
+        chunk->lines = first_line + lines + 1;
+        reading->record.position = position;
+        bc_accelsim_access(reading, known->instruction, (uint32_t)mask, addresses,
+                           known->has_width);
     }
     chunk->rest.at = rest.at;
-    chunk->lines += lines;
+    chunk->lines = first_line + lines;
     chunk->grouped.owed -= (int64_t)lines;
     bc_sums_issue_many(reading->sums, issued, lanes);
     return last;
@@ -156,6 +170,16 @@ BC_INLINE void count_access(struct bc_accelsim_reading *reading, struct bc_known
         bc_accelsim_access(reading, known->instruction, mask, addresses, known->has_width);
 }
 
+BC_INLINE void count_other(struct bc_accelsim_reading *reading, struct bc_known_line *known,
+                           const char *pc, uint64_t mask)
+{
+    const uint32_t lanes = (uint32_t)__builtin_popcountll(mask);
+    bc_sums_issue_many(reading->sums, mask != 0, lanes);
+    known->counted.serial = known->size < BC_COMPARED_AT_ONCE ? known->serial : 0;
+    known->counted.counts = (mask ? BC_ONE_ISSUED : 0) + lanes;
+    memcpy(&known->counted.mask, pc + known->mask_at, sizeof known->counted.mask);
+}
+
 BC_INLINE void count_line(struct bc_accelsim_reading *reading, struct bc_known_line *known,
                           const char *pc)
 {
@@ -169,7 +193,7 @@ BC_INLINE void count_line(struct bc_accelsim_reading *reading, struct bc_known_l
     else if (known->instruction && mask)
         count_access(reading, known, pc, (uint32_t)mask);
     else if (!chunk->foreign && !known->is_pseudo)
-        bc_sums_issue_many(reading->sums, mask != 0, (uint64_t)__builtin_popcountll(mask));
+        count_other(reading, known, pc, mask);
 }
 
 /* Short warps have many blank lines, and "#END_TB", "thread block", "warp" and "insts". */
@@ -179,21 +203,50 @@ BC_INLINE bool starts_marker(char c) { return c == '\n' || c == '#' || c > 'f'; 
 BC_INLINE struct bc_known_line *read_line(struct bc_accelsim_reading *reading)
 {
     const struct bc_span line = reading->chunk->line;
-    if (!reading->columns && starts_marker(*line.at)) {
+    if ((!reading->columns || reading->trace->grouped) && starts_marker(*line.at)) {
         bc_accelsim_marker(reading->trace, reading->chunk);
         return NULL;
     }
-    const char *pc = reading->columns == BC_RAW_COLUMNS ? skip_prefix(line.at, BC_RAW_COLUMNS)
-                                                        : skip_prefix(line.at, reading->columns);
-    struct bc_known_line *known = bc_known_slot(reading, pc);
+    const char *pc = bc_skip_prefix(line.at, reading->columns, bc_prefix_reach(reading->columns));
+    struct bc_known_line *known = bc_known_slot(reading->known->line, pc);
     if (G_UNLIKELY(!bc_is_known(reading, known, (struct bc_span){pc, line.end}))) {
         const char *found = NULL;
         if (!(known = bc_accelsim_new_line(reading, &found)))
             return NULL;
         pc = found;
     }
+    reading->prefix_bytes = (size_t)(pc - line.at);
     count_line(reading, known, pc);
     return known;
+}
+
+/* Moves on to a line of the batch, past some that have been counted. */
+BC_INLINE void pass_lines(struct bc_chunk *chunk, const struct bc_batch *batch, uint32_t from,
+                          uint32_t to)
+{
+    chunk->lines += to - from;
+    chunk->grouped.owed -= to - from;
+    chunk->rest.at = batch->start[to];
+}
+
+BC_INLINE void read_rest_of_batch(struct bc_accelsim_reading *reading, const struct bc_batch *batch)
+{
+    struct bc_chunk *chunk = reading->chunk;
+    uint32_t done = 0;
+    for (uint32_t k = 0; k < batch->others; k++) {
+        const uint32_t line = batch->other[k];
+        pass_lines(chunk, batch, done, line);
+        done = line + 1;
+        chunk->line = (struct bc_span){batch->start[line], batch->start[done] - 1};
+        chunk->rest.at = batch->start[done];
+        chunk->lines++;
+        if (bc_is_known(reading, batch->known[line],
+                        (struct bc_span){batch->pc[line], chunk->line.end}))
+            count_line(reading, batch->known[line], batch->pc[line]);
+        else
+            read_line(reading);
+    }
+    pass_lines(chunk, batch, done, batch->count);
 }
 
 BC_VECTORISED static void read_accelsim_lines(struct bc_accelsim_reading *reading)
@@ -201,8 +254,12 @@ BC_VECTORISED static void read_accelsim_lines(struct bc_accelsim_reading *readin
     const bool may_follow =
         reading->trace->grouped && !reading->trace->has_source_lines && !reading->chunk->foreign;
     struct bc_known_line *last = NULL;
+    struct bc_batch batch;
     while (bc_chunk_next_short_line(reading->chunk)) {
         struct bc_known_line *known = read_line(reading);
+        while (reading->columns && !reading->chunk->foreign &&
+               bc_accelsim_count_batch(reading, &batch))
+            read_rest_of_batch(reading, &batch);
         if (!known || !may_follow || reading->columns)
             continue;
         if (last)
@@ -213,12 +270,12 @@ BC_VECTORISED static void read_accelsim_lines(struct bc_accelsim_reading *readin
 
 void bc_accelsim_parse(struct bc_scanner *scanner)
 {
+    if (!scanner->known)
+        scanner->known = g_new0(struct bc_known, 1);
     struct bc_accelsim_reading reading;
     bc_accelsim_reading_init(&reading, scanner);
     if (!scanner->repeats)
         scanner->repeats = bc_repeats_new();
-    if (!scanner->known_lines)
-        scanner->known_lines = g_new0(struct bc_known_line, BC_KNOWN_LINES);
     read_accelsim_lines(&reading);
     bc_copies_leave(scanner);
 }

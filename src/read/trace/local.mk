@@ -2,6 +2,8 @@ libcore_la_SOURCES += \
 	src/read/trace/accelsim.c \
 	src/read/trace/accelsim.h \
 	src/read/trace/accelsim_access.c \
+	src/read/trace/accelsim_batch.c \
+	src/read/trace/accelsim_batch.h \
 	src/read/trace/accelsim_known.c \
 	src/read/trace/accelsim_known.h \
 	src/read/trace/accelsim_line.c \

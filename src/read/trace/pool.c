@@ -224,7 +224,7 @@ static gpointer run_scanner(gpointer traces)
     g_hash_table_foreach_remove(scanner.sums, hand_in, traces);
     g_hash_table_unref(scanner.sums);
     g_clear_pointer(&scanner.halves, g_hash_table_unref);
-    g_free(scanner.known_lines);
+    g_free(scanner.known);
     bc_repeats_free(scanner.repeats);
     g_free(scanner.addresses);
     return NULL;

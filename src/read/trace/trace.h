@@ -141,7 +141,8 @@ struct bc_scanner {
     uint32_t serial;  /* of the latest sums */
     GHashTable *halves;
     /* Working memory of some formats. */
-    void *known_lines, *addresses;
+    void *addresses;
+    struct bc_known *known;
     struct bc_repeats *repeats;
 };
 
