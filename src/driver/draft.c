@@ -212,7 +212,6 @@ void bc_draft_clear(struct bc_draft *draft)
     g_ptr_array_unref(draft->made);
     bc_dict_clear(&draft->names);
     bc_dict_clear(&draft->written);
-
     g_free(draft->path);
     g_free(draft->root);
 }

@@ -53,7 +53,6 @@ static struct bc_value *special_value(struct bc_worker *worker, enum bc_special 
     struct bc_domain *domain = &worker->domain;
     if (special >= BC_BLOCK_X && special <= BC_BLOCK_Z)
         return grid_special(worker, special - BC_BLOCK_X, false);
-
     struct bc_value **kept = &worker->special[special];
     if (*kept)
         return bc_retain(*kept);

@@ -33,7 +33,6 @@ void bc_worker_init(struct bc_worker *worker, const struct bc_cfg *cfg,
         .launch = launch,
         .last_carried = cfg->carried - 1,
         .scratch = g_new0(struct bc_value *, constants + cfg->registers) + constants,
-
     };
     worker->undefined = bc_value_unknown(
         &worker->domain, 64, (struct bc_lane){.span = BC_UNBOUNDED}, false, BC_REASON_UNSET);
@@ -69,7 +68,6 @@ void bc_worker_clear(struct bc_worker *worker)
     for (struct bc_join *join; (join = worker->spare_joins); g_free(join))
         worker->spare_joins = join->next;
     g_free(values);
-
     g_array_unref(worker->log);
     g_array_unref(worker->domain.box.cut_off);
 }

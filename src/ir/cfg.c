@@ -104,7 +104,6 @@ void bc_cfg_init(struct bc_cfg *cfg, const struct bc_program *program, const boo
                 block = start_block(blocks, size);
         }
     }
-
     cfg->code[size] = (struct bc_instruction){.op = BC_OP_EXIT};
     cfg->length = size + 1;
     block->count++;

@@ -35,12 +35,13 @@ static void add_sites(struct bc_result *result, const struct bc_kernel *kernel,
 {
     g_autofree bool *by_block =
         kernel->block_is_guessed && run->program ? bc_sites_by_block(run->program) : NULL;
+    struct bc_last_mean last_mean = {0};
     for (uint32_t site = 0; site < run->tally->sites->len; site++) {
         struct bc_doubt doubt = {.reason = kernel->guess};
         if (by_block && !kernel->guess)
             doubt = (struct bc_doubt){"the block is assumed (--block)", !by_block[site]};
         if (bc_tallied_at(run->tally, site)->worst)
-            bc_build_site(result, run, site, doubt, options);
+            bc_build_site(result, run, site, doubt, options, &last_mean);
     }
 }
 

@@ -24,9 +24,16 @@ struct bc_doubt {
 /* For each site, whether its addresses or its lanes depend on the block's shape. To be freed. */
 bool *bc_sites_by_block(const struct bc_program *program);
 
+/* The last mean cost that was sampled, and its site. Start with zeros. */
+struct bc_last_mean {
+    const struct bc_tallied *of;
+    double mean;
+};
+
 /* Its parts, in site.c and checks.c. */
 void bc_build_site(struct bc_result *result, const struct bc_run *run, uint32_t index,
-                   struct bc_doubt doubt, const struct bc_result_options *options);
+                   struct bc_doubt doubt, const struct bc_result_options *options,
+                   struct bc_last_mean *last_mean);
 void bc_check_run(struct bc_result *result, const struct bc_kernel *kernel,
                   const struct bc_run *run, const struct bc_result_options *options);
 /* Records on a diagnostic that what is refused or incomplete is allowed to be. */

@@ -101,15 +101,41 @@ static char *reason_of(const struct bc_site *site, const struct bc_tallied *coun
     return g_string_free(text, FALSE);
 }
 
+static bool is_same_request(const struct bc_request *a, const struct bc_request *b)
+{
+    BC_EACH_BIT (lane, a->mask == b->mask ? a->mask : 0) {
+        const struct bc_unknown_offset *x = a->unknown_offset;
+        const struct bc_unknown_offset *y = b->unknown_offset;
+        if (a->address[lane] != b->address[lane] || x->group[lane] != y->group[lane] ||
+            (x->group[lane] &&
+             (x->span[lane] != y->span[lane] || x->align[lane] != y->align[lane])))
+            return false;
+    }
+    return a->mask == b->mask;
+}
+
+/* Sampling is slow, and the sites of an unrolled loop are often alike in all that is known. */
+static double sampled_mean(const struct bc_tallied *count, struct bc_last_mean *last)
+{
+    const struct bc_tallied *other = last->of;
+    const struct bc_request *worst = &count->worst->request;
+    if (!other || other->model != count->model || other->sums.unsure != count->sums.unsure ||
+        !is_same_request(&other->worst->request, worst))
+        *last = (struct bc_last_mean){
+            count, bc_random_mean(count->model, worst, count->sums.unsure ? 100 : 2000)};
+    return last->mean;
+}
+
 /* A shard cannot tell yet whether all requests cost the same, which would make the mean idle. */
-static double mean_if_random(const struct bc_tallied *count, bool is_shard)
+static double mean_if_random(const struct bc_tallied *count, bool is_shard,
+                             struct bc_last_mean *last)
 {
     const struct bc_request *worst = &count->worst->request;
     const bool are_distances_known = bc_first_group(worst, worst->mask) == worst->mask;
     if (are_distances_known || count->worst->stride.bytes ||
         (count->sums.least == count->sums.most && !is_shard))
         return NAN;
-    return round(100 * bc_random_mean(count->model, worst, count->sums.unsure ? 100 : 2000)) / 100;
+    return round(100 * sampled_mean(count, last)) / 100;
 }
 
 static void apply_doubt(struct bc_site_result *site, struct bc_doubt doubt)
@@ -133,7 +159,8 @@ static void apply_doubt(struct bc_site_result *site, struct bc_doubt doubt)
 }
 
 void bc_build_site(struct bc_result *result, const struct bc_run *run, uint32_t index,
-                   struct bc_doubt doubt, const struct bc_result_options *options)
+                   struct bc_doubt doubt, const struct bc_result_options *options,
+                   struct bc_last_mean *last_mean)
 {
     const struct bc_tallied *count = bc_tallied_at(run->tally, index);
     const struct bc_cost_model *model = count->model;
@@ -144,7 +171,7 @@ void bc_build_site(struct bc_result *result, const struct bc_run *run, uint32_t 
         .worst = worst_of(run, count, &storage),
         .unit = model->unit,
         .rule = count->sums.inferred ? BC_INFERRED : model->rule,
-        .mean_if_random = mean_if_random(count, options->is_shard),
+        .mean_if_random = mean_if_random(count, options->is_shard, last_mean),
         .banks = model->banks,
         .bank_bytes = model->bank_bytes,
         .unit_bytes = model->unit_shift ? 1U << model->unit_shift : 0,
