@@ -22,15 +22,27 @@ enum {
     BC_FIRST_FREE = BC_FIRST_TEMPORARY + BC_MAX_TEMPORARIES
 };
 
+struct bc_open_join {
+    uint32_t id;
+    uint32_t end; /* the index of the instruction after its BSYNC */
+};
+
+struct bc_convergence {
+    uint32_t open, saved; /* barriers, a bit each */
+    bool have_moved;      /* so a barrier's number no longer tells its join */
+    struct bc_open_join latest[BC_CONVERGENCE_BARRIERS];
+    GHashTable *by_end; /* a join's id plus 1 */
+};
+
 /* One inlined call, or the kernel itself. */
 struct bc_frame {
     const struct bc_frame *caller;
     const struct bc_routine *routine;
     uint32_t entry, number, depth;
     uint32_t return_label;
-    GHashTable *labels;     /* instruction's index: its label plus 1 */
-    GHashTable *waits;      /* instruction: struct bc_wait_part; NULL if there are none */
-    uint32_t open, stashed; /* convergence barriers, a bit each */
+    GHashTable *labels; /* instruction's index: its label plus 1 */
+    GHashTable *waits;  /* instruction: struct bc_wait_part; NULL if there are none */
+    struct bc_convergence convergence;
 };
 
 struct bc_write {
@@ -166,6 +178,12 @@ bc_ref bc_first(struct bc_lowering *l, bc_ref word);
 /* Makes the guard one for the whole warp: that some lane passes it, or else that all do. Returns
  * the lanes that pass, or else those that fail. */
 bc_ref bc_vote_on_guard(struct bc_lowering *l, bool needs_one);
+
+/* convergence.c */
+/* The join of the BSSY, BREAK or BSYNC at hand; false if it is not known. `end` is a BSSY's. */
+bool bc_find_join(struct bc_lowering *l, enum bc_op op, uint32_t barrier, uint32_t end,
+                  uint32_t *id);
+void bc_lower_barrier_move(struct bc_lowering *l);
 
 /* op_flow.c */
 void bc_lower_frame(struct bc_lowering *l, struct bc_frame *frame);

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { BARRIERS = 16, BANKS = 32 };
+enum { BANKS = 32 };
 
 /* Reads "R5", "URZ", "P0" or "UPT" and moves past it. Returns 0 if there is none. */
 static uint16_t take_register(char **text)
@@ -128,7 +128,7 @@ static enum bc_operand_kind parse_named(char *text, struct bc_operand *operand)
         return BC_OPERAND_SPECIAL;
     }
     if (*text == 'B' && bc_parse_unsigned(text + 1, &operand->number))
-        return operand->number < BARRIERS ? BC_OPERAND_BARRIER : BC_OPERAND_OTHER;
+        return operand->number < BC_CONVERGENCE_BARRIERS ? BC_OPERAND_BARRIER : BC_OPERAND_OTHER;
     if (!(operand->reg = take_register(&text)))
         return parse_address(text, operand);
     text += *text == '|';

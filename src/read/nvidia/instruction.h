@@ -18,6 +18,8 @@ enum {
     BC_MAX_OPERANDS = 12
 };
 
+enum { BC_CONVERGENCE_BARRIERS = 16 };
+
 enum bc_operand_kind {
     BC_OPERAND_OTHER,
     BC_OPERAND_REGISTER,

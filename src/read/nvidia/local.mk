@@ -10,6 +10,7 @@ libcore_la_SOURCES += \
 	src/read/nvidia/constant_memory.h \
 	src/read/nvidia/container.c \
 	src/read/nvidia/container.h \
+	src/read/nvidia/convergence.c \
 	src/read/nvidia/cubin.c \
 	src/read/nvidia/emit.c \
 	src/read/nvidia/emit.h \

@@ -7,7 +7,7 @@
 #include "read/nvidia/waits.h"
 
 enum {
-    BARRIERS = 16,
+
     MAX_CALL_DEPTH = 32,
     MAX_INLINED_PROGRAM = 1 << 22,
 
@@ -183,7 +183,9 @@ void bc_lower_frame(struct bc_lowering *l, struct bc_frame *frame)
     const struct bc_routine *routine = frame->routine;
     struct bc_frame *caller = l->frame;
     g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) joins = g_hash_table_new(NULL, NULL);
     frame->labels = labels;
+    frame->convergence.by_end = joins;
     frame->caller = caller;
     frame->number = l->frames++;
     l->frame = frame;
@@ -432,20 +434,19 @@ static void finish(struct bc_lowering *l)
         bc_effect(l->ir, (struct bc_instruction){.op = BC_OP_EXIT});
 }
 
-/* Each copy of a function has barriers of its own, so saving and restoring them changes nothing. */
 static void converge(struct bc_lowering *l)
 {
     const struct bc_operand *barrier = bc_operand_of_kind(l->in, BC_OPERAND_BARRIER);
     const enum bc_op op = (enum bc_op)l->variant;
-    struct bc_frame *frame = l->frame;
-    if (!barrier || (op == BC_OP_JOIN && bc_has(frame->stashed, barrier->number))) {
-        bc_taint_from_here(l, "reuses a convergence barrier");
+    const uint32_t end = op == BC_OP_JOIN ? target_of(l, l->in).index : 0;
+    uint32_t id = 0;
+    if (!barrier || !bc_find_join(l, op, (uint32_t)barrier->number, end, &id)) {
+        bc_taint_from_here(l, "uses a convergence barrier that cannot be followed");
         return;
     }
-    const uint32_t bit = 1U << barrier->number;
     take_condition(l);
     const uint32_t past = op == BC_OP_LEAVE ? 0 : skip_unless_guarded(l);
-    const uint32_t id = frame->number * BARRIERS + (uint32_t)barrier->number;
+
     if (l->ir->guard > 0 && l->ir->guard < BC_MACHINE_REGISTERS && l->leave_count < BC_MAX_LEAVES)
         l->leaves[l->leave_count++] = (struct bc_instruction){
             .op = op, .flags = l->ir->unless, .guard = l->ir->guard, .index = id};
@@ -454,22 +455,6 @@ static void converge(struct bc_lowering *l)
     if (op == BC_OP_WAIT)
         bc_note_join(l);
     rejoin(l, past);
-    frame->open = op == BC_OP_JOIN   ? frame->open | bit
-                  : op == BC_OP_WAIT ? frame->open & ~bit
-                                     : frame->open;
-}
-
-static void move_barrier(struct bc_lowering *l)
-{
-    const struct bc_operand *barrier = bc_operand_of_kind(l->in, BC_OPERAND_BARRIER);
-    const uint32_t bit = barrier ? 1U << barrier->number : 0;
-    const struct bc_operand *to = l->in->operands;
-    if (!l->in->count || to->kind != BC_OPERAND_REGISTER) {
-        l->frame->stashed &= ~bit;
-    } else if (bc_is_wanted(to)) {
-        l->frame->stashed |= l->frame->open & bit;
-        bc_clobber(l, to->reg, 1, bc_unknown_reason(l, "saves a convergence barrier"));
-    }
 }
 
 static void jump_anywhere(struct bc_lowering *l)
@@ -489,7 +474,7 @@ const struct bc_opcode_row bc_flow_opcodes[] = {
     {"BREAK", converge, NULL, BC_OP_LEAVE},
     {"BSYNC", converge, NULL, BC_OP_WAIT},
     {"YIELD NANOSLEEP", bc_lower_yield, NULL, 0},
-    {"BMOV", move_barrier, NULL, 0},
+    {"BMOV", bc_lower_barrier_move, NULL, 0},
     {"BAR", synchronise, NULL, 0},
     {"WARPSYNC", synchronise, NULL, 1},
     {0},
