@@ -42,6 +42,8 @@ grep -Eq '^ +1 +0 .*<- best' sweep.txt && [ "$(grep -c best sweep.txt)" = 1 ] ||
 echo '__global__ void a(float *p, int n) { p[n * threadIdx.x] = 0; } __global__ void b(float *p) { p[0] = 0; }' >k.cu
 echo '[{"input": "k.cu", "kernel": "a", "block": 64, "grid": [3], "args": {"n": 2}, "allow": ["uncoalesced"]}, {"input": "k.cu", "kernel": "b", "block": "32"}]' >l.json
 expect '[48,1]' '[.results[].totals.global.store.cost]' --launches l.json --fail-on uncoalesced
+echo '[{"input": "k.cu", "kernel": "a", "block": 32, "args": {"n": null}}]' >l.json
+expect '[{},null]' '.results[0] | [.params, .sites[0].cost]' --launches l.json
 echo '[{"input": "k.cu", "kernel": "c"}]' >l.json
 expect_status 2 'entry 1: no kernel matches' --launches l.json
 

@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 /* Appends valid UTF-8 with control and direction characters spelt out as escapes. */
 void bc_append_printable(GString *out, const char *text);
@@ -30,5 +31,13 @@ struct bc_speller {
 void bc_speller_offer(struct bc_speller *speller, const char *candidate);
 /* "; did you mean 'x'?", or "" if nothing was near. */
 const char *bc_speller_hint(struct bc_speller *speller);
+
+#define BC_BARE_CR "lines end in a bare CR; save it with LF or CRLF"
+
+/* What ends the lines of a text: "\n", unless it has none. */
+static inline char bc_line_end_of(const void *text, size_t size)
+{
+    return !size || memchr(text, '\n', size) ? '\n' : '\r';
+}
 
 #endif

@@ -47,6 +47,9 @@ static bool set_members(const struct launches *launches, struct bankcheck_option
     const char *name = NULL;
     const json_t *value = NULL;
     json_object_foreach (members, name, value) {
+        /* Tools write null for what they lack, and as C it would be 0. */
+        if (json_is_null(value))
+            continue;
         g_autofree char *text = value_text(value);
         g_autofree char *path = strcmp(option, "data") ? NULL : resolve(launches, text);
         g_autofree char *assignment = g_strconcat(name, "=", path ? path : text, NULL);

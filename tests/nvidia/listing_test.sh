@@ -44,11 +44,40 @@ expect '[["sm_80",32,1,12],["sm_90",32,1,12]]' '[.results[] | [.built_for, .site
     cuobjdump.sass -k column --block 32 --arg params+8=3
 expect '[["sm_86","sm_80"]]' '[.results[] | [.arch, .built_for]]' cuobjdump.sass -k column --arch sm_86
 
+# An open convergence barrier is parked in a register, its number is used again, and it comes back
+# under another. Half the warp leaves the inner region early, and all of it meets for the last store.
+{
+    printf '\tcode for sm_90\n\t\tFunction : parked\n'
+    awk '{ printf "        /*%04x*/ %s ;\n", 16 * (NR - 1), $0 }' <<'END'
+S2R R0, SR_TID.X
+SHF.L.U32 R2, R0, 0x7, RZ
+ISETP.GE.U32.AND P0, PT, R0, 0x10, PT
+ISETP.GE.U32.AND P1, PT, R0, 0x4, PT
+BSSY B1, 0xf0
+BMOV.32.CLEAR R4, B1
+BSSY B1, 0xc0
+@P0 BREAK B1
+@P0 BRA 0xd0
+@P1 BRA 0xb0
+STS [R2], R0
+BSYNC B1
+STS [R2], R0
+BMOV.32 B0, R4
+BSYNC B0
+STS [R2], R0
+EXIT
+END
+} > parked.sass
+expect '[[1,4],[1,16],[1,32]]' '[.results[0].sites[] | [.requests, .cost]]' parked.sass --block 32
+sed 's/BSSY B1, 0xf0/BSSY B1, 0x100/' parked.sass > astray.sass
+expect null '.results[0].sites[2].requests' astray.sass --block 32
+
 # As people save them.
 for tool in nvdisasm cuobjdump; do
     clean=$(report $tool.sass | jq -c 'del(.results[].input)')
     { printf '\357\273\277'; sed 's/$/\r/' $tool.sass; } | head -c -2 > 'saved on windows.txt'
     expect "$clean" 'del(.results[].input)' 'saved on windows.txt'
+    tr '\n' '\r' < $tool.sass | expect "$clean" 'del(.results[].input)' -
     expand $tool.sass | expect "$clean" 'del(.results[].input)' -
 done
 grep -v '/\*0020\*/ [A-Z]' nvdisasm.sass > gap.sass

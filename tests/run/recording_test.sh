@@ -70,6 +70,7 @@ damaged() {
 }
 damaged '100.ndjson:2: error: this repeats no earlier line' '2s/1/2/'
 damaged '100.ndjson:3: error: the line is damaged: .grid' '3s/"grid":\[2/"grid":[0/'
+damaged 'lines end in a bare CR' ':a;N;$!ba;s/\n/\r/g'
 damaged '.code is not 32' '1s|"code":"|&../|'
 damaged '.parameters is not' '1s/"parameters":"/&0/'
 damaged 'reads version 1' 's/"version": 1/"version": 2/' r/recording.json

@@ -42,7 +42,7 @@ static struct reading start_reading(struct bc_region text)
                                        g_string_chunk_new(1 << 16)};
     const size_t mark = bc_bom_length(text.bytes, text.size);
     bc_region_part(text, mark, text.size - mark, &text);
-    const char line_end = bc_amd_has_text(text, "\n") ? '\n' : '\r';
+    const char line_end = bc_line_end_of(text.bytes, text.size);
     return (struct reading){
         .listing = listing, .rest = text, .line_end = line_end, .text = g_string_new(NULL)};
 }

@@ -256,9 +256,10 @@ static bool read_line(struct parser *parser, char *text)
 static bool read_lines(struct parser *parser, struct bc_region text)
 {
     g_autoptr(GString) line = g_string_new(NULL);
+    const char line_end = bc_line_end_of(text.bytes, text.size);
     size_t at = bc_bom_length(text.bytes, text.size);
     for (size_t length = 0; at < text.size; at += length + 1) {
-        const uint8_t *end = memchr(text.bytes + at, '\n', text.size - at);
+        const uint8_t *end = memchr(text.bytes + at, line_end, text.size - at);
         length = end ? (size_t)(end - text.bytes) - at : text.size - at;
         parser->place.line++;
         if (length > MAX_LINE)

@@ -178,7 +178,9 @@ bool bc_read_log(struct bc_loader *loader, const char *path, struct bankcheck_er
         const bool is_ended = line[length - 1] == '\n';
         if (!*g_strstrip(text) && is_ended)
             continue;
-        if (is_ended || is_whole_object(text))
+        if (strchr(text, '\r') && !is_whole_object(text))
+            done = bc_fail_at(error, BANKCHECK_INPUT, place, BC_BARE_CR);
+        else if (is_ended || is_whole_object(text))
             done = read_line(loader, text, first, place, error);
         else
             bc_loader_add_loss(loader, "a log ends within a line, so launches are missing");

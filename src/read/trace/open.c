@@ -125,14 +125,17 @@ static bool read_header(struct bc_trace_file *file, struct bc_chunk *chunk)
     if (bc_span_empty(head))
         return !chunk->fault && refuse(chunk, BANKCHECK_INPUT, "the trace is empty");
     if (!memchr(head.at, '\n', bc_span_size(head)) && memchr(head.at, '\r', bc_span_size(head) - 1))
-        return refuse(chunk, BANKCHECK_INPUT, "lines end in a bare CR; save it with LF or CRLF");
+        return refuse(chunk, BANKCHECK_INPUT, BC_BARE_CR);
     file->format = kind ? bc_trace_format_of(kind, head, file->name) : NULL;
     if (!file->format)
         file->format = bc_trace_format_of(NULL, head, file->name);
     if (!file->format)
         return !chunk->fault &&
                refuse(chunk, BANKCHECK_INPUT,
-                      "this is no trace that bankcheck knows; --input can name its kind");
+                      bc_is_compressed(file->head)
+                          ? "this is no trace that bankcheck knows, and only traces are read "
+                            "compressed"
+                          : "this is no trace that bankcheck knows; --input can name its kind");
     if (!file->format->open(file, chunk))
         return false;
     file->body = bc_chunk_offset(chunk, chunk->rest.at);
