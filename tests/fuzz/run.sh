@@ -24,6 +24,7 @@ seed() {
     amd_container) cp "$tests"/amd/binaries/* . ;;
     amd_listing) for file in "$tests"/amd/listings/unknowns-*.xz; do xz -dc "$file" >"$(basename "$file" .xz)"; done ;;
     trace) prefixed '\x0c' "$tests"/../examples/*.{trace,csv} "$tests"/trace/seeds/* ;;
+    recording) cp "$tests"/run/version1/launches/* . ;;
     options) prefixed '\xff' "$tests"/data/version-1/*.json ;;
     *) echo "run.sh has no seeds for $1" && exit 1 ;;
     esac
