@@ -38,11 +38,6 @@ static void drop(struct bc_records *records, uint32_t *link)
     records->spare = index;
 }
 
-static uint64_t present_lanes(const struct bc_action *action)
-{
-    return action->path->mask & ~action->path->certainty.maybe;
-}
-
 static void add(struct bc_records *records, uint32_t *cell, const struct bc_action *action,
                 uint64_t lane, enum kind kind, const struct bc_content *content)
 {
@@ -60,7 +55,7 @@ static void add(struct bc_records *records, uint32_t *cell, const struct bc_acti
                         .origin = action->in->origin,
                         .step = member->steps,
                         .lanes = bc_bit(lane),
-                        .path_mask = present_lanes(action),
+                        .path_mask = bc_present_lanes(action),
                         .content = *content};
     *cell = index;
 }
@@ -81,7 +76,7 @@ static bool is_before(const struct record *record, const struct bc_action *actio
         return false;
     if (record->step <= member->converged_at || record->lanes == bc_bit(lane))
         return true;
-    const uint64_t present = present_lanes(action);
+    const uint64_t present = bc_present_lanes(action);
     return !member->worker.cfg->program->structured &&
            (bc_has(record->path_mask, lane) || !(record->lanes & ~present));
 }

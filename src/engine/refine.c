@@ -104,14 +104,14 @@ struct refinement {
     const struct bc_launch *launch;
     const struct bc_engine_options *options;
     struct bc_counts counts;
-    struct bc_plan plan;
+    struct bc_plan *plan; /* of the attempt at hand */
     bool is_complete;
     bool has_failed; /* the first run */
 };
 
 static struct bc_counts run(struct refinement *work, struct bc_tickets *tickets)
 {
-    return bc_run_teams(work->program, work->launch, work->options, work->counts.tally, &work->plan,
+    return bc_run_teams(work->program, work->launch, work->options, work->counts.tally, work->plan,
                         tickets);
 }
 
@@ -234,12 +234,14 @@ static bool attempt(struct refinement *work, const struct bc_cfg *cfg, bool fold
     g_autofree bool *racy = g_new0(bool, length);
     g_autoptr(GHashTable) unreliable = g_hash_table_new(NULL, NULL);
     choose_accesses(work->program, work->counts.tally, followed);
-    work->plan = (struct bc_plan){.followed = followed,
-                                  .racy = racy,
-                                  .unreliable = unreliable,
-                                  .folds_pipelines = folds_pipelines};
+    struct bc_plan plan = {.followed = followed,
+                           .racy = racy,
+                           .unreliable = unreliable,
+                           .folds_pipelines = folds_pipelines};
+    work->plan = &plan;
     count_in_teams(work, cfg);
-    return work->plan.has_folded_pipeline;
+    work->plan = NULL;
+    return plan.has_folded_pipeline;
 }
 
 /* A main loop's mbarriers mostly order only its tiles, so the first attempt does without them. */

@@ -171,7 +171,7 @@ static void scatter(const struct bc_action *action, uint64_t lanes, struct span 
     const struct scatter now = {.member = member,
                                 .time = member->clock[member->number],
                                 .step = member->steps,
-                                .present = action->path->mask & ~action->path->certainty.maybe,
+                                .present = bc_present_lanes(action),
                                 .lanes = lanes,
                                 .span = span};
     if (!(action->in->flags & (BC_REMOTE | BC_GENERIC)) && stands_for(last, &now))

@@ -82,6 +82,11 @@ static inline struct bc_value *bc_action_operand(const struct bc_action *action,
 {
     return bc_operand(&action->member->worker, action->path, ref);
 }
+/* The lanes that surely run together here, whether or not they pass the guard. */
+static inline uint64_t bc_present_lanes(const struct bc_action *action)
+{
+    return action->path->mask & ~action->path->certainty.maybe;
+}
 /* The lanes of a value, with the box shrunk until they are the same all over it. NULL if one of
  * them is unknown. */
 const uint64_t *bc_fixed_lanes(const struct bc_action *action, bc_ref ref);

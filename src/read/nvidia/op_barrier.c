@@ -7,9 +7,14 @@
 /* An mbarrier keeps this less its count from bit 1 on, and its parity in its top bit. */
 enum { COUNT_BITS = 20, COUNT_BASE = 1 << COUNT_BITS };
 
+static uint32_t because_of_other_warps(struct bc_lowering *l)
+{
+    return bc_unknown_reason(l, "depends on other warps");
+}
+
 static bc_ref other_warps(struct bc_lowering *l, uint32_t bits, uint8_t flags)
 {
-    return bc_unknown(l->ir, bits, flags, bc_unknown_reason(l, "depends on other warps"));
+    return bc_unknown(l->ir, bits, flags, because_of_other_warps(l));
 }
 
 /* One register may hold both the number and the count. */
@@ -45,8 +50,7 @@ static void ask_barrier(struct bc_lowering *l)
         const bool is_followed =
             is_result && l->reduction && (l->reduction == BC_COUNT_VOTES) == (bits == 32);
         bc_write(l, to, bits,
-                 is_followed ? bc_count_votes(l->ir, l->reduction,
-                                              bc_unknown_reason(l, "depends on other warps"))
+                 is_followed ? bc_count_votes(l->ir, l->reduction, because_of_other_warps(l))
                              : other_warps(l, bits, is_result || bits == 1 ? BC_UNIFORM : 0));
     }
 }
@@ -106,10 +110,9 @@ static void initialise(struct bc_lowering *l, bc_ref mbarrier, const struct bc_o
 static void write_state(struct bc_lowering *l, bc_ref mbarrier, const struct bc_operand *to)
 {
     const bc_ref parity = bc_compute(
-        l->ir, (struct bc_instruction){.op = BC_OP_PHASE,
-                                       .bits = 1,
-                                       .a = mbarrier,
-                                       .index = bc_unknown_reason(l, "depends on other warps")});
+        l->ir,
+        (struct bc_instruction){
+            .op = BC_OP_PHASE, .bits = 1, .a = mbarrier, .index = because_of_other_warps(l)});
     bc_write_register(l, to->reg, other_warps(l, 32, 0));
     bc_write_register(
         l, to->reg + 1U,
@@ -167,11 +170,10 @@ static void poll(struct bc_lowering *l, bc_ref mbarrier, const struct bc_operand
     const bool may_differ = !bc_is_fixed(l->in->operands[1].reg) && l->in->operands[1].reg;
     if (!part) {
         bc_write(l, l->in->operands, 1,
-                 bc_compute(l->ir, (struct bc_instruction){
-                                       .op = BC_OP_UNKNOWN,
-                                       .bits = 1,
-                                       .a = mbarrier,
-                                       .index = bc_unknown_reason(l, "depends on other warps")}));
+                 bc_compute(l->ir, (struct bc_instruction){.op = BC_OP_UNKNOWN,
+                                                           .bits = 1,
+                                                           .a = mbarrier,
+                                                           .index = because_of_other_warps(l)}));
         return;
     }
     const bc_ref parity = bc_field(l->ir, bc_read_register(l, operand->reg, 32), 31, 1, false);

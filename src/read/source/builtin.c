@@ -622,7 +622,7 @@ static const struct {
     {texture, "tex1D* tex2D* tex3D* texCubemap* get_image_* surf1D* surf2D* surf3D* read_image* "
               "write_image*"},
     {sync_and_vote, "__syncthreads_count __syncthreads_or __syncthreads_and"},
-    {uniform, " __reduce_* sub_group_reduce_* work_group_reduce_*"},
+    {uniform, "__reduce_* sub_group_reduce_* work_group_reduce_*"},
     {collective, "__unknown memset memcpy_async "
                  "async_work_group_* reduce inclusive_scan exclusive_scan __match_* sub_group_* "
                  "work_group_* curand* "
