@@ -70,6 +70,8 @@ static void run_launch(void *context, void *item)
     struct bc_analysis analysis;
     struct bankcheck_error error = {0};
     options.read.engine.progress = NULL;
+    /* Threads that share a launch each repeat some of its work, so only spare ones do. */
+    options.read.engine.threads = MAX(options.read.engine.threads / program->distinct->len, 1);
     options.read.engine.budget = program->budget;
     bc_analysis_init(&analysis, &options, &collector);
     if (!replay(program, distinct, &analysis.job, &error))

@@ -50,6 +50,8 @@ static struct bc_value *select_value(struct bc_domain *domain, struct bc_value *
                                      struct bc_value *no, uint32_t bits)
 {
     struct bc_value *only = result.yes == domain->active ? yes : result.yes ? NULL : no;
+    if (only && !result.unknown && only->is_constant)
+        return bc_value_uniform(domain, bits, only->lane[0]);
     if (only && !result.unknown && only->bits == bits && !only->dims)
         return bc_retain(only);
     const struct bc_choice choice = {
@@ -181,6 +183,11 @@ static struct bc_value *first_operand(const struct bc_worker *worker, const stru
     return packs && value == worker->undefined ? bc_operand(worker, path, 0) : value;
 }
 
+static bool is_false(const struct bc_domain *domain, const struct bc_value *predicate)
+{
+    return bc_is_plain(domain, predicate) && !(bc_true_lanes(domain, predicate) & domain->active);
+}
+
 static struct bc_value *operate(struct bc_worker *worker, const struct bc_path *path,
                                 const struct bc_instruction *in, bool sure)
 {
@@ -190,6 +197,8 @@ static struct bc_value *operate(struct bc_worker *worker, const struct bc_path *
                                          bc_operand(worker, path, in->c)};
     if (in->op == BC_OP_MOVE && operand[0]->bits == in->bits)
         return bc_retain(operand[0]);
+    if (in->op == BC_OP_AND && in->bits == 1 && is_false(domain, operand[0]))
+        return bc_value_uniform(domain, 1, 0);
     struct bc_undefined undefined = {0};
     struct bc_value *out = bc_operate_noise(domain, in, operand);
     if (out)

@@ -1,7 +1,8 @@
 /* A worker's life, and the run of one box. */
 #include "engine/pool.h"
 
-enum { PATIENCE = 3, MAX_CHUNK = 12, ENUMERATED_CHUNK = 6, BOXES_TO_KEEP_INVARIANTS = 256 };
+enum { PATIENCE = 3, WORTH_DEFERRING = 64, /* blocks */
+ MAX_CHUNK = 12, ENUMERATED_CHUNK = 6, BOXES_TO_KEEP_INVARIANTS = 256 };
 
 static void make_constant(struct bc_worker *worker, bc_ref ref)
 {
@@ -192,7 +193,7 @@ static void run_one_by_one(struct bc_worker *worker, const struct bc_grid_range 
 
 void bc_worker_enumerate(struct bc_worker *worker, const struct bc_grid_range *blocks)
 {
-    if (!worker->folds) {
+    if (!worker->folds || bc_grid_range_volume(blocks) < WORTH_DEFERRING) {
         run_one_by_one(worker, blocks);
         return;
     }
