@@ -126,6 +126,7 @@ libcore_la_SOURCES += \
 	src/ir/build.h \
 	src/ir/cfg.c \
 	src/ir/cfg.h \
+	src/ir/constants.c \
 	src/ir/definitions.c \
 	src/ir/definitions.h \
 	src/ir/evaluate.c \

@@ -121,11 +121,6 @@ static inline bool bc_is_plain(const struct bc_domain *domain, const struct bc_v
     return !(value->dims & domain->box.wide) && bc_is_known(domain, value);
 }
 
-static inline uint32_t bc_result_bits(const struct bc_instruction *in)
-{
-    return bc_op_has(in->op, BC_COMPARES) ? 1 : in->bits;
-}
-
 static inline bc_wide bc_as_integer(uint64_t x, uint32_t bits, bool is_signed)
 {
     return is_signed ? (bc_wide)bc_signed(x, bits) : (bc_wide)(x & bc_ones(bits));

@@ -1,16 +1,20 @@
 /* A worker's life, and the run of one box. */
 #include "engine/pool.h"
 
-enum { PATIENCE = 3, WORTH_DEFERRING = 64, /* blocks */
- MAX_CHUNK = 12, ENUMERATED_CHUNK = 6, BOXES_TO_KEEP_INVARIANTS = 256 };
+enum {
+    PATIENCE = 3,
+    WORTH_DEFERRING = 64, /* blocks */
+    MAX_CHUNK = 12,
+    ENUMERATED_CHUNK = 6,
+    BOXES_TO_KEEP_INVARIANTS = 256
+};
 
 static void make_constant(struct bc_worker *worker, bc_ref ref)
 {
-    uint64_t number = 0;
-    bc_constant_value(worker->cfg->program, ref, &number);
+
     if (ref > 0 || worker->scratch[ref])
         return;
-    worker->scratch[ref] = bc_value_uniform(&worker->domain, 64, number);
+    worker->scratch[ref] = bc_value_uniform(&worker->domain, 64, bc_cfg_constant(worker->cfg, ref));
     worker->scratch[ref]->is_invariant = worker->scratch[ref]->is_constant = true;
 }
 
@@ -26,7 +30,7 @@ static void make_constants(struct bc_worker *worker)
 void bc_worker_init(struct bc_worker *worker, const struct bc_cfg *cfg,
                     const struct bc_launch *launch, uint32_t lanes)
 {
-    const size_t constants = cfg->program->constants->len;
+    const size_t constants = cfg->constants->len;
     *worker = (struct bc_worker){
         .domain = {.lanes = lanes,
                    .box.cut_off = g_array_new(FALSE, FALSE, sizeof(struct bc_grid_range))},
@@ -58,7 +62,7 @@ void bc_worker_clear(struct bc_worker *worker)
 {
     const struct bc_cfg *cfg = worker->cfg;
 
-    struct bc_value **values = worker->scratch - cfg->program->constants->len;
+    struct bc_value **values = worker->scratch - cfg->constants->len;
     for (struct bc_value **value = values; value < worker->scratch + cfg->registers; value++)
         bc_release(&worker->domain, *value);
     bc_release(&worker->domain, worker->undefined);

@@ -78,6 +78,7 @@ static void mark_cooperating_loops(struct bc_cfg *cfg)
 void bc_cfg_init(struct bc_cfg *cfg, const struct bc_program *program, const bool *followed)
 {
     *cfg = (struct bc_cfg){.program = program,
+                           .constants = g_array_copy(program->constants),
                            .code = g_new(struct bc_instruction, program->code->len + 1)};
     GArray *blocks = g_array_new(FALSE, FALSE, sizeof(struct bc_basic_block));
     g_autofree uint32_t *label_block = g_new0(uint32_t, program->labels + 1);
@@ -112,6 +113,8 @@ void bc_cfg_init(struct bc_cfg *cfg, const struct bc_program *program, const boo
     link_blocks(cfg, label_block);
     if (program->structured)
         bc_cfg_simplify(cfg);
+    else
+        bc_cfg_propagate_constants(cfg);
     bc_cfg_analyse_graph(cfg);
     bc_cfg_slice(cfg);
     if (followed)
@@ -160,6 +163,7 @@ void bc_cfg_init_for_all_runs(struct bc_cfg *cfg, const struct bc_program *progr
 
 void bc_cfg_clear(struct bc_cfg *cfg)
 {
+    g_array_unref(cfg->constants);
     g_free(cfg->code);
     g_free(cfg->blocks);
     g_free(cfg->by_order);

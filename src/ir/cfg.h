@@ -39,6 +39,7 @@ struct bc_cfg {
     const struct bc_program *program;
     struct bc_instruction *code;
     uint32_t length;
+    GArray *constants; /* the program's, and then its own */
     struct bc_basic_block *blocks;
     uint32_t block_count;
     uint32_t *by_order; /* the reachable blocks */
@@ -62,6 +63,7 @@ bool bc_cfg_needs_team(const struct bc_cfg *cfg);
 void bc_cfg_clear(struct bc_cfg *cfg);
 /* Its steps, in order. */
 void bc_cfg_simplify(struct bc_cfg *cfg);
+void bc_cfg_propagate_constants(struct bc_cfg *cfg);
 void bc_cfg_analyse_graph(struct bc_cfg *cfg);
 void bc_cfg_slice(struct bc_cfg *cfg);
 void bc_cfg_find_hammocks(struct bc_cfg *cfg);
@@ -72,6 +74,12 @@ void bc_cfg_find_hammocks(struct bc_cfg *cfg);
         for (const struct bc_instruction *(in) = &(cfg)->code[(cfg)->blocks[*at_].first],          \
                                          *end_ = (in) + (cfg)->blocks[*at_].count;                 \
              (in) < end_; (in)++)
+
+/* The number of an operand that is a constant; else 0. */
+static inline uint64_t bc_cfg_constant(const struct bc_cfg *cfg, bc_ref ref)
+{
+    return ref < 0 ? g_array_index(cfg->constants, uint64_t, -ref - 1) : 0;
+}
 
 static inline bool bc_block_in_loop(const struct bc_cfg *cfg, uint32_t block, uint32_t header)
 {

@@ -84,6 +84,11 @@ struct bc_instruction {
     const struct bc_function *function;
 };
 
+static inline uint32_t bc_result_bits(const struct bc_instruction *in)
+{
+    return bc_op_has(in->op, BC_COMPARES) ? 1 : in->bits;
+}
+
 /* A branch or loop that the report lists. */
 struct bc_branch {
     const char *kind; /* "if", "switch", "loop", "branch", ... */

@@ -108,12 +108,13 @@ static bool only_read_under(const struct slicer *slicer, bc_ref reg,
            state->guard_version == slicer->state[in->guard].version;
 }
 
-static bool reads_only_sign(const struct bc_program *program, const struct bc_instruction *in)
+static bool reads_only_sign(const struct bc_cfg *cfg, const struct bc_instruction *in)
 {
     if (in->op != BC_OP_LESS)
         return bc_op_has(in->op, BC_BITWISE) && in->index == BC_ONLY_SIGN;
     return in->flags & BC_SIGNED && in->bits == 32 &&
-           (bc_is_constant(program, in->b, 0) || bc_is_constant(program, in->a, UINT32_MAX));
+           ((in->b < 0 && !bc_cfg_constant(cfg, in->b)) ||
+            bc_cfg_constant(cfg, in->a) == UINT32_MAX);
 }
 
 static void note_read(struct slicer *slicer, bc_ref reg, const struct bc_instruction *in)
@@ -121,9 +122,7 @@ static void note_read(struct slicer *slicer, bc_ref reg, const struct bc_instruc
     struct register_state *state = &slicer->state[reg];
     const bool was_only_sign = !is_live(slicer, reg) || state->sign_scan == slicer->scan;
     state->sign_scan =
-        was_only_sign && reg != in->guard && reads_only_sign(slicer->cfg->program, in)
-            ? slicer->scan
-            : 0;
+        was_only_sign && reg != in->guard && reads_only_sign(slicer->cfg, in) ? slicer->scan : 0;
     const bool guarded = signed_guard(in) && reg != in->guard && in->op != BC_OP_SHUFFLE &&
                          (!is_live(slicer, reg) || only_read_under(slicer, reg, in));
     state->only_under = guarded ? signed_guard(in) : 0;
