@@ -46,6 +46,7 @@ echo '[{"input": "k.cu", "kernel": "a", "block": 32, "args": {"n": null}}]' >l.j
 expect '[{},null]' '.results[0] | [.params, .sites[0].cost]' --launches l.json
 echo '[{"input": "k.cu", "kernel": "c"}]' >l.json
 expect_status 2 'entry 1: no kernel matches' --launches l.json
+expect_status 2 'no kernel matches' k.cu -k $'\xfd*a broken character: \xf4'
 
 # Gates.
 expect_status 1 "proven failure of 'conflicts'" --fail-on conflicts -e "$column"

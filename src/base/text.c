@@ -100,3 +100,10 @@ const char *bc_speller_hint(struct bc_speller *speller)
     g_snprintf(speller->hint, sizeof speller->hint, "; did you mean '%s'?", speller->best);
     return speller->hint;
 }
+
+bool bc_glob_matches(const char *pattern, const char *text)
+{
+    g_autofree char *valid_pattern = g_utf8_make_valid(pattern, -1);
+    g_autofree char *valid_text = g_utf8_make_valid(text, -1);
+    return g_pattern_match_simple(valid_pattern, valid_text);
+}

@@ -10,6 +10,8 @@
 
 /* Appends valid UTF-8 with control and direction characters spelt out as escapes. */
 void bc_append_printable(GString *out, const char *text);
+/* With * and ?. Neither text need be valid UTF-8, on which GLib's own would abort. */
+bool bc_glob_matches(const char *pattern, const char *text);
 /* Terminal columns of valid UTF-8. */
 size_t bc_display_width(const char *text);
 /* The bytes of the UTF-8 byte order mark that the text starts with, or 0. */

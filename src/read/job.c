@@ -30,7 +30,7 @@ static bool matches(const char *pattern, const char *name)
         if ((at == name || strchr(" :", at[-1])) && strchr("(<", at[strlen(pattern)]) &&
             !memchr(name, '(', (size_t)(at - name)))
             return true;
-    return g_pattern_match_simple(pattern, name);
+    return bc_glob_matches(pattern, name);
 }
 
 bool bc_job_wants(struct bc_job *job, const char *name, const char *other_name)

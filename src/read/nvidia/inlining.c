@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/text.h"
+
 /* Drops "./" and doubled slashes, in place. The path is only ever shown, never opened. */
 static void tidy(char *path)
 {
@@ -25,7 +27,7 @@ static bool is_toolkit_header(const char *path)
                                            "*/cuda-*/include/*",    "*/cuda/bin/../include/*",
                                            "*/include/cccl/*",      "*/triton/language/*"};
     for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
-        if (g_pattern_match_simple(patterns[i], path))
+        if (bc_glob_matches(patterns[i], path))
             return true;
     return false;
 }

@@ -169,7 +169,7 @@ static const struct type *maths_type(const struct invocation *call)
                                              {"2uint", "uint"}};
     struct parser *p = call->p;
     char *name = spec_format(&p->arena, "%s", call->name->text);
-    if (g_pattern_match_simple("*_r?", name))
+    if (bc_glob_matches("*_r?", name))
         name[strlen(name) - strlen("_rn")] = '\0';
     for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
         if (g_str_has_suffix(name, endings[i][0]))
