@@ -4,7 +4,7 @@
 
 #include "engine/ticket.h"
 
-enum { MOST_DEALS = 32, STEPS_FOR_DEALS = 1 << 21 };
+enum { MOST_DEALS = 256, STEPS_FOR_DEALS = 1 << 21 };
 
 static bool is_open(const struct bc_site_sums *sums)
 {

@@ -446,7 +446,6 @@ static void converge(struct bc_lowering *l)
     }
     take_condition(l);
     const uint32_t past = op == BC_OP_LEAVE ? 0 : skip_unless_guarded(l);
-
     if (l->ir->guard > 0 && l->ir->guard < BC_MACHINE_REGISTERS && l->leave_count < BC_MAX_LEAVES)
         l->leaves[l->leave_count++] = (struct bc_instruction){
             .op = op, .flags = l->ir->unless, .guard = l->ir->guard, .index = id};
