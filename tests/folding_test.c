@@ -261,6 +261,19 @@ START_TEST(addresses_that_do_not_fold_are_replayed)
 }
 END_TEST
 
+/* In block 110 alone, each lane loads another word, so the banks that they then use are unknown. */
+START_TEST(lanes_that_agree_in_one_block_may_differ_in_the_next)
+{
+    const json_t *report =
+        report_on("const int *p; __shared__ float s[1024]; unsigned h = bx * 2654435761u;"
+                  "h ^= h >> 15; h *= 0x27d4eb2fu; h ^= h >> 13;"
+                  "int v = p[(h >> 22) / 1023 * tx]; s[v & 1023] = 0;",
+                  "grid=700 block=32");
+    ck_assert(json_is_null(at(report, "results.0.sites.1.cost")));
+    ck_assert_int_ge(integer_at(report, "results.0.sites.1.bounds.max"), 699 + 32);
+}
+END_TEST
+
 START_TEST(a_remainder_may_be_negative)
 {
     const json_t *report =
@@ -276,6 +289,7 @@ void add_tests(TCase *tests)
     const char *count = g_getenv("FOLDING_KERNELS");
     check_set_max_msg_size(1 << 16);
     tcase_add_test(tests, a_remainder_may_be_negative);
+    tcase_add_test(tests, lanes_that_agree_in_one_block_may_differ_in_the_next);
     tcase_add_loop_test(tests, addresses_that_do_not_fold_are_replayed, 0, G_N_ELEMENTS(hashed));
     tcase_add_loop_test(tests, folding_changes_nothing, 0,
                         count ? (int)strtol(count, NULL, 10) : 120);

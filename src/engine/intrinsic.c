@@ -95,6 +95,11 @@ struct bc_value *bc_unknown_of(struct bc_domain *domain, struct bc_value *const 
     }
     if (is_noise)
         return bc_noise(domain, bits, reason);
+    /* Lanes of a deferred value that agree at the origin need not agree elsewhere. A copy of it
+     * shrinks the box to that point. */
+    for (size_t k = 0; k < 3; k++)
+        if (operand[k]->deferred)
+            bc_release(domain, bc_mutable_copy(domain, operand[k], operand[k]->bits));
 
     struct bc_value *out = bc_mutable_new(domain, bits);
     struct bc_key keys[BC_MAX_LANES];

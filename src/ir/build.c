@@ -142,8 +142,9 @@ bc_ref bc_widen(struct bc_builder *ir, uint32_t bits, bc_ref a, uint32_t from, b
             .op = BC_OP_SIGN_EXTEND, .bits = (uint8_t)bits, .a = a, .index = from};
         return bc_compute(ir, in);
     }
-    /* An operation reads a narrower operand with zeros above it. */
-    return from < 32 ? bc_binary(ir, BC_OP_AND, 32, a, bc_literal(ir, bc_ones(from))) : a;
+    if (from < 32)
+        a = bc_binary(ir, BC_OP_AND, 32, a, bc_literal(ir, bc_ones(from)));
+    return bits == 32 ? a : bc_binary(ir, BC_OP_MOVE, bits, a, 0);
 }
 
 bc_ref bc_field(struct bc_builder *ir, bc_ref word, uint32_t at, uint32_t width, bool is_signed)

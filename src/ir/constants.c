@@ -1,5 +1,6 @@
-/* Constant propagation for machine code, which keeps a launch's arguments in registers, and works
- * out from them in every thread what is the same in all, such as a divisor's reciprocal. */
+/* Constant and copy propagation for machine code, which keeps a launch's arguments in registers,
+ * and works out from them in every thread what is the same in all, such as a divisor's reciprocal.
+ */
 #include "base/array.h"
 #include "ir/cfg.h"
 
@@ -11,6 +12,7 @@ struct range {
 
 struct fact {
     bc_ref constant;       /* 0 if the register has none */
+    bc_ref copy_of;        /* the register that it was extended from, or 0 */
     uint32_t since, until; /* its assignment, and the next one in the code */
 };
 
@@ -18,7 +20,8 @@ struct propagation {
     struct bc_cfg *cfg;
     struct fact *facts; /* per register */
     GArray *holders;    /* the registers that may have one */
-    GHashTable *refs;   /* of the new constants, by their numbers */
+    uint32_t block_start;
+    GHashTable *refs; /* of the new constants, by their numbers */
 };
 
 static void cover(struct range *range, struct range more)
@@ -29,7 +32,7 @@ static void cover(struct range *range, struct range more)
 static struct range *find_ranges(const struct bc_cfg *cfg)
 {
     const struct bc_basic_block *blocks = cfg->blocks;
-    struct range *ranges = g_new(struct range, cfg->block_count);
+    struct range *ranges = g_new0(struct range, cfg->block_count);
     for (uint32_t b = 0; b < cfg->block_count; b++)
         ranges[b] = (struct range){blocks[b].first, blocks[b].first};
     for (uint32_t b = 0; b < cfg->block_count; b++) {
@@ -82,6 +85,17 @@ static bc_ref constant_for(struct propagation *work, uint64_t number)
     return ref;
 }
 
+/* An operation reads a narrower operand with zeros above it, so it can do without the extension. */
+static bc_ref stand_in_for(const struct propagation *work, bc_ref operand)
+{
+    const struct fact *fact = &work->facts[MAX(operand, 0)];
+    if (fact->constant)
+        return fact->constant;
+    const bool is_current = fact->copy_of && fact->since >= work->block_start &&
+                            work->facts[fact->copy_of].since < fact->since;
+    return is_current ? fact->copy_of : operand;
+}
+
 /* Puts constants in for the operands, and returns the result if they decide it; else 0. */
 static bc_ref fold(struct propagation *work, struct bc_instruction *in)
 {
@@ -89,8 +103,7 @@ static bc_ref fold(struct propagation *work, struct bc_instruction *in)
     uint64_t numbers[G_N_ELEMENTS(operands)] = {0};
     bool is_decided = true;
     for (size_t k = 0; k < G_N_ELEMENTS(operands); k++) {
-        if (*operands[k] > 0 && work->facts[*operands[k]].constant)
-            *operands[k] = work->facts[*operands[k]].constant;
+        *operands[k] = stand_in_for(work, *operands[k]);
         is_decided &= *operands[k] <= 0;
         numbers[k] = bc_cfg_constant(work->cfg, *operands[k]);
     }
@@ -116,7 +129,12 @@ static void follow(struct propagation *work, uint32_t position, uint32_t next_as
     struct fact *fact = &work->facts[in->to];
     if (!fact->until)
         g_array_append_val(work->holders, in->to);
-    *fact = (struct fact){in->guard ? 0 : result, position, next_assignment};
+    const bool extends = in->op == BC_OP_MOVE && in->bits == 64 && in->a > 0;
+    *fact = (struct fact){.since = position, .until = next_assignment};
+    if (!in->guard) {
+        fact->constant = result;
+        fact->copy_of = extends ? in->a : 0;
+    }
 }
 
 void bc_cfg_propagate_constants(struct bc_cfg *cfg)
@@ -126,9 +144,10 @@ void bc_cfg_propagate_constants(struct bc_cfg *cfg)
     g_autofree struct fact *facts = g_new0(struct fact, (size_t)cfg->program->registers + 1);
     g_autoptr(GArray) holders = BC_ARRAY_OF(bc_ref);
     g_autoptr(GHashTable) refs = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    struct propagation work = {cfg, facts, holders, refs};
+    struct propagation work = {.cfg = cfg, .facts = facts, .holders = holders, .refs = refs};
     for (uint32_t b = 0; b < cfg->block_count; b++) {
         const struct bc_basic_block *block = &cfg->blocks[b];
+        work.block_start = block->first;
         if (ranges[b].from != ranges[b].to)
             enter_block(&work, ranges[b]);
         for (uint32_t i = block->first; i < block->first + block->count; i++)

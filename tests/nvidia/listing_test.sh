@@ -44,11 +44,39 @@ expect '[["sm_80",32,1,12],["sm_90",32,1,12]]' '[.results[] | [.built_for, .site
     cuobjdump.sass -k column --block 32 --arg params+8=3
 expect '[["sm_86","sm_80"]]' '[.results[] | [.arch, .built_for]]' cuobjdump.sass -k column --arch sm_86
 
+# assemble: a listing of the instructions on standard input.
+assemble() {
+    printf '\tcode for sm_90\n\t\tFunction : k\n'
+    awk '{ printf "        /*%04x*/ %s ;\n", 16 * (NR - 1), $0 }'
+}
+
+# A product that is only its factor overwrites that factor's register. The lanes are 128 bytes apart.
+assemble > wide.sass <<'END'
+S2R R3, SR_TID.X
+IMAD.SHL.U32 R3, R3, 0x80, RZ
+ULDC.64 UR4, c[0x0][0x210]
+IMAD.WIDE.U32 R2, R3, 0x1, RZ
+LDG.E R4, [R2.64+UR4]
+EXIT
+END
+expect '[32]' "$costs" wide.sass --block 32
+
+# A register holds a constant until the loop's first trip changes it: strides of 1, 2 and 4 words.
+assemble > doubling.sass <<'END'
+S2R R0, SR_TID.X
+MOV R1, 0x4
+IMAD R2, R0, R1, RZ
+STS [R2], R0
+IMAD.SHL.U32 R1, R1, 0x2, RZ
+ISETP.LT.AND P0, PT, R1, 0x20, PT
+@P0 BRA 0x20
+EXIT
+END
+expect '[7]' "$costs" doubling.sass --block 32
+
 # An open convergence barrier is parked in a register, its number is used again, and it comes back
 # under another. Half the warp leaves the inner region early, and all of it meets for the last store.
-{
-    printf '\tcode for sm_90\n\t\tFunction : parked\n'
-    awk '{ printf "        /*%04x*/ %s ;\n", 16 * (NR - 1), $0 }' <<'END'
+assemble > parked.sass <<'END'
 S2R R0, SR_TID.X
 SHF.L.U32 R2, R0, 0x7, RZ
 ISETP.GE.U32.AND P0, PT, R0, 0x10, PT
@@ -67,10 +95,31 @@ BSYNC B0
 STS [R2], R0
 EXIT
 END
-} > parked.sass
 expect '[[1,4],[1,16],[1,32]]' '[.results[0].sites[] | [.requests, .cost]]' parked.sass --block 32
 sed 's/BSSY B1, 0xf0/BSSY B1, 0x100/' parked.sass > astray.sass
 expect null '.results[0].sites[2].requests' astray.sass --block 32
+
+# Each block opens the inner region at a BSSY of its own, and both wait at one BSYNC.
+assemble > twins.sass <<'END'
+S2R R0, SR_TID.X
+S2R R5, SR_CTAID.X
+ISETP.LT.AND P0, PT, R0, 0x10, PT
+ISETP.EQ.AND P1, PT, R5, RZ, PT
+BSSY B0, 0x100
+BMOV.32.CLEAR R8, B0
+@P1 BRA 0x90
+BSSY B0, 0xd0
+BRA 0xa0
+BSSY B0, 0xd0
+@P0 BRA 0xc0
+STS [RZ], RZ
+BSYNC B0
+STS [RZ], RZ
+BMOV.32 B0, R8
+BSYNC B0
+EXIT
+END
+expect '[2,2]' '[.results[0].sites[].requests]' twins.sass --grid 2 --block 32
 
 # As people save them.
 for tool in nvdisasm cuobjdump; do

@@ -4,12 +4,19 @@
  * on joins are told by their addresses: a BSSY names the instruction after its BSYNC. */
 #include "read/nvidia/emit.h"
 
+/* Its id plus 1, or 0 if there is none. */
+static uint32_t join_ending_at(const struct bc_convergence *state, uint32_t end)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(state->by_end, GUINT_TO_POINTER(end)));
+}
+
 static uint32_t open_join(struct bc_lowering *l, uint32_t barrier, uint32_t end)
 {
     struct bc_convergence *state = &l->frame->convergence;
     state->have_moved |= bc_has(state->saved, barrier);
     const uint32_t set = state->have_moved ? l->frames++ : l->frame->number;
-    const uint32_t id = set * BC_CONVERGENCE_BARRIERS + barrier;
+    const uint32_t same = state->have_moved ? join_ending_at(state, end) : 0;
+    const uint32_t id = same ? same - 1 : set * BC_CONVERGENCE_BARRIERS + barrier;
     state->open |= 1U << barrier;
     state->latest[barrier] = (struct bc_open_join){id, end};
     g_hash_table_insert(state->by_end, GUINT_TO_POINTER(end), GUINT_TO_POINTER(id + 1));
@@ -35,8 +42,7 @@ bool bc_find_join(struct bc_lowering *l, enum bc_op op, uint32_t barrier, uint32
         *id = state->latest[barrier].id;
         return next < state->latest[barrier].end;
     }
-    const uint32_t found =
-        GPOINTER_TO_UINT(g_hash_table_lookup(state->by_end, GUINT_TO_POINTER(next)));
+    const uint32_t found = join_ending_at(state, next);
     *id = found - 1;
     return found;
 }
