@@ -5,25 +5,35 @@
 
 enum { LINE_SHIFT = 7, CHUNK_BYTES = 16, LANES_PER_ROW = 8 };
 
-/* Fills `lines` with the lanes of each global line, in the order of their first lanes. */
-static uint32_t group_by_line(const struct bc_request *request, uint64_t lines[BC_MAX_LANES])
+/* The global lines of a request, in the order of their first lanes. */
+struct lines {
+    uint32_t count;
+    uint64_t shared; /* a bit for each that has several lanes */
+    uint64_t lanes[BC_MAX_LANES];
+};
+
+static void group_by_line(const struct bc_request *request, struct lines *lines)
 {
     uint8_t place[UINT8_MAX + 1] = {0}; /* a hash table of each line's index, plus 1 */
     uint64_t numbers[BC_MAX_LANES];
     uint8_t count = 0;
+    uint64_t shared = 0;
     BC_EACH_BIT (lane, request->mask) {
         const uint64_t number = request->partner[lane] >> LINE_SHIFT;
         uint8_t slot = (uint8_t)(number * BC_MIXER >> 56);
         while (place[slot] && numbers[place[slot] - 1] != number)
             slot++;
-        if (!place[slot]) {
+        if (place[slot]) {
+            lines->lanes[place[slot] - 1] |= bc_bit(lane);
+            shared |= bc_bit(place[slot] - 1U);
+        } else {
             numbers[count] = number;
-            lines[count] = 0;
+            lines->lanes[count] = bc_bit(lane);
             place[slot] = ++count;
         }
-        lines[place[slot] - 1] |= bc_bit(lane);
     }
-    return count;
+    lines->count = count;
+    lines->shared = shared;
 }
 
 /* Do pairs of lanes move whole sectors, with one XOR between both addresses? */
@@ -51,16 +61,13 @@ void bc_measure_bypass(const struct bc_cost_model *model, const struct bc_reques
 {
     const char *reason = "no counter shows whether parts of global lines share a pass";
     cost->ways = cost->least_ways = 1;
-    uint64_t lines[BC_MAX_LANES];
-    /* In a gather each lane has a line, and so a pass, of its own. */
-    const uint32_t lanes = bc_popcount(request->mask);
-    const bool is_gather = bc_distinct(request->partner, request->mask, LINE_SHIFT) == lanes;
-    const uint32_t count = is_gather ? 0 : group_by_line(request, lines);
-    cost->counter[BC_COST] = is_gather ? lanes : 0;
-    for (uint32_t i = 0; i < count; i++) {
-        const uint64_t line = lines[i];
+    struct lines lines;
+    group_by_line(request, &lines);
+    cost->counter[BC_COST] = lines.count;
+    BC_EACH_BIT (i, lines.shared) {
+        const uint64_t line = lines.lanes[i];
         const bool is_plain = takes_one_pass(request, line);
-        cost->counter[BC_COST] += is_plain && !is_mixed(request) ? 1 : bc_popcount(line);
+        cost->counter[BC_COST] += is_plain && !is_mixed(request) ? 0 : bc_popcount(line) - 1;
 
         if (is_plain)
             continue;
@@ -68,16 +75,17 @@ void bc_measure_bypass(const struct bc_cost_model *model, const struct bc_reques
         cost->ways = MAX(cost->least_ways, 2);
         reason = "a global line does not go whole to one row, and no counter shows what that costs";
     }
-    cost->counter[BC_IDEAL] = (uint32_t)bc_divide_up(lanes, LANES_PER_ROW);
+    cost->counter[BC_IDEAL] = (uint32_t)bc_divide_up(bc_popcount(request->mask), LANES_PER_ROW);
     bc_leave_open(cost, cost->counter[BC_IDEAL] + cost->least_ways - 1, reason);
 }
 
 uint32_t bc_order_bypass(const struct bc_request *request, uint8_t *of_lane)
 {
     uint8_t passes = 0;
-    uint64_t lines[BC_MAX_LANES];
-    for (uint32_t i = 0, count = group_by_line(request, lines); i < count; i++) {
-        const uint64_t line = lines[i];
+    struct lines lines;
+    group_by_line(request, &lines);
+    for (uint32_t i = 0; i < lines.count; i++) {
+        const uint64_t line = lines.lanes[i];
         const bool is_together = !is_mixed(request) && takes_one_pass(request, line);
         BC_EACH_BIT (lane, line)
             of_lane[lane] = is_together ? passes : passes++;
