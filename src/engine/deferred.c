@@ -116,7 +116,8 @@ BC_INLINE void move_to(const struct bc_value *value, const uint64_t point[BC_DIM
 BC_INLINE void run_steps(struct bc_replay_steps *steps, const struct bc_domain *domain,
                          const uint64_t point[BC_DIMS], size_t lanes)
 {
-    for (struct bc_replay_step *step = steps->step; step < steps->step + steps->count; step++) {
+    const struct bc_replay_step *end = steps->step + steps->count;
+    for (const struct bc_replay_step *step = steps->step; step < end; step++) {
         const struct bc_instruction *in = step->source->deferred;
         if (!in)
             move_to(step->source, point, lanes, BC_QUADS(step->result));

@@ -5,7 +5,7 @@
 
 #include "engine/value.h"
 
-typedef uint64_t bc_quad __attribute__((vector_size(32), may_alias));
+typedef uint64_t bc_quad __attribute__((vector_size(32)));
 typedef int64_t bc_signed_quad __attribute__((vector_size(32)));
 
 /* Every warp has a multiple of 8 lanes. */
@@ -64,6 +64,8 @@ BC_INLINE bool shift(const struct bc_instruction *instruction, uint64_t sign, si
         return false;
     if (instruction->op == BC_OP_SHIFT_LEFT) {
         BC_EACH_QUAD out[i] = in.a[i] << by & ones;
+    } else if (!sign) {
+        BC_EACH_QUAD out[i] = (in.a[i] & ones) >> by;
     } else {
         BC_EACH_QUAD out[i] = ((((in.a[i] & ones) ^ sign) >> by) - (sign >> by)) & ones;
     }
