@@ -237,17 +237,26 @@ static void count_points(struct bc_worker *worker, const struct entry *entry,
     const uint32_t dims = entry->dims & entry->event.address->dims;
     const uint64_t active = domain->active;
     uint64_t point[BC_DIMS] = {0};
-    struct bc_replay_steps steps;
+    struct bc_replay_steps steps[2];
     BC_EACH_BIT (dim, entry->dims & ~dims)
         context.weight = bc_multiply(context.weight, entry->extent[dim]);
     domain->active = request.mask;
-    bc_replay_init(&steps, domain, entry->event.address);
-    do {
-        request.address = bc_replay_at(&steps, domain, point);
+    for (size_t k = 0; k < 2; k++)
+        bc_replay_init(&steps[k], domain, entry->event.address);
+    /* Each point is worked out before the last is counted, so that a processor overlaps the two. */
+    struct bc_position position = context.position;
+    const uint64_t *next = bc_replay_at(&steps[0], domain, point);
+    for (size_t k = 1; next; k ^= 1) {
+        request.address = next;
+        context.position = position;
+        next = next_point(worker, entry, dims, point, &position)
+                   ? bc_replay_at(&steps[k], domain, point)
+                   : NULL;
         bc_tally_add(worker->counts.tally, entry->event.index, &request, &context);
-        worker->steps += steps.count;
-    } while (next_point(worker, entry, dims, point, &context.position));
-    bc_replay_clear(&steps, domain);
+        worker->steps += steps[0].count;
+    }
+    for (size_t k = 0; k < 2; k++)
+        bc_replay_clear(&steps[k], domain);
     domain->active = active;
 }
 
