@@ -103,6 +103,8 @@ const char *bc_speller_hint(struct bc_speller *speller)
 
 bool bc_glob_matches(const char *pattern, const char *text)
 {
+    if (!strpbrk(pattern, "*?"))
+        return !strcmp(pattern, text);
     g_autofree char *valid_pattern = g_utf8_make_valid(pattern, -1);
     g_autofree char *valid_text = g_utf8_make_valid(text, -1);
     return g_pattern_match_simple(valid_pattern, valid_text);

@@ -1,9 +1,8 @@
 #include "read/nvidia/inlining.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
-
-#include "base/text.h"
 
 /* Drops "./" and doubled slashes, in place. The path is only ever shown, never opened. */
 static void tidy(char *path)
@@ -27,7 +26,7 @@ static bool is_toolkit_header(const char *path)
                                            "*/cuda-*/include/*",    "*/cuda/bin/../include/*",
                                            "*/include/cccl/*",      "*/triton/language/*"};
     for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
-        if (bc_glob_matches(patterns[i], path))
+        if (!fnmatch(patterns[i], path, 0))
             return true;
     return false;
 }
