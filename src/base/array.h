@@ -6,6 +6,16 @@
 
 #define BC_ARRAY_OF(type) g_array_new(FALSE, FALSE, sizeof(type))
 
+/* Replaces an empty array by one with room for `count` elements. One that grows to a large size
+ * instead leaves holes in the heap. */
+static inline void bc_array_make_room(GArray **array, guint count, GDestroyNotify clear)
+{
+    GArray *roomy = g_array_sized_new(FALSE, FALSE, g_array_get_element_size(*array), count);
+    g_array_set_clear_func(roomy, clear);
+    g_array_unref(*array);
+    *array = roomy;
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): a type takes none. */
 
 /* Runs the next statement with `item` pointing at each element of a GArray, which must not grow

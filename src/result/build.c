@@ -36,6 +36,7 @@ static void add_sites(struct bc_result *result, const struct bc_kernel *kernel,
     g_autofree bool *by_block =
         kernel->block_is_guessed && run->program ? bc_sites_by_block(run->program) : NULL;
     struct bc_last_mean last_mean = {0};
+    bc_result_expect_sites(result, run->tally->sites->len);
     for (uint32_t site = 0; site < run->tally->sites->len; site++) {
         struct bc_doubt doubt = {.reason = kernel->guess};
         if (by_block && !kernel->guess)

@@ -71,6 +71,11 @@ static struct bc_worst copy_worst(struct bc_result *result, struct bc_worst wors
     return worst;
 }
 
+void bc_result_expect_sites(struct bc_result *result, uint32_t count)
+{
+    bc_array_make_room(&result->sites, count, clear_site);
+}
+
 void bc_result_add_site(struct bc_result *result, const struct bc_site_result *site)
 {
     struct bc_site_result copy = *site;

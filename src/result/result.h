@@ -97,6 +97,8 @@ struct bc_result {
 
 /* An empty result with the heading of `like`: all that comes before the notes. */
 struct bc_result *bc_result_new(const struct bc_result *like);
+/* For a result that has no sites yet. */
+void bc_result_expect_sites(struct bc_result *result, uint32_t count);
 struct bc_result *bc_result_ref(const struct bc_result *result);
 void bc_result_unref(struct bc_result *result);
 typedef struct bc_result bc_result_t;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/array.h"
 #include "tally/patterns.h"
 
 static void clear_count(gpointer data)
@@ -70,6 +71,12 @@ static void add_count(struct bc_tally *tally, const struct bc_site *site)
     struct bc_tallied count = {.sums.least = UINT32_MAX, .lowest = INT64_MAX, .highest = INT64_MIN};
     find_model(tally, site->kind, &count);
     g_array_append_val(tally->counts, count);
+}
+
+void bc_tally_expect_sites(struct bc_tally *tally, uint32_t count)
+{
+    bc_array_make_room(&tally->sites, count, NULL);
+    bc_array_make_room(&tally->counts, count, clear_count);
 }
 
 void bc_tally_forget_requests(struct bc_tally *tally)

@@ -119,7 +119,7 @@ static gint by_appearance(gconstpointer left, gconstpointer right)
 
 static void fill_runs(struct bc_traced_kernel *kernel, bool is_shard)
 {
-    const struct bc_sums *sums = kernel->sums;
+    struct bc_sums *sums = kernel->sums;
     g_array_sort(sums->sites, by_appearance);
     for (guint i = 0, taken = 0; i < kernel->runs->len; i++) {
         struct bc_run *run = &g_array_index(kernel->runs, struct bc_run, i);
@@ -129,6 +129,7 @@ static void fill_runs(struct bc_traced_kernel *kernel, bool is_shard)
         struct bc_tally *tally = sums->tallies->pdata[taken++];
         run->outcome.issued = sums->issued[bc_lowest(tally->target.lanes)];
         run->outcome.lanes_issued = sums->lanes_issued;
+        bc_tally_expect_sites(run->tally, sums->sites->len);
         for (guint k = 0; k < sums->sites->len; k++) {
             const struct bc_timed_site *timed =
                 &g_array_index(sums->sites, struct bc_timed_site, k);
@@ -142,6 +143,9 @@ static void fill_runs(struct bc_traced_kernel *kernel, bool is_shard)
     /* The results are built next, and may take the memory. */
     g_ptr_array_set_size(sums->tallies, 0);
     g_hash_table_remove_all(sums->memo);
+    g_hash_table_remove_all(sums->site_at);
+    g_array_unref(sums->sites);
+    sums->sites = BC_ARRAY_OF(struct bc_timed_site);
 }
 
 static void warn(struct bc_traced_kernel *kernel, enum bc_diagnostic_code code,
