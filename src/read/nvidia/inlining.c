@@ -20,18 +20,23 @@ static void tidy(char *path)
     *out = '\0';
 }
 
-static bool is_toolkit_header(const char *path)
+/* `path` is interned. */
+static bool is_toolkit_header(GHashTable *headers, const char *path)
 {
     static const char *const patterns[] = {"*/targets/*/include/*", "*/cuda/include/*",
                                            "*/cuda-*/include/*",    "*/cuda/bin/../include/*",
                                            "*/include/cccl/*",      "*/triton/language/*"};
+    if (g_hash_table_contains(headers, path))
+        return true;
+    if (!strstr(path, "/include/") && !strstr(path, "/triton/"))
+        return false;
     for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
         if (!fnmatch(patterns[i], path, 0))
-            return true;
+            return g_hash_table_add(headers, (gpointer)path);
     return false;
 }
 
-void bc_chain_add(struct bc_chain *chain, struct bc_object *object, char *row)
+void bc_chain_add(struct bc_chain *chain, struct bc_object *object, GHashTable *headers, char *row)
 {
     static const char separator[] = "\", line ";
     char *end = row[0] == '"' ? strstr(row + 1, separator) : NULL;
@@ -43,8 +48,7 @@ void bc_chain_add(struct bc_chain *chain, struct bc_object *object, char *row)
     chain->outermost = (struct bc_place){.file = bc_object_intern(object, row + 1), .line = line};
     if (!chain->innermost.file)
         chain->innermost = chain->outermost;
-    if (!chain->own.file && !((strstr(row + 1, "/include/") || strstr(row + 1, "/triton/")) &&
-                              is_toolkit_header(row + 1)))
+    if (!chain->own.file && !is_toolkit_header(headers, chain->outermost.file))
         chain->own = chain->outermost;
 }
 

@@ -19,6 +19,7 @@ struct parser {
     GArray *fixups;
     GHashTable *indices; /* symbol name: its number, since a listing shows none */
     struct bc_chain chain;
+    GHashTable *headers;
     struct bc_line line; /* the last instruction, whose place the next one inherits */
     uint64_t data;       /* bytes assembled */
     struct bc_place place;
@@ -243,7 +244,7 @@ static bool read_line(struct parser *parser, char *text)
     if (parser->section && g_str_has_prefix(text, "/*"))
         return read_located(parser, text);
     if ((row = after(text, "//## File")))
-        bc_chain_add(&parser->chain, parser->object, row);
+        bc_chain_add(&parser->chain, parser->object, parser->headers, row);
     else if (!*text || read_heading(parser, text) || !parser->section)
         return true;
     else if (text[strlen(text) - 1] == ':' && !strchr(text, ' '))
@@ -279,7 +280,9 @@ GPtrArray *bc_read_listing(struct bc_region text, const char *file, struct bankc
     g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func((GDestroyNotify)bc_object_free);
     g_autoptr(GArray) fixups = g_array_new(FALSE, FALSE, sizeof(struct fixup));
     g_autoptr(GHashTable) indices = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) headers = g_hash_table_new(NULL, NULL);
     struct parser parser = {.objects = objects,
+                            .headers = headers,
                             .object = bc_object_new(0),
                             .fixups = fixups,
                             .indices = indices,
