@@ -54,6 +54,9 @@ passes '[6]' 'void f() { int a = 1, b = 2; a = 3; int c = a * b; b = 9; int n = 
 passes '[3]' 'void f() { typedef short S; S n = 3; GO(n); }'
 passes '[1]' 'void f() { bool stop = true; GO(1); if (stop) return; GO(2); }'
 
+# A launch may be the first words of a pasted text.
+expect '[64,1,1]' '.results[0].block' -e 'k<<<1, 64>>>(p); __global__ void k(float *p) { p[0] = 0; }'
+
 # The entries of a launch file share what was preprocessed only if their macros are the same.
 echo '__global__ void k(float *p, int n) { p[threadIdx.x * STEP * n] = 0; }' >stepped.cu
 jq -n '[[1, 1], [1, 2], [2, 2], [1, 1]] | map({kernel: "k", block: 32, defines: {STEP: .[0]}, args: {n: .[1]}})' >entries.json

@@ -66,7 +66,7 @@ static bool call_may_change(const struct unit *unit, const struct token *argumen
 {
     uint32_t index = 0;
     const struct token *opening = enclosing(unit, argument, &index);
-    if (!opening || !spec_is(opening, "(") || opening < unit->tokens + 3)
+    if (!opening || !spec_is(opening, "("))
         return false;
     if (spec_is(opening - 1, ">") && spec_is(opening - 2, ">") && spec_is(opening - 3, ">"))
         return false;
@@ -74,7 +74,7 @@ static bool call_may_change(const struct unit *unit, const struct token *argumen
     if (callee->kind != TOKEN_NAME)
         return false;
     /* In "dim3 grid(n)" it is the type that takes the argument. */
-    if (callee > unit->tokens && !spec_is_any(callee - 1, "else return do new") &&
+    if (!spec_is_any(callee - 1, "else return do new") &&
         (callee[-1].kind == TOKEN_NAME || spec_is(callee - 1, ">")))
         callee = before_angles(unit, callee - 1);
     const struct entry *entry = spec_entries(unit, callee->text);
@@ -95,7 +95,7 @@ static bool ends_operand(const struct token *at)
 
 static enum change change_at(const struct unit *unit, const struct token *name)
 {
-    if (name->kind != TOKEN_NAME || name < unit->tokens + 4 || spec_is_any(name - 1, ". ->"))
+    if (name->kind != TOKEN_NAME || spec_is_any(name - 1, ". ->"))
         return CHANGE_NONE;
     const struct token *before = name - 1;
     const struct token *next = name + 1;
@@ -104,8 +104,7 @@ static enum change change_at(const struct unit *unit, const struct token *name)
     if (next > name + 1 && spec_is(next, "("))
         return spec_is_any(next - 1, by_value) ? CHANGE_NONE : CHANGE_VALUE;
     /* A macro puts its arguments in parentheses. */
-    for (; spec_is(before, "(") && before + before->span == next && before > unit->tokens + 3 &&
-           !ends_operand(before - 1);
+    for (; spec_is(before, "(") && before + before->span == next && !ends_operand(before - 1);
          next++)
         before--;
     if ((spec_is(before, "&") && !ends_operand(before - 1)) ||

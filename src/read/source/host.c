@@ -48,8 +48,8 @@ static void choose(struct parser *p, void *data)
 {
     struct host_call *call = data;
     const struct token *name = call->callee.at;
-    while (p->now.at->after_scope && p->now.at > p->unit->tokens + 1 &&
-           p->now.at[-2].kind == TOKEN_NAME && !spec_is(p->now.at - 2, "return"))
+    while (p->now.at->after_scope && p->now.at[-2].kind == TOKEN_NAME &&
+           !spec_is(p->now.at - 2, "return"))
         p->now.at -= 2;
     call->callee.symbol = spec_qualified_name(p, &name);
     if (!call->callee.symbol || call->callee.symbol->kind != SYMBOL_FUNCTION)

@@ -561,7 +561,11 @@ void spec_preprocess(struct unit *unit)
     if (arch && arch->used)
         bc_assume(unit->notes, "__CUDA_ARCH__ is %s", arch->body->text);
     g_array_append_vals(pp.out, first + raw->len - 1, 1);
-    struct token *tokens = &g_array_index(pp.out, struct token, 0);
+    struct token margin[SPEC_MARGIN];
+    for (size_t i = 0; i < SPEC_MARGIN; i++)
+        margin[i] = first[raw->len - 1];
+    g_array_prepend_vals(pp.out, margin, SPEC_MARGIN);
+    struct token *tokens = &g_array_index(pp.out, struct token, SPEC_MARGIN);
     spec_match_brackets(context, tokens);
     unit->tokens = tokens;
 }

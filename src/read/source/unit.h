@@ -66,6 +66,9 @@ struct pragma {
 /* How the preprocessed text varies with the target. */
 enum dependence { SAME_EVERYWHERE, BY_VENDOR, BY_ARCH };
 
+/* So many TOKEN_ENDs stand before a source file's tokens, so that any of them can look back. */
+enum { SPEC_MARGIN = 4 };
+
 struct unit {
     struct context *context;
     struct source *main;
