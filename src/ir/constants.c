@@ -107,6 +107,7 @@ static bc_ref fold(struct propagation *work, struct bc_instruction *in)
         is_decided &= *operands[k] <= 0;
         numbers[k] = bc_cfg_constant(work->cfg, *operands[k]);
     }
+    is_decided |= in->op == BC_OP_AND && ((in->a < 0 && !numbers[0]) || (in->b < 0 && !numbers[1]));
     uint64_t result = 0;
     if (!is_decided || bc_evaluate(in, numbers[0], numbers[1], numbers[2], &result) != BC_NO_FAULT)
         return 0;

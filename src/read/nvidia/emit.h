@@ -151,6 +151,7 @@ void bc_list_unanalysed(struct bc_lowering *l, const char *reason);
 
 /* op_bits.c */
 bc_ref bc_truth_table(struct bc_lowering *l, uint32_t bits, uint32_t table, const bc_ref inputs[3]);
+bc_ref bc_count_ones(struct bc_lowering *l, bc_ref word);
 /* op_predicate.c */
 void bc_write_comparison(struct bc_lowering *l, bc_ref holds, const struct bc_operand *with);
 /* op_constant.c: up to 4 bytes, `skip` bytes into the operand. */

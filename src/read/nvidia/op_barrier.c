@@ -61,12 +61,26 @@ static void cluster_barrier(struct bc_lowering *l)
                                              .a = bc_literal(l->ir, BC_CLUSTER_BARRIER)});
 }
 
+/* Has the warp done nothing that others could see since it last waited at this barrier? */
+static bool has_just_met(const struct bc_program *program, bc_ref id)
+{
+    for (guint i = program->code->len; i-- > 0;) {
+        const struct bc_instruction *in = &g_array_index(program->code, struct bc_instruction, i);
+        if (bc_op_has(in->op, BC_CONTROL) || bc_op_has(in->op, BC_COOPERATES))
+            return in->op == BC_OP_BAR_WAIT && in->a == id && !in->guard;
+        if (in->op == BC_OP_ACCESS &&
+            g_array_index(program->sites, struct bc_site, in->index).kind.op != BC_WGMMA)
+            return false;
+    }
+    return false;
+}
+
 /* The warps of a group share the B operand of their wgmma, so none gets far ahead. Kernels rely on
  * that when one thread hands a buffer back for all four. */
 static void meet_in_warpgroup(struct bc_lowering *l)
 {
     const bc_ref id = bc_literal(l->ir, BC_WARPGROUP_BARRIER);
-    if (!bc_has_modifier(l->in, "ARRIVE"))
+    if (!bc_has_modifier(l->in, "ARRIVE") || has_just_met(l->program, id))
         return;
     bc_effect(l->ir, (struct bc_instruction){.op = BC_OP_BAR_ARRIVE, .a = id});
     bc_effect(l->ir, (struct bc_instruction){.op = BC_OP_BAR_WAIT, .a = id});

@@ -224,6 +224,12 @@ static uint64_t of_bits(uint64_t a, uint64_t b G_GNUC_UNUSED, uint64_t c G_GNUC_
 
 static const struct bc_function bits_function = {.name = "bits", .lane = of_bits};
 
+/* A count is known to be small even when it is not known. */
+bc_ref bc_count_ones(struct bc_lowering *l, bc_ref word)
+{
+    return bc_apply(l->ir, 6, &bits_function, COUNT_ONES, (const bc_ref[3]){word});
+}
+
 static void scan_bits(struct bc_lowering *l)
 {
     uint32_t how = l->variant;
@@ -234,10 +240,10 @@ static void scan_bits(struct bc_lowering *l)
         how |= (bc_has_modifier(l->in, "U32") ? 0U : SIGNED_SEARCH) |
                (bc_has_modifier(l->in, "SH") ? AS_SHIFT : 0U);
     l->failed |= bc_is_wanted(form.flag[0]);
-    /* A count is known to be small even when it is not known. */
-    const bc_ref value = bc_apply(l->ir, how == COUNT_ONES ? 6 : 32, &bits_function, how,
-                                  (const bc_ref[3]){bc_read_integer(l, form.from, 32)});
-    bc_write(l, form.to, 32, value);
+    const bc_ref word = bc_read_integer(l, form.from, 32);
+    bc_write(l, form.to, 32,
+             how == COUNT_ONES ? bc_count_ones(l, word)
+                               : bc_apply(l->ir, 32, &bits_function, how, (const bc_ref[3]){word}));
 }
 
 const struct bc_opcode_row bc_bit_opcodes[] = {

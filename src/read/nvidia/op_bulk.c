@@ -9,10 +9,10 @@ enum {
     MAX_RANKS = 16,
     WARPS_IN_GROUP = 4,
     OPERAND_ROW_BYTES = 32, /* K times the element's size, for every type */
-    /* Where a CUtensorMap has its type, its element strides and its box. */
+    /* Where a CUtensorMap has its type, and its shape: 3 bytes of element strides, then the box. */
     MAP_TYPE = 8,
-    MAP_STRIDES = 52,
-    MAP_BOX = 55
+    MAP_SHAPE = 52,
+    STRIDE_BYTES = 3
 };
 
 static bc_ref number(struct bc_lowering *l, uint64_t value) { return bc_literal(l->ir, value); }
@@ -53,9 +53,12 @@ void bc_lower_wgmma(struct bc_lowering *l)
     const bc_ref place = passes % WARPS_IN_GROUP
                              ? bc_field(l->ir, bc_special(l->ir, BC_WARP), 0, 2, false)
                              : number(l, 0);
-    const bc_ref share = bc_binary(l->ir, BC_OP_DIVIDE, 32, sum(l, number(l, passes), place),
-                                   number(l, WARPS_IN_GROUP));
-    add_request(l, BC_WGMMA, product(l, share, number(l, BC_BULK_CYCLE_BYTES)));
+    const bc_ref takes_fewer = bc_binary(l->ir, BC_OP_LESS, 32, place,
+                                         number(l, WARPS_IN_GROUP - passes % WARPS_IN_GROUP));
+    const uint64_t least = passes / WARPS_IN_GROUP * BC_BULK_CYCLE_BYTES;
+    add_request(l, BC_WGMMA,
+                bc_select(l->ir, 32, takes_fewer, number(l, least),
+                          number(l, least + BC_BULK_CYCLE_BYTES)));
 }
 
 /* The instruction descriptor of tcgen05.mma has N / 8 at bit 17, M / 16 at bit 24, and sparsity at
@@ -94,35 +97,26 @@ static const uint8_t element_bytes[] = {1, 2, 4, 4, 8, 8, 2, 4, 4, 8, 2};
 
 static uint64_t type_of(uint64_t word) { return word >> 7 & 15; }
 
-static uint64_t element_size(uint64_t word, uint64_t b G_GNUC_UNUSED, uint64_t c G_GNUC_UNUSED,
-                             uint32_t mode G_GNUC_UNUSED)
-{
-    return type_of(word) < sizeof element_bytes ? element_bytes[type_of(word)] : 0;
-}
-
 static bool is_odd_map(uint64_t word, uint32_t mode G_GNUC_UNUSED)
 {
     const uint64_t interleaving = word >> 11 & 3;
     return type_of(word) >= sizeof element_bytes || interleaving;
 }
 
-static const struct bc_function element_size_function = {
-    .name = "element_size", .lane = element_size, .is_undefined = is_odd_map};
-
 /* The map keeps each extent and each stride less one. The innermost stride is not used. */
-static bc_ref box_bytes(struct bc_lowering *l, bc_ref map, uint32_t rank)
+static uint64_t box_bytes(uint64_t word, uint64_t shape, uint64_t c G_GNUC_UNUSED, uint32_t rank)
 {
-    const bc_ref strides = map_field(l, map, MAP_STRIDES, 16);
-    bc_ref bytes = bc_apply(l->ir, 32, &element_size_function, 0,
-                            (const bc_ref[3]){map_field(l, map, MAP_TYPE, 32)});
+    uint64_t bytes = type_of(word) < sizeof element_bytes ? element_bytes[type_of(word)] : 0;
     for (uint32_t dim = 0; dim < rank; dim++) {
-        const bc_ref stride = dim ? bc_field(l->ir, strides, 3 * dim, 3, false) : number(l, 0);
-        const bc_ref last = bc_binary(l->ir, BC_OP_DIVIDE, 32, map_field(l, map, MAP_BOX + dim, 8),
-                                      sum(l, stride, number(l, 1)));
-        bytes = product(l, bytes, sum(l, last, number(l, 1)));
+        const uint32_t stride = dim ? shape >> 3 * dim & 7 : 0;
+        const uint32_t last = (uint8_t)(shape >> 8 * (STRIDE_BYTES + dim));
+        bytes *= last / (stride + 1) + 1;
     }
     return bytes;
 }
+
+static const struct bc_function box_bytes_function = {
+    .name = "box_bytes", .lane = box_bytes, .is_undefined = is_odd_map};
 
 static bc_ref bytes_of_tensor_copy(struct bc_lowering *l, const struct bc_operand *map)
 {
@@ -133,7 +127,10 @@ static bc_ref bytes_of_tensor_copy(struct bc_lowering *l, const struct bc_operan
                           bc_unknown_reason(l, "has a mode that is not modelled"));
     bc_add_bank_images(l, 0);
     l->out.indexes_parameters = true;
-    return box_bytes(l, bc_read_register(l, map->uniform, 64), (uint32_t)rank);
+    const bc_ref address = bc_read_register(l, map->uniform, 64);
+    const bc_ref type = map_field(l, address, MAP_TYPE, 32);
+    return bc_apply(l->ir, 32, &box_bytes_function, (uint32_t)rank,
+                    (const bc_ref[3]){type, map_field(l, address, MAP_SHAPE, 64)});
 }
 
 /* A uniform instruction acts once for the warp. */
@@ -164,10 +161,10 @@ static bc_ref is_receiver(struct bc_lowering *l, const struct bc_operand *blocks
 
 static void add_load(struct bc_lowering *l, bc_ref bytes, const struct bc_operand *blocks)
 {
-    bc_ref receivers = number(l, !blocks);
-    for (uint32_t rank = 0; blocks && rank < MAX_RANKS; rank++)
-        receivers = sum(l, receivers, is_receiver(l, blocks, rank));
-    add_request(l, BC_TMA_LOAD, product(l, bytes, receivers));
+    const bc_ref mask =
+        blocks ? bc_field(l->ir, bc_read_register(l, blocks->reg, 32), MAX_RANKS, MAX_RANKS, false)
+               : number(l, 1);
+    add_request(l, BC_TMA_LOAD, product(l, bytes, bc_count_ones(l, mask)));
 }
 
 /* `to` names the address and then the mbarrier. */
