@@ -12,6 +12,7 @@ enum { GATHERING, LAST, BEFORE_LAST, CLOCKS };
 struct bc_barrier {
     uint32_t key;
     uint32_t expected, arrived; /* threads; a named barrier for all of them expects 0 */
+    uint32_t alive;             /* all of them, once they have been counted */
     int64_t bytes;              /* that copies have yet to deliver */
     uint64_t phases;            /* those that are complete */
     bool starts_odd, ignores_bytes, is_lost;
@@ -114,8 +115,9 @@ static uint32_t threads_alive(const struct bc_team *team, uint32_t key)
 
 static void complete_if_due(struct bc_team *team, struct bc_barrier *barrier)
 {
-    const uint32_t expected =
-        barrier->expected ? barrier->expected : threads_alive(team, barrier->key);
+    if (!barrier->expected && !barrier->alive)
+        barrier->alive = threads_alive(team, barrier->key);
+    const uint32_t expected = barrier->expected ? barrier->expected : barrier->alive;
     if (!barrier->arrived || barrier->arrived < expected ||
         (barrier->bytes && !barrier->ignores_bytes))
         return;
@@ -243,8 +245,10 @@ void bc_barriers_note_end(struct bc_member *member)
     for (uint32_t id = 0; id <= BC_CLUSTER_BARRIER; id++) {
         struct bc_barrier *barrier =
             g_hash_table_lookup(member->team->barriers, GUINT_TO_POINTER(named_key(member, id)));
-        if (barrier)
-            complete_if_due(member->team, barrier);
+        if (!barrier)
+            continue;
+        barrier->alive = 0;
+        complete_if_due(member->team, barrier);
     }
 }
 

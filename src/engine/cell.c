@@ -39,7 +39,7 @@ static void drop(struct bc_records *records, uint32_t *link)
 }
 
 static void add(struct bc_records *records, uint32_t *cell, const struct bc_action *action,
-                uint64_t lane, enum kind kind, const struct bc_content *content)
+                uint64_t lanes, enum kind kind, const struct bc_content *content)
 {
     const struct bc_member *member = action->member;
     const uint32_t index = records->spare ? records->spare : records->all->len;
@@ -54,7 +54,7 @@ static void add(struct bc_records *records, uint32_t *cell, const struct bc_acti
                         .time = member->clock[member->number],
                         .origin = action->in->origin,
                         .step = member->steps,
-                        .lanes = bc_bit(lane),
+                        .lanes = lanes,
                         .path_mask = bc_present_lanes(action),
                         .content = *content};
     *cell = index;
@@ -126,7 +126,7 @@ void bc_cell_write(struct bc_records *records, uint32_t *cell, const struct bc_a
         link = &record->next;
     }
     if (!twin) {
-        add(records, cell, action, lane, kind, &own);
+        add(records, cell, action, bc_bit(lane), kind, &own);
         return;
     }
     twin->lanes |= bc_bit(lane);
@@ -164,15 +164,29 @@ static struct bc_content content_for(const struct bc_records *records, uint32_t 
     return found;
 }
 
-struct bc_content bc_cell_read(struct bc_records *records, uint32_t *cell,
-                               const struct bc_action *action, uint64_t lane)
+/* Only within a warp does the order of two accesses depend on the lane. */
+static bool is_alike_for_lanes(const struct bc_records *records, uint32_t cell,
+                               const struct bc_member *member)
 {
+    for (const struct record *record = record_at(records, cell); record;
+         record = record_at(records, record->next))
+        if (record->kind != READ && record->member == member->number)
+            return false;
+    return true;
+}
+
+struct bc_content bc_cell_read(struct bc_records *records, uint32_t *cell,
+                               const struct bc_action *action, uint64_t *lanes)
+{
+    const uint64_t lane = bc_lowest(*lanes);
+    if (*lanes != bc_bit(lane) && !is_alike_for_lanes(records, *cell, action->member))
+        *lanes = bc_bit(lane);
     const struct bc_content found = content_for(records, *cell, action, lane);
     struct record *first = record_at(records, *cell);
     if (!found.is_known)
         return found;
     if (is_same_instruction(first, action->member)) {
-        first->lanes |= bc_bit(lane);
+        first->lanes |= *lanes;
         return found;
     }
     /* A write that races with an earlier read of this load's races with this one too. */
@@ -184,6 +198,6 @@ struct bc_content bc_cell_read(struct bc_records *records, uint32_t *cell,
         else
             link = &record->next;
     }
-    add(records, cell, action, lane, READ, &found);
+    add(records, cell, action, *lanes, READ, &found);
     return found;
 }

@@ -179,6 +179,9 @@ static struct bc_value *read_memory(struct bc_worker *worker, const struct bc_in
     const struct bc_program *program = worker->cfg->program;
     const uint64_t size = bc_divide_up(in->bits, 8);
     uint64_t numbers[BC_MAX_LANES];
+    if (bc_is_plain(domain, operand[0]) && bc_all_equal(domain, operand[0]->lane) &&
+        bc_read_image(program, operand[0]->lane[bc_lowest(domain->active) & 63], size, numbers))
+        return bc_value_uniform(domain, in->bits, numbers[0]);
     uint64_t found = 0;
     uint64_t last = BC_MAX_LANES;
     BC_EACH_BIT (lane, domain->active & ~operand[0]->unknown) {

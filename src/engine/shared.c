@@ -312,7 +312,7 @@ static void add_page(struct bc_plan *plan, uint64_t offset)
     plan->has_grown = true;
 }
 
-static struct bc_content load_cell(const struct bc_action *action, uint64_t lane, uint64_t offset)
+static struct bc_content load_cell(const struct bc_action *action, uint64_t *lanes, uint64_t offset)
 {
     struct bc_team *team = action->member->team;
     struct bc_plan *plan = team->plan;
@@ -321,7 +321,7 @@ static struct bc_content load_cell(const struct bc_action *action, uint64_t lane
         add_page(plan, offset);
         return (struct bc_content){0};
     }
-    const struct bc_content content = bc_cell_read(&team->memory->records, cell, action, lane);
+    const struct bc_content content = bc_cell_read(&team->memory->records, cell, action, lanes);
     if (content.wanted_store)
         plan->followed[content.wanted_store - 1] = plan->needs_new_slice = plan->has_grown = true;
     return content;
@@ -334,17 +334,20 @@ static void collapse_axes(struct bc_box *box, const int64_t a[BC_AXES], const in
             bc_box_shrink(box, axis, 1);
 }
 
-static struct bc_content load_lane(const struct bc_action *action, uint64_t lane, uint64_t start)
+/* As bc_cell_read, for lanes that load from one address. */
+static struct bc_content load_lanes(const struct bc_action *action, uint64_t *lanes, uint64_t start)
 {
     static const int64_t no_strides[BC_AXES] = {0};
     const uint32_t size = action->member->team->memory->cell_bytes;
     if (start % size)
         return (struct bc_content){0};
     if (action->in->bits <= 8 * size)
-        return load_cell(action, lane, start);
+        return load_cell(action, lanes, start);
+    *lanes = bc_bit(bc_lowest(*lanes));
+
     struct bc_content whole = {.is_known = true};
     for (uint32_t at = 0; 8 * at < action->in->bits; at += size) {
-        const struct bc_content part = load_cell(action, lane, start + at);
+        const struct bc_content part = load_cell(action, lanes, start + at);
         if (part.is_known)
             collapse_axes(&action->member->worker.domain.box, part.stride, no_strides);
         whole.is_known &= part.is_known;
@@ -353,27 +356,58 @@ static struct bc_content load_lane(const struct bc_action *action, uint64_t lane
     return whole;
 }
 
-struct bc_value *bc_shared_load(const struct bc_action *action)
+/* Lanes that agree on the address agree on what they find. */
+static void leave_unknown(const struct bc_action *action, struct bc_value *out)
 {
-    const struct bc_instruction *in = action->in;
-    struct bc_team *team = action->member->team;
     struct bc_domain *domain = &action->member->worker.domain;
     struct bc_value *const none = bc_action_operand(action, 0);
-    struct bc_value *const by_address[3] = {bc_action_operand(action, in->a), none, none};
-    const uint64_t *address = team->plan->racy[in->origin] ? NULL : bc_fixed_lanes(action, in->a);
-    struct bc_value *out = bc_mutable_unknown_of(domain, by_address, in->bits, in->index);
-    BC_EACH_BIT (lane, address ? action->lanes : 0) {
+    struct bc_value *const by_address[3] = {bc_action_operand(action, action->in->a), none, none};
+    struct bc_value *any = bc_unknown_of(domain, by_address, out->bits, action->in->index);
+    BC_EACH_BIT (lane, out->unknown)
+        out->lane[lane] = any->lane[lane];
+    out->unknown_offset = any->unknown_offset;
+    out->reason = any->reason;
+    out->dependence = any->dependence;
+    bc_release(domain, any);
+}
+
+/* Takes the lanes whose content is known out of `out->unknown`. */
+static void load_all(const struct bc_action *action, const uint64_t *address, struct bc_value *out)
+{
+    struct bc_domain *domain = &action->member->worker.domain;
+    const bool is_broadcast = bc_all_equal(domain, address);
+    const uint64_t offset = constant_of(action, action->in->b);
+    for (uint64_t rest = action->lanes, lanes = 0; rest; rest &= ~lanes) {
+        const uint32_t first = bc_lowest(rest) & 63;
+        lanes = is_broadcast ? rest : bc_bit(first);
         const struct bc_content content =
-            load_lane(action, lane, offset_of(address[lane]) + constant_of(action, in->b));
+            load_lanes(action, &lanes, offset_of(address[first]) + offset);
         if (!content.is_known)
             continue;
         /* The lanes of a value share its strides. */
         if (out->unknown == action->lanes)
             memcpy(out->stride, content.stride, sizeof content.stride);
         collapse_axes(&domain->box, out->stride, content.stride);
-        bc_set_lane(out, lane, (struct bc_lane){.base = content.number});
-        team->has_learnt = true;
+        const uint64_t number = content.number & bc_ones(out->bits);
+        BC_EACH_BIT (lane, lanes)
+            out->lane[lane] = number;
+        out->unknown &= ~lanes;
+        action->member->team->has_learnt = true;
     }
+}
+
+struct bc_value *bc_shared_load(const struct bc_action *action)
+{
+    const struct bc_instruction *in = action->in;
+    struct bc_team *team = action->member->team;
+    struct bc_domain *domain = &action->member->worker.domain;
+    const uint64_t *address = team->plan->racy[in->origin] ? NULL : bc_fixed_lanes(action, in->a);
+    struct bc_value *out = bc_mutable_new(domain, in->bits);
+    out->unknown = action->lanes;
+    if (address)
+        load_all(action, address, out);
+    if (out->unknown)
+        leave_unknown(action, out);
     /* The barriers that folding has lost may be those that order this load. */
     team->has_failed |= out->unknown && team->plan->has_folded_pipeline && !team->plan->has_grown;
     action->member->worker.steps += bc_popcount(action->lanes) / 4;
