@@ -4,7 +4,14 @@
 
 #include "engine/ticket.h"
 
-enum { MOST_DEALS = 256, STEPS_FOR_DEALS = 1 << 21 };
+enum {
+    MOST_DEALS = 256,
+    STEPS_FOR_DEALS = 1 << 21,
+    STEPS_WITHOUT_QUEUE = 1 << 21,
+    MOST_STEPS_BY_DEFAULT = 100000000
+};
+
+static const char by_schedule[] = "how often it runs depends on which block gets which ticket";
 
 static bool is_open(const struct bc_site_sums *sums)
 {
@@ -60,18 +67,28 @@ static void swap_sites(struct bc_tallied *a, struct bc_tallied *b)
     a->model = old.model;
 }
 
+static bool adopt_site(struct bc_tallied *site, struct bc_tallied *better,
+                       const struct bc_site_sums *witness)
+{
+    if (!is_open(&site->sums))
+        return false;
+    const bool follows_schedule = (witness ? witness : &site->sums)->reason == by_schedule;
+    const bool is_adopted = !witness || sites_agree(&better->sums, witness);
+    if (is_adopted)
+        swap_sites(site, better);
+    if (follows_schedule && site->sums.unsure)
+        site->sums.reason = by_schedule;
+    return is_adopted;
+}
+
 void bc_adopt(const struct bc_program *program, struct bc_counts counts, struct bc_counts found,
               const struct bc_counts *witness)
 {
     bool has_changed = false;
-    for (uint32_t site = 0; site < counts.tally->sites->len; site++) {
-        struct bc_tallied *better = bc_tallied_at(found.tally, site);
-        if (!is_open(&bc_tallied_at(counts.tally, site)->sums) ||
-            (witness && !sites_agree(&better->sums, &bc_tallied_at(witness->tally, site)->sums)))
-            continue;
-        swap_sites(bc_tallied_at(counts.tally, site), better);
-        has_changed = true;
-    }
+    for (uint32_t site = 0; site < counts.tally->sites->len; site++)
+        has_changed |=
+            adopt_site(bc_tallied_at(counts.tally, site), bc_tallied_at(found.tally, site),
+                       witness ? &bc_tallied_at(witness->tally, site)->sums : NULL);
     struct bc_outcome *outcome = counts.outcome;
     const struct bc_outcome *better = found.outcome;
     const struct bc_outcome *other = witness ? witness->outcome : NULL;
@@ -123,7 +140,10 @@ static void require_agreement(const struct bc_program *program, struct bc_counts
     struct bc_outcome *outcome = witness.outcome;
     for (uint32_t site = 0; site < witness.tally->sites->len; site++) {
         struct bc_site_sums *sums = &bc_tallied_at(witness.tally, site)->sums;
-        sums->unsure |= !sites_agree(sums, &bc_tallied_at(other.tally, site)->sums) ||
+        const struct bc_site_sums *more = &bc_tallied_at(other.tally, site)->sums;
+        if (!sums->unsure && !more->unsure && sums->requests != more->requests)
+            sums->reason = by_schedule;
+        sums->unsure |= !sites_agree(sums, more) ||
                         outcome->fingerprints[site] != other.outcome->fingerprints[site];
     }
     for (guint i = 0; i < program->branches->len; i++)
@@ -186,10 +206,14 @@ static bool count_with_tickets(struct refinement *work)
     struct bc_counts in_series = run(work, &tickets);
     const bool were_drawn = tickets.were_drawn;
     work->has_failed = !in_series.tally;
+
     if (!were_drawn)
         adopt_all(work, in_series);
     else if (in_series.tally && bc_tickets_are_valid(&tickets))
         adopt_if_any_order(work, &tickets, in_series);
+    /* Without its numbers, a queue's work is slow to run and tells little. */
+    if (tickets.were_drawn_again)
+        work->plan->budget = MIN(work->plan->budget, STEPS_WITHOUT_QUEUE);
     bc_counts_clear(&in_series);
     bc_tickets_clear(&tickets);
     return were_drawn;
@@ -234,7 +258,10 @@ static bool attempt(struct refinement *work, const struct bc_cfg *cfg, bool fold
     g_autofree bool *racy = g_new0(bool, length);
     g_autoptr(GHashTable) unreliable = g_hash_table_new(NULL, NULL);
     choose_accesses(work->program, work->counts.tally, followed);
-    struct bc_plan plan = {.followed = followed,
+    /* The launch has an answer already, so a better one gets only a share of the budget. */
+    const uint64_t budget = work->options->budget;
+    struct bc_plan plan = {.budget = MAX(MIN(budget, MOST_STEPS_BY_DEFAULT), budget / 16),
+                           .followed = followed,
                            .racy = racy,
                            .unreliable = unreliable,
                            .folds_pipelines = folds_pipelines};

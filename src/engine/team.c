@@ -8,13 +8,7 @@
 #include "engine/pool.h"
 #include "engine/ticket.h"
 
-enum {
-    MAX_MEMBERS = 512,
-    MAX_ATTEMPTS = 128,
-    STEPS_PER_CHECK = 1 << 11,
-    BOXES_TO_FORECAST = 64,
-    MOST_STEPS_BY_DEFAULT = 100000000
-};
+enum { MAX_MEMBERS = 512, MAX_ATTEMPTS = 128, STEPS_PER_CHECK = 1 << 11, BOXES_TO_FORECAST = 64 };
 
 struct run {
     struct bc_team team;
@@ -27,7 +21,7 @@ struct run {
     GArray *pending;             /* struct bc_grid_range, of the first blocks of clusters */
     struct bc_grid_range blocks; /* the box at hand */
     struct bc_counts counts;
-    uint64_t steps, budget;
+    uint64_t steps;
 };
 
 #define EACH_MEMBER(member, run)                                                                   \
@@ -40,7 +34,7 @@ static bool check_in(struct bc_worker *worker)
     struct run *run = worker->context;
     run->steps += worker->steps;
     worker->steps = 0;
-    run->team.has_failed |= run->steps > run->budget;
+    run->team.has_failed |= run->steps > run->team.plan->budget;
     return !run->team.has_failed && !run->team.plan->has_grown;
 }
 
@@ -238,7 +232,7 @@ static bool run_boxes(struct run *run, uint32_t anonymous_axes)
         done += (double)bc_grid_range_volume(&run->blocks);
         team->has_failed |=
             boxes >= BOXES_TO_FORECAST && run->pending->len &&
-            (double)(run->steps - first_steps) * rest > 4 * done * (double)run->budget;
+            (double)(run->steps - first_steps) * rest > 4 * done * (double)team->plan->budget;
     }
     return !team->has_failed;
 }
@@ -270,14 +264,11 @@ struct bc_counts bc_run_teams(const struct bc_program *program, const struct bc_
 {
     g_autoptr(GArray) pending = BC_ARRAY_OF(struct bc_grid_range);
     g_autoptr(GHashTable) barriers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    /* The launch has an answer already, so a better one gets only a share of the budget. */
     struct run run = {.team = {.plan = plan, .tickets = tickets, .barriers = barriers},
                       .program = program,
                       .launch = launch,
                       .options = options,
-                      .pending = pending,
-                      .budget =
-                          MAX(MIN(options->budget, MOST_STEPS_BY_DEFAULT), options->budget / 16)};
+                      .pending = pending};
     if (!shape_team(&run, like->target.lanes))
         return run.counts;
     g_autofree struct bc_member *members = g_new(struct bc_member, run.team.size);

@@ -15,8 +15,9 @@ enum {
 /* What runs have found out about a program. It only grows. A box whose run adds to it is run
  * again, and the boxes before that stay true. */
 struct bc_plan {
-    bool *followed; /* per instruction: a store whose value some load needs */
-    bool *racy;     /* per instruction: a load that no barrier orders before a later store */
+    uint64_t budget; /* in steps, for each run */
+    bool *followed;  /* per instruction: a store whose value some load needs */
+    bool *racy;      /* per instruction: a load that no barrier orders before a later store */
     /* Per page of shared memory: its place among those that are loaded from, plus 1. */
     uint16_t slot_of_page[BC_FOLLOWED_BYTES / BC_PAGE_BYTES];
     uint32_t pages;
@@ -71,7 +72,7 @@ struct bc_action {
 };
 
 /* team.c */
-/* Runs a launch block by block. Returns no tally if that failed, took more than `budget` steps or
+/* Runs a launch block by block. Returns no tally if that failed, was over the budget or
  * would tell nothing new. */
 struct bc_counts bc_run_teams(const struct bc_program *program, const struct bc_launch *launch,
                               const struct bc_engine_options *options, const struct bc_tally *like,
