@@ -3,6 +3,8 @@ libcore_la_SOURCES += \
 	src/base/bits.h \
 	src/base/dict.c \
 	src/base/dict.h \
+	src/base/edits.c \
+	src/base/edits.h \
 	src/base/error.c \
 	src/base/error.h \
 	src/base/fields.c \
@@ -18,6 +20,8 @@ libcore_la_SOURCES += \
 	src/base/region.h \
 	src/base/stream.c \
 	src/base/stream.h \
+	src/base/temporary.c \
+	src/base/temporary.h \
 	src/base/text.c \
 	src/base/text.h \
 	src/base/tool.c \
@@ -25,18 +29,31 @@ libcore_la_SOURCES += \
 	src/base/udiff.c \
 	src/base/udiff.h \
 	src/driver/analyse.c \
+	src/driver/distinct.c \
 	src/driver/draft.c \
 	src/driver/draft.h \
 	src/driver/driver.h \
+	src/driver/fallback.c \
+	src/driver/launch_sums.c \
 	src/driver/launches.c \
 	src/driver/listing.c \
 	src/driver/options.c \
 	src/driver/options.h \
+	src/driver/oracle.c \
+	src/driver/oracle.h \
 	src/driver/patch.c \
+	src/driver/patch_kernel.c \
+	src/driver/patch_kernel.h \
+	src/driver/program.c \
+	src/driver/program.h \
+	src/driver/program_parts.c \
 	src/driver/readers.c \
+	src/driver/record.c \
 	src/driver/report.c \
 	src/driver/sink.c \
 	src/driver/sweep.c \
+	src/driver/workers.c \
+	src/driver/workers.h \
 	src/engine/access.c \
 	src/engine/action.c \
 	src/engine/barrier.c \
@@ -93,6 +110,8 @@ libcore_la_SOURCES += \
 	src/fix/judge.h \
 	src/fix/prior.c \
 	src/fix/prior.h \
+	src/fix/rewrite.c \
+	src/fix/rewrite.h \
 	src/fix/search.c \
 	src/fix/search.h \
 	src/fix/solve.c \
@@ -109,6 +128,8 @@ libcore_la_SOURCES += \
 	src/format/html.c \
 	src/format/listing.c \
 	src/format/listing.h \
+	src/format/overview.c \
+	src/format/overview.h \
 	src/format/picture.c \
 	src/format/picture.h \
 	src/format/sarif.c \
@@ -170,6 +191,7 @@ libcore_la_SOURCES += \
 	src/model/request.c \
 	src/model/request.h \
 	src/model/rules.h \
+	src/model/spans.c \
 	src/model/transactions.c \
 	src/model/units.c \
 	src/read/argument.c \
@@ -181,9 +203,13 @@ libcore_la_SOURCES += \
 	src/read/object/bank.h \
 	src/read/object/binding.c \
 	src/read/object/binding.h \
+	src/read/object/cache.c \
+	src/read/object/cache.h \
 	src/read/object/compiled.c \
 	src/read/object/compiled.h \
+	src/read/object/elf_file.c \
 	src/read/object/elf_file.h \
+	src/read/object/headers.c \
 	src/read/object/names.c \
 	src/read/object/names.h \
 	src/read/object/signature.c \
@@ -192,16 +218,10 @@ libcore_la_SOURCES += \
 	src/read/options.c \
 	src/read/options.h \
 	src/read/reader.h \
-	src/read/source/layout.h \
-	src/read/source/layout_text.c \
-	src/read/source/layout_tiled.c \
-	src/read/source/rewrite.h \
-	src/read/source/rewrite_edits.c \
-	src/read/source/rewrite_element.c \
-	src/read/source/rewrite_map.c \
-	src/read/source/rewrite_syntax.c \
-	src/read/source/rewrite_text.c \
-	src/read/source/rewrite_uses.c \
+	src/read/recorded.h \
+	src/read/recording/folder.c \
+	src/read/recording/log.c \
+	src/read/recording/recording.h \
 	src/read/targets.c \
 	src/result/build.c \
 	src/result/build.h \
@@ -212,6 +232,7 @@ libcore_la_SOURCES += \
 	src/result/compare.h \
 	src/result/gate.c \
 	src/result/gate.h \
+	src/result/guess.c \
 	src/result/json.h \
 	src/result/json_read.c \
 	src/result/json_read.h \

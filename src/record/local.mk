@@ -1,23 +1,3 @@
-libcore_la_SOURCES += \
-	src/driver/distinct.c \
-	src/driver/launch_sums.c \
-	src/driver/oracle.c \
-	src/driver/oracle.h \
-	src/driver/program.c \
-	src/driver/program.h \
-	src/driver/program_parts.c \
-	src/driver/record.c \
-	src/driver/workers.c \
-	src/driver/workers.h \
-	src/format/overview.c \
-	src/format/overview.h \
-	src/read/nvidia/device_code.c src/read/nvidia/device_code.h \
-	src/read/nvidia/replay.c \
-	src/read/nvidia/replay.h \
-	src/read/recorded.h \
-	src/read/recording/folder.c \
-	src/read/recording/log.c \
-	src/read/recording/recording.h
 bankcheck_SOURCES += src/cli/run.c
 AM_CPPFLAGS += -DPKGLIBDIR='"$(pkglibdir)"'
 

@@ -1,5 +1,4 @@
 libcore_la_SOURCES += \
-	src/model/spans.c \
 	src/read/amd/analyse.c \
 	src/read/amd/code_object.c \
 	src/read/amd/container.c \
@@ -23,8 +22,7 @@ libcore_la_SOURCES += \
 	src/read/amd/reader.c \
 	src/read/amd/registers.c \
 	src/read/amd/routine.c \
-	src/read/amd/toolchain.c \
-	src/read/object/elf_file.c
+	src/read/amd/toolchain.c
 
 check_PROGRAMS += tests/amd/addresses_test
 tests_amd_addresses_test_LDFLAGS = -Wl,--wrap=bc_tally_add

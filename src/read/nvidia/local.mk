@@ -12,6 +12,8 @@ libcore_la_SOURCES += \
 	src/read/nvidia/container.h \
 	src/read/nvidia/convergence.c \
 	src/read/nvidia/cubin.c \
+	src/read/nvidia/device_code.c \
+	src/read/nvidia/device_code.h \
 	src/read/nvidia/emit.c \
 	src/read/nvidia/emit.h \
 	src/read/nvidia/idioms.c \
@@ -42,14 +44,14 @@ libcore_la_SOURCES += \
 	src/read/nvidia/opcode.h \
 	src/read/nvidia/operand.c \
 	src/read/nvidia/reader.c \
+	src/read/nvidia/replay.c \
+	src/read/nvidia/replay.h \
 	src/read/nvidia/stack.c \
 	src/read/nvidia/toolkit.c \
 	src/read/nvidia/toolkit.h \
 	src/read/nvidia/waits.c \
 	src/read/nvidia/waits.h \
-	src/read/nvidia/yield.c \
-	src/read/object/cache.c \
-	src/read/object/cache.h
+	src/read/nvidia/yield.c
 
 check_PROGRAMS += tests/nvidia/bulk_test tests/nvidia/soundness_test
 NVIDIA_TESTS = tests/nvidia/measured_test.sh tests/nvidia/listing_test.sh tests/nvidia/container_test.sh \

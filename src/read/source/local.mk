@@ -1,15 +1,4 @@
 libcore_la_SOURCES += \
-	src/base/edits.c \
-	src/base/edits.h \
-	src/base/temporary.c \
-	src/base/temporary.h \
-	src/driver/fallback.c \
-	src/driver/patch_kernel.c \
-	src/driver/patch_kernel.h \
-	src/fix/rewrite.c \
-	src/fix/rewrite.h \
-	src/read/object/headers.c \
-	src/result/guess.c \
 	src/read/source/arithmetic.c \
 	src/read/source/builtin.c \
 	src/read/source/call.c \
@@ -26,19 +15,19 @@ libcore_la_SOURCES += \
 	src/read/source/host.h \
 	src/read/source/host_flow.c \
 	src/read/source/host_slice.c \
+	src/read/source/index.c \
+	src/read/source/initialiser.c \
+	src/read/source/instances.c \
+	src/read/source/json.c \
 	src/read/source/kept.c \
 	src/read/source/kept.h \
-	src/read/source/index.c \
-	src/read/source/instances.c \
-	src/read/source/language.c \
-	src/read/source/namespace.c \
-	src/read/source/overload.c \
-	src/read/source/predefined.c \
-	src/read/source/initialiser.c \
-	src/read/source/json.c \
 	src/read/source/kernel.c \
+	src/read/source/language.c \
 	src/read/source/launch.c \
 	src/read/source/layout.c \
+	src/read/source/layout.h \
+	src/read/source/layout_text.c \
+	src/read/source/layout_tiled.c \
 	src/read/source/lex.c \
 	src/read/source/literal.c \
 	src/read/source/macro.c \
@@ -46,22 +35,31 @@ libcore_la_SOURCES += \
 	src/read/source/memory.c \
 	src/read/source/merge.c \
 	src/read/source/merge.h \
-	src/read/source/unroll.c \
+	src/read/source/namespace.c \
 	src/read/source/object.c \
+	src/read/source/overload.c \
 	src/read/source/parameter.c \
 	src/read/source/parser.c \
 	src/read/source/parser.h \
 	src/read/source/position.c \
 	src/read/source/postfix.c \
+	src/read/source/predefined.c \
 	src/read/source/prelude.c \
 	src/read/source/preprocess.c \
 	src/read/source/ptx.c \
 	src/read/source/reader.c \
 	src/read/source/record.c \
 	src/read/source/rewrite.c \
+	src/read/source/rewrite.h \
 	src/read/source/rewrite_dynamic.c \
+	src/read/source/rewrite_edits.c \
+	src/read/source/rewrite_element.c \
 	src/read/source/rewrite_functions.c \
+	src/read/source/rewrite_map.c \
 	src/read/source/rewrite_rows.c \
+	src/read/source/rewrite_syntax.c \
+	src/read/source/rewrite_text.c \
+	src/read/source/rewrite_uses.c \
 	src/read/source/scope.c \
 	src/read/source/sharing.c \
 	src/read/source/sharing.h \
@@ -74,7 +72,8 @@ libcore_la_SOURCES += \
 	src/read/source/type.c \
 	src/read/source/type.h \
 	src/read/source/unit.c \
-	src/read/source/unit.h
+	src/read/source/unit.h \
+	src/read/source/unroll.c
 
 check_PROGRAMS += tests/source/language_test tests/source/behaviour_test tests/source/published_test \
 	tests/source/errors_test tests/source/rewrite_test
