@@ -100,12 +100,28 @@ static void note_race(struct bc_plan *plan, const struct record *read)
         plan->racy[read->origin] = plan->has_grown = true;
 }
 
+static bool is_unknown_write(enum kind kind, const struct bc_content *content)
+{
+    return kind == WRITE && !content->is_known && !content->wanted_store;
+}
+
+/* One record stands for a warp's writes of unknown values, or a scatter in a loop would leave one
+ * for each lane and trip. It comes before an access only if all of them do. */
+static void absorb(struct record *record, const struct bc_action *action, uint64_t lane)
+{
+    record->time = action->member->clock[record->member];
+    record->step = action->member->steps;
+    record->lanes |= bc_bit(lane);
+    record->path_mask &= bc_present_lanes(action);
+}
+
 void bc_cell_write(struct bc_records *records, uint32_t *cell, const struct bc_action *action,
                    uint64_t lane, const struct bc_content *content)
 {
     const enum kind kind = action->in->op == BC_OP_ACCUMULATE ? ADD : WRITE;
     struct bc_content own = *content;
     struct record *twin = NULL;
+ struct record *unknown = NULL; /* by the same warp */
     for (uint32_t *link = cell; *link;) {
         struct record *record = record_at(records, *link);
         const bool is_earlier = is_before(record, action, lane);
@@ -123,7 +139,14 @@ void bc_cell_write(struct bc_records *records, uint32_t *cell, const struct bc_a
             continue;
         }
         twin = is_twin ? record : twin;
+        if (record->member == action->member->number && is_unknown_write(record->kind, &record->content))
+            unknown = record;
+        action->member->worker.steps++;
         link = &record->next;
+    }
+    if (!twin && unknown && is_unknown_write(kind, &own)) {
+        absorb(unknown, action, lane);
+        return;
     }
     if (!twin) {
         add(records, cell, action, bc_bit(lane), kind, &own);
