@@ -164,18 +164,21 @@ def judge(result, wanted):
     return "inexact" if bounds["min"] <= len({address // 32 for address in wanted}) <= bounds["max"] else "wrong"
 
 
+def outcomes(bankcheck, programs):
+    source = "#define D __device__\n" + "".join(kernel(i, p) for i, p in enumerate(programs))
+    report = subprocess.run([bankcheck, "-f", "json", "-j1", "--no-compile", "--block", "32", "--grid", "1", "-"],
+                            input=source, text=True, stdout=subprocess.PIPE, check=True)
+    with tempfile.TemporaryDirectory() as folder:
+        wanted = host_addresses(programs, folder)
+    return [judge(*pair) for pair in zip(json.loads(report.stdout)["results"], wanted, strict=True)]
+
+
 def main(bankcheck, count, seed="0"):
     tally = collections.Counter(right=0, wrong=0)
     end = int(seed) + int(count)
     for first in range(int(seed), end, BATCH):
         programs = [Program(i) for i in range(first, min(first + BATCH, end))]
-        source = "#define D __device__\n" + "".join(kernel(i, p) for i, p in enumerate(programs))
-        report = subprocess.run([bankcheck, "-f", "json", "-j1", "--no-compile", "--block", "32", "--grid", "1", "-"],
-                                input=source, text=True, stdout=subprocess.PIPE, check=True)
-        with tempfile.TemporaryDirectory() as folder:
-            wanted = host_addresses(programs, folder)
-        for i, (result, addresses) in enumerate(zip(json.loads(report.stdout)["results"], wanted, strict=True)):
-            outcome = judge(result, addresses)
+        for i, outcome in enumerate(outcomes(bankcheck, programs)):
             tally[outcome] += 1
             if outcome == "wrong":
                 print(f"// seed {first + i} is wrong\n{kernel(i, programs[i])}", flush=True)

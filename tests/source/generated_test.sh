@@ -1,4 +1,5 @@
 # shellcheck shell=bash
-# Random C++ against the host's compiler. generated.py takes any count.
+# Random and written C++ against the host's compiler. generated.py takes any count.
 . "$SOURCE_DIR/tests/lib.sh"
 "$PYTHON" "$SOURCE_DIR/tests/source/generated.py" "$BANKCHECK" 60 600
+"$PYTHON" -B "$SOURCE_DIR/tests/source/written.py" "$BANKCHECK"

@@ -66,6 +66,16 @@ expect '[["atomic",2],["load",1],["store",1]]' '[.results[0].sites[] | [.op, .wa
     -e '__kernel void k() { __local atomic_int s[64]; atomic_store(&s[get_local_id(0)], atomic_load(&s[0]));
         atomic_fetch_or_explicit(&s[2 * get_local_id(0)], 1, memory_order_relaxed, memory_scope_work_group); }'
 
+expect '[["atomic",2],["load",1],["store",1]]' '[.results[0].sites[] | [.op, .ways]] | sort' --block 32 --as-written \
+    -e '__global__ void k() { __shared__ int s[64];
+        __nv_atomic_store_n(&s[threadIdx.x], __nv_atomic_load_n(s, __NV_ATOMIC_RELAXED), __NV_ATOMIC_RELEASE);
+        __nv_atomic_fetch_or(&s[2 * threadIdx.x], 1, __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_BLOCK); }'
+# Of the odd lanes, the one of rank 2 is lane 5.
+expect 5 '[.results[0].sites[0].worst.addresses[] | values] | max' --block 32 \
+    -e '__global__ void k(char *p) { if (threadIdx.x & 1) p[cooperative_groups::coalesced_threads().shfl(threadIdx.x, 2)] = 0; }'
+expect_status 2 ':2:1: error: there is nothing to analyse: an #if leaves this kernel out' --no-compile \
+    -e $'#ifdef GPU\n__global__ void k(int *p) { *p = 0; }\n#endif\nvoid sort(std::vector<Item> &items);'
+
 # A compiled kernel's parameters have their names, in a header too.
 command -v nvcc >/dev/null || exit 77
 echo '#include "stepped.cu"' >including.cu

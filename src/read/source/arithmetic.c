@@ -21,6 +21,8 @@ struct value spec_convert(struct parser *p, struct value value, const struct typ
                           const struct token *at)
 {
     value = spec_rvalue(p, value);
+    if (spec_is_list(value.type))
+        return spec_make_from_list(p, type, *value.type->arguments, at);
     if (type->kind == TYPE_VOID)
         return (struct value){.type = type};
     if (type->kind == TYPE_AUTO)

@@ -393,11 +393,11 @@ static struct value atomic(const struct invocation *call)
     struct parser *p = call->p;
     const char *name = call->name->text;
     const struct value place = pointee(call, 0);
-    if (g_str_has_prefix(name, "atomic_load")) {
+    if (strstr(name, "atomic_load")) {
         ignore_from(call, 1);
         return spec_rvalue(p, place);
     }
-    if (g_str_has_prefix(name, "atomic_store") || !strcmp(name, "atomic_init")) {
+    if (strstr(name, "atomic_store") || !strcmp(name, "atomic_init")) {
         spec_store(p, place, converted(call, 1, place.type));
         ignore_from(call, 2);
         return nothing;
@@ -611,7 +611,8 @@ static const struct {
     {extreme, "min max umin umax llmin llmax"},
     {rounding, "floor floorf ceil ceilf"},
     {bits, "__popcll __clzll __brevll"},
-    {atomic, "atomic* atom_* unsafeAtomicAdd __hip_atomic_fetch_*"},
+    {atomic, "atomic* atom_* unsafeAtomicAdd __hip_atomic_fetch_* __nv_atomic_fetch_*"},
+    {atomic, "__nv_atomic_load_n __nv_atomic_store_n"},
     {load, "__ldg __ldca __ldcg __ldcs __ldlu __ldcv __builtin_nontemporal_load"},
     {store, "__stwb __stcg __stcs __stwt"},
     {vector_access, "vload2 vload3 vload4 vload8 vload16 vstore2 vstore3 vstore4 vstore8 vstore16"},

@@ -362,6 +362,18 @@ uint64_t spec_integer_constant(struct parser *p)
     return number;
 }
 
+static struct value braced_list(struct parser *p)
+{
+    struct values *elements = SPEC_NEW(&p->arena, struct values);
+    struct type *type = SPEC_NEW(&p->arena, struct type);
+    spec_descend(p);
+    *elements = spec_arguments(p);
+    spec_ascend(p);
+    *type = (struct type){
+        .kind = TYPE_VOID, .name = "a braced list", .align = 1, .arguments = elements};
+    return (struct value){.type = type};
+}
+
 struct values spec_arguments(struct parser *p)
 {
     struct values arguments = {0};
@@ -372,7 +384,7 @@ struct values spec_arguments(struct parser *p)
         if (arguments.count && !spec_accept(p, ","))
             spec_expect(p, closing);
         const struct token *first = p->now.at;
-        struct value argument = spec_assignment(p);
+        struct value argument = spec_sees(p, "{") ? braced_list(p) : spec_assignment(p);
         if (!argument.lvalue) {
             argument.first = first + spec_is(first, "&");
             argument.last = p->now.at - 1;

@@ -169,6 +169,38 @@ struct value spec_make_from(struct parser *p, const struct type *type, struct va
     return made;
 }
 
+static void fill_aggregate(struct parser *p, struct value place, struct values elements,
+                           const struct token *at)
+{
+    const struct type *type = place.type;
+    const struct field *field = type->fields;
+    uint32_t used = 0;
+    spec_zero(p, place);
+    for (; used < MIN(type->count, elements.count); used++)
+        spec_initialise(p, spec_part(p, place, type->element, used * type->element->size),
+                        elements.at[used]);
+    for (; field && used < elements.count; field = type->is_union ? NULL : field->next)
+        spec_initialise(p, spec_part(p, place, field->type, field->offset), elements.at[used++]);
+    if (used < elements.count)
+        SPEC_FAIL(p, at, "too many initialisers for %s", SPEC_TYPE(p, type));
+    default_rest(p, place, used, field);
+}
+
+struct value spec_make_from_list(struct parser *p, const struct type *type, struct values elements,
+                                 const struct token *at)
+{
+    if (type->kind == TYPE_VOID || type->kind == TYPE_AUTO)
+        SPEC_FAIL(p, at, "a braced list has no type of its own");
+    struct value made = spec_fresh(p, type, at);
+    const bool is_copy = elements.count == 1 && spec_same_type(type, elements.at[0].type);
+    if (spec_is_aggregate(type) && !has_constructor(p, type) && !is_copy)
+        fill_aggregate(p, made, elements, at);
+    else
+        spec_construct(p, made, elements, at);
+    made.temporary = true;
+    return spec_is_aggregate(type) ? made : spec_rvalue(p, made);
+}
+
 static void braced(struct parser *p, struct value place);
 static void members(struct parser *p, struct value place, struct value *pending);
 
@@ -208,6 +240,26 @@ static void members(struct parser *p, struct value place, struct value *pending)
     default_rest(p, place, i, field);
 }
 
+/* "{.a = 1, .c = 3}". C++ wants them in the order of the members. */
+static void designated(struct parser *p, struct value place)
+{
+    const struct field *field = place.type->fields;
+    while (spec_accept(p, ".")) {
+        const struct token *name = spec_expect_name(p);
+        for (; field && (!field->name || field->name->text != name->text); field = field->next)
+            if (!place.type->is_union)
+                default_field(p, place, field);
+        if (!field)
+            SPEC_FAIL(p, name, "'%s' is not among the next members of %s", name->text,
+                      SPEC_TYPE(p, place.type));
+        spec_initialiser(p, spec_part(p, place, field->type, field->offset));
+        field = place.type->is_union ? NULL : field->next;
+        if (!spec_sees(p, "}"))
+            spec_expect(p, ",");
+    }
+    default_rest(p, place, place.type->count, field);
+}
+
 static void braced(struct parser *p, struct value place)
 {
     const struct token *opening = p->now.at;
@@ -222,8 +274,8 @@ static void braced(struct parser *p, struct value place)
     spec_next(p);
     spec_zero(p, place);
     if (spec_sees(p, "."))
-        SPEC_FAIL(p, p->now.at, "designated initialisers are not supported");
-    if (spec_is_any(p->now.at, "{ }") && spec_is_aggregate(place.type))
+        designated(p, place);
+    else if (spec_is_any(p->now.at, "{ }") && spec_is_aggregate(place.type))
         members(p, place, &pending);
     else if (!spec_sees(p, "}"))
         element(p, place, &pending);

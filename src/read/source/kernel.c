@@ -93,14 +93,19 @@ static void lower_bare_statements(struct parser *p)
         p->now.at = item->first;
         if (item->body && item->name == item->first)
             spec_undeclared(p, item->name);
-        while (!item->body && !item->template_list && item->space == p->unit->global &&
-               p->now.at < item->end)
+        while (!item->body && !item->is_prototype && !item->template_list &&
+               item->space == p->unit->global && p->now.at < item->end)
             spec_statement(p);
     }
-    if (!p->program->sites->len && p->program->branches->len == 1)
-        SPEC_FAIL(p, p->unit->tokens,
-                  "there is nothing to analyse: no __global__ or __kernel function, and no "
-                  "statement that accesses memory");
+    if (p->program->sites->len || p->program->branches->len > 1)
+        return;
+    if (p->unit->skipped_kernel)
+        SPEC_FAIL(
+            p, p->unit->skipped_kernel,
+            "there is nothing to analyse: an #if leaves this kernel out (-D defines a macro)");
+    SPEC_FAIL(p, p->unit->tokens,
+              "there is nothing to analyse: no __global__ or __kernel function, and no "
+              "statement that accesses memory");
 }
 
 void spec_lower_kernel(struct parser *p, void *data G_GNUC_UNUSED)

@@ -82,5 +82,5 @@ SOURCE_TESTS = tests/source/cases_test.sh tests/source/gates_test.sh tests/sourc
 	tests/source/examples_test.sh tests/source/files_test.sh tests/source/measured_test.sh
 TESTS += $(SOURCE_TESTS)
 EXTRA_DIST += $(SOURCE_TESTS) tests/source/figure.h tests/source/programs.inc tests/source/cuda_idioms.cu \
-	tests/source/cases tests/source/generated.py tests/source/merging.cu
+	tests/source/cases tests/source/generated.py tests/source/written.py tests/source/merging.cu
 dist_man_MANS += man/bankcheck-description.5

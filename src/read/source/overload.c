@@ -62,10 +62,24 @@ static enum level number_level(const struct type *parameter, const struct type *
     return promotes && spec_same_type(parameter, promoted) ? PROMOTED : CONVERTED;
 }
 
+static enum level value_level(struct parser *p, const struct type *parameter, struct value value);
+
+static enum level list_level(struct parser *p, const struct type *parameter, struct values elements)
+{
+    if (elements.count == 1 &&
+        (!spec_is_aggregate(parameter) || spec_same_type(parameter, elements.at[0].type)))
+        return value_level(p, parameter, elements.at[0]);
+    if (spec_is_aggregate(parameter))
+        return USER_DEFINED;
+    return elements.count ? NO_FIT : EXACT;
+}
+
 static enum level value_level(struct parser *p, const struct type *parameter, struct value value)
 {
     const struct type *argument = value.type;
     uint64_t number = 0;
+    if (spec_is_list(argument))
+        return list_level(p, parameter, *argument->arguments);
     if (argument->kind == TYPE_ARRAY && parameter->kind != TYPE_ARRAY)
         argument = spec_rvalue(p, value).type;
     if (parameter->kind == TYPE_POINTER && argument->kind == TYPE_POINTER && !is_auto(parameter))
@@ -173,7 +187,7 @@ static void deduce_arguments(struct candidate *candidate)
         const struct type *type = parameters->at[i % count].type;
         const struct value argument = arguments->at[i % count];
         const bool is_opaque = argument.type == &spec_opaque;
-        if (is_opaque != (i >= count) || (is_opaque && p->on_host))
+        if (is_opaque != (i >= count) || (is_opaque && p->on_host) || spec_is_list(argument.type))
             continue;
         candidate->specificity += spec_specificity(
             (struct value){.type = type->kind == TYPE_REFERENCE ? type->element : type});

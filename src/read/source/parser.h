@@ -520,6 +520,8 @@ void spec_initialiser(struct parser *p, struct value place);
 void spec_construct(struct parser *p, struct value place, struct values arguments,
                     const struct token *at);
 /* A temporary from another type; `is_implicit` leaves out explicit constructors. */
+struct value spec_make_from_list(struct parser *p, const struct type *type, struct values elements,
+                                 const struct token *at);
 struct value spec_make_from(struct parser *p, const struct type *type, struct value value,
                             bool is_implicit, const struct token *at);
 void spec_default_construct(struct parser *p, struct value place, const struct token *at);

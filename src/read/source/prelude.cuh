@@ -31,6 +31,17 @@ enum {
     thread_scope_device,
     thread_scope_block,
     thread_scope_thread = 10,
+    __NV_ATOMIC_RELAXED = 0,
+    __NV_ATOMIC_CONSUME,
+    __NV_ATOMIC_ACQUIRE,
+    __NV_ATOMIC_RELEASE,
+    __NV_ATOMIC_ACQ_REL,
+    __NV_ATOMIC_SEQ_CST,
+    __NV_THREAD_SCOPE_THREAD = 0,
+    __NV_THREAD_SCOPE_BLOCK,
+    __NV_THREAD_SCOPE_CLUSTER,
+    __NV_THREAD_SCOPE_DEVICE,
+    __NV_THREAD_SCOPE_SYSTEM,
     __NV_NOSAT = 0,
     __NV_SATFINITE,
     __NV_E4M3 = 0,
@@ -54,6 +65,13 @@ struct dim3 {
     unsigned x, y, z;
     dim3(unsigned a = 1, unsigned b = 1, unsigned c = 1) : x(a), y(b), z(c) {}
     dim3(uint3 v) : x(v.x), y(v.y), z(v.z) {}
+};
+struct cudaPitchedPtr {
+    void *ptr;
+    size_t pitch, xsize, ysize;
+};
+struct cudaExtent {
+    size_t width, height, depth;
 };
 template <class A, class B> struct is_same {
     static const bool value = false;
@@ -286,7 +304,16 @@ struct coalesced_group {
     size_t m;
     void sync() { __syncwarp(); }
     unsigned size() { return __popcll(m); }
+    unsigned num_threads() { return size(); }
     unsigned thread_rank() { return __popcll(m & (1ul << lane) - 1); }
+    int lane_of(unsigned rank)
+    {
+        size_t rest = m;
+        while (rank--)
+            rest &= rest - 1;
+        return __ffsll(rest) - 1;
+    }
+    auto shfl(auto v, unsigned rank) { return __lane_value(v, lane_of(rank)); }
 };
 coalesced_group coalesced_threads() { return {__ballot(1)}; }
 void sync(auto g) { g.sync(); }

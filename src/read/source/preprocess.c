@@ -439,6 +439,15 @@ static void take_text(struct preprocessor *pp, const struct token *first, const 
         expand_pending(pp);
 }
 
+static void skip_text(struct preprocessor *pp, const struct token *at, const struct token *end)
+{
+    if (innermost(pp)->guess)
+        pp->left_out = innermost(pp)->guess;
+    for (; at < end && !pp->unit->skipped_kernel; at++)
+        if (spec_is(at, "__global__") || spec_is(at, "__kernel"))
+            pp->unit->skipped_kernel = at;
+}
+
 static void run(struct preprocessor *pp, const struct token *at)
 {
     const guint open = pp->conditionals->len;
@@ -453,8 +462,8 @@ static void run(struct preprocessor *pp, const struct token *at)
             directive(pp, at + 1, end);
         } else if (!is_directive && is_live(pp)) {
             take_text(pp, at, end);
-        } else if (!is_directive && innermost(pp)->guess) {
-            pp->left_out = innermost(pp)->guess;
+        } else if (!is_directive) {
+            skip_text(pp, at, end);
         }
     }
     expand_pending(pp);

@@ -221,6 +221,8 @@ static struct symbol *with_arguments(struct parser *p, struct symbol *symbol,
         return spec_instantiate(p, symbol, name);
     if (symbol->kind != SYMBOL_TYPE)
         return symbol;
+    if (symbol->value.type->generic)
+        return spec_instantiate(p, symbol->value.type->generic, name);
     /* Inside a template, its own name is the instance. */
     const struct symbol *generic = spec_top_level(p, name->text, name, NULL);
     if (generic && generic->kind == SYMBOL_TEMPLATE)

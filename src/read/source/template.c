@@ -58,6 +58,47 @@ struct value spec_function_argument(struct parser *p)
                           .function = function};
 }
 
+static bool is_declared_only(const struct item *item)
+{
+    return spec_is_any(item->start, "struct class union") &&
+           spec_is(spec_skip_to(item->start, "{ ;"), ";");
+}
+
+/* The first declaration, which has the defaults, or else the definition. */
+static const struct item *primary_of(const struct symbol *generic, bool is_defined)
+{
+    const struct item *primary = NULL;
+    g_assert(generic->entries);
+    for (const struct entry *entry = generic->entries; entry; entry = entry->next)
+        if (!spec_is(entry->name + 1, "<") &&
+            !(is_defined && primary && is_declared_only(entry->item)))
+            primary = entry->item;
+    return primary ? primary : generic->entries->item;
+}
+
+/* A template that is named without arguments is passed as a type, which takes them later. Its
+ * `count` tells it from others of its name. */
+static struct value template_as_argument(struct parser *p)
+{
+    const struct token *first = p->now.at;
+    const struct token *name = function_name(first);
+    if (!name || spec_is(name + 1, "<") || spec_is(first, "&"))
+        return (struct value){0};
+    const struct symbol *symbol = spec_qualified_name(p, &name);
+    if (!symbol || symbol->kind != SYMBOL_TEMPLATE) {
+        p->now.at = first;
+        return (struct value){0};
+    }
+    struct type *type = SPEC_NEW(&p->arena, struct type);
+    *type = (struct type){.kind = TYPE_VOID,
+                          .name = symbol->name,
+                          .align = 1,
+                          .scope = symbol->home,
+                          .count = (uintptr_t)primary_of(symbol, false)->start,
+                          .generic = symbol};
+    return (struct value){.type = type};
+}
+
 struct value spec_template_argument(struct parser *p)
 {
     const struct token *first = p->now.at;
@@ -73,6 +114,7 @@ struct value spec_template_argument(struct parser *p)
     const bool in_angles = p->now.in_angles;
     p->now.in_angles = true;
     struct value value = spec_starts_type(p) ? spec_qualified_type(p) : spec_function_argument(p);
+    value = value.type ? value : template_as_argument(p);
     value = value.type ? value : spec_constant(p);
     p->now.in_angles = in_angles;
     return value;
@@ -133,7 +175,8 @@ struct scope *spec_bind_template(struct parser *p, const struct item *item, stru
         const bool is_named = name > first && name->kind == TOKEN_NAME && !spec_is(name - 1, "::");
         struct symbol *parameter =
             spec_declare(p, is_named ? name->text : NULL, SYMBOL_UNBOUND, (struct value){0});
-        parameter->takes_type = spec_is_any(first, "typename class") && end <= first + 2;
+        parameter->takes_type = spec_is(first, "template") ||
+                                (spec_is_any(first, "typename class") && end <= first + 2);
         parameter->token = first;
         parameter->home = scope;
         parameter->fallback = spec_is(end, "=") ? end + 1 : NULL;
@@ -314,24 +357,6 @@ void spec_complete_template(struct parser *p, struct scope *scope, const struct 
         if (parameter->kind == SYMBOL_UNBOUND && !spec_bind_default(p, parameter))
             SPEC_FAIL(p, at, "the template argument '%s' of '%s' is not known",
                       parameter->name ? parameter->name : "", at->text);
-}
-
-static bool is_declared_only(const struct item *item)
-{
-    return spec_is_any(item->start, "struct class union") &&
-           spec_is(spec_skip_to(item->start, "{ ;"), ";");
-}
-
-/* The first declaration, which has the defaults, or else the definition. */
-static const struct item *primary_of(const struct symbol *generic, bool is_defined)
-{
-    const struct item *primary = NULL;
-    g_assert(generic->entries);
-    for (const struct entry *entry = generic->entries; entry; entry = entry->next)
-        if (!spec_is(entry->name + 1, "<") &&
-            !(is_defined && primary && is_declared_only(entry->item)))
-            primary = entry->item;
-    return primary ? primary : generic->entries->item;
 }
 
 static int parameter_count(const struct scope *scope)

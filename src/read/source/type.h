@@ -53,12 +53,19 @@ struct type {
     struct scope *scope;     /* the members of a struct or enum */
     struct symbol *deduced;  /* the parameter that a pattern, or an array's extent, stands for */
     const void *instance_of; /* its template; NULL in a pattern from which nothing is deduced */
-    const struct values *arguments;
+    const struct values *arguments; /* of an instance, or the elements of a braced list */
+    const struct symbol *generic;   /* the template that this stands for, as another's argument */
 };
 
 extern const struct type spec_void, spec_bool, spec_int, spec_unsigned, spec_long, spec_size,
     spec_float, spec_double, spec_opaque, spec_auto, spec_char, spec_long_long,
     spec_unsigned_long_long, spec_function_pointer;
+
+/* "{a, b}" as an argument, until the parameter that it initialises is known. */
+static inline bool spec_is_list(const struct type *type)
+{
+    return type->kind == TYPE_VOID && type->arguments;
+}
 
 const struct type *spec_integer_type(uint64_t size, bool is_signed);
 /* A scalar or vector type that needs no declaration, or NULL. */

@@ -96,7 +96,8 @@ struct unit {
     GHashTable *hosts, *blocks, *changed;
     struct whole_text *whole_text; /* and for all the patches */
     uint32_t kernels;
-    guint bound_pragmas; /* those that a kernel follows */
+    const struct token *skipped_kernel; /* the first that an #if leaves out, or NULL */
+    guint bound_pragmas;                /* those that a kernel follows */
     bool has_goto;
 };
 
