@@ -33,6 +33,16 @@ expect_status 2 "the loop on 'i >= 0' does not end" -e 'float *p; for (unsigned 
 expect '[[null,"proven",true]]' '[.results[0].sites[] | [.requests, .verdict, (.reason | test("loop on .h. .* over the budget"))]]' \
     --budget 100000 -e '__shared__ float s[1024]; for (unsigned h = 1; h; h = h * 5 + 2) s[32 * tx + h % 32];'
 
+# Where only floating point does not fold, the other sites keep their counts.
+expect '[[null,true],[8000000,false]]' '[.results[0].sites[] | [.requests, (.reason // "" | test("over the budget"))]]' \
+    --budget 100000 --grid 1000000 --block 256 -e 'float *p, *q; int i = bx * 256 + tx; if (i * 0.001f < 5000) p[i]; q[i];'
+# Nor does it cost anything where it only meets data. Each warp reads one unknown word.
+expect '[8000000,8000000]' '[.results[0].sites[].cost]' \
+    --budget 100000 --grid 1000000 --block 256 -e 'float *scale, *p; p[(int)(bx * scale[0])];'
+# Here the lanes agree in block 0, but soon after that they do not.
+expect '[null]' '[.results[0].sites[] | select(.array == "p") | .cost]' \
+    --grid 1000 --block 16,2 -e 'float *scale, *p; p[(int)(floorf((bx + ty) / 100.f) * scale[0])];'
+
 # Sweeps. A column is free of conflicts exactly at an odd pitch.
 expect '[32,1,2,1]' '[.results[].sites[0].ways]' --sweep PAD=0..3 -e '__shared__ float t[32][32 + PAD]; t[tx][0];'
 "$BANKCHECK" -f text --sweep PAD=0..3 --sweep n=0,1 -e 'int n; __shared__ float t[32][32 + PAD]; t[tx][n];' >sweep.txt

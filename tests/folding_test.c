@@ -64,7 +64,9 @@ static void expression(struct generator *g, int depth)
                   "(int)(unsigned char)@", "(int)(short)(@ * 999)",
                   "(int)(((unsigned)@ + 4294967000u) >> 4)",
                   "(int)((unsigned)@ * 2654435761u >> 24)",
-                  "(int)((long long)@ * 1431655766 >> 32)", "(@ ^ (@ >> 3 & 7))"),
+                  "(int)((long long)@ * 1431655766 >> 32)", "(@ ^ (@ >> 3 & 7))",
+                  "(int)((float)(@ & 4095) * 0.01f)", "(int)((float)(short)@ * (float)(@ & 7))",
+                  "__popc(@)"),
            depth - 1);
 }
 

@@ -83,8 +83,9 @@ void bc_access(struct bc_worker *worker, const struct bc_path *path,
     } else if (in->flags & BC_GENERIC) {
         generic(worker, value, event);
     } else {
-        const bool as_it_is = value->bits <= in->bits && !value->unknown &&
-                              (!value->dims || bc_is_deferred(domain, value));
+        const bool as_it_is =
+            value->bits <= in->bits && !value->unknown &&
+            (!value->dims || (value->dims & domain->deferrable && bc_is_deferred(domain, value)));
         event.address = as_it_is ? bc_retain(value) : address_of(domain, value, in->bits);
         bc_log(worker, &event);
     }

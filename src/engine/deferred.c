@@ -12,6 +12,14 @@ bool bc_is_deferred(const struct bc_domain *domain, const struct bc_value *value
     return value->deferred && value->dims & domain->box.wide;
 }
 
+bool bc_stays_uniform(const struct bc_domain *domain, const struct bc_value *value)
+{
+    for (size_t k = 0; value->deferred && k < 3; k++)
+        if (!bc_stays_uniform(domain, value->deferred_operand[k]))
+            return false;
+    return bc_is_uniform(domain, value);
+}
+
 static bool is_always_defined(const struct bc_instruction *in, const struct bc_value *b)
 {
     const int64_t constant = in->b < 0 ? bc_signed(b->lane[0], in->bits) : -1;
@@ -37,8 +45,8 @@ bool bc_can_defer(const struct bc_domain *domain, const struct bc_instruction *i
         dims |= operand[k]->dims & domain->box.wide;
         length += operand[k]->deferred ? operand[k]->deferred_length : operand[k]->dims != 0;
     }
-    return dims & domain->deferrable && length <= BC_MAX_DEFERRED_LENGTH &&
-           is_always_defined(in, operand[1]);
+    return (dims & domain->deferrable || in->op == BC_OP_APPLY) &&
+           length <= BC_MAX_DEFERRED_LENGTH && is_always_defined(in, operand[1]);
 }
 
 /* Keeps the work between two looks at the budget small. */
@@ -70,7 +78,8 @@ struct bc_value *bc_defer(struct bc_domain *domain, const struct bc_instruction 
         out->dims |= part->dims;
         out->deferred_length += part->deferred ? part->deferred_length : part->dims != 0;
     }
-    limit_points(&domain->box, out->dims & domain->box.wide);
+    if (out->dims & domain->deferrable)
+        limit_points(&domain->box, out->dims & domain->box.wide);
     return out;
 }
 

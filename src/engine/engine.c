@@ -11,7 +11,8 @@ enum {
     STEPS_PER_CHECK = 1 << 15,
     LEAST_ROUGH_BUDGET = 100000,
     FIRST_LOOK_BUDGET = 100000,
-    PIPELINE_BUDGET_SHARE = 32
+    PIPELINE_BUDGET_SHARE = 32,
+    SECOND_TRY_BUDGET_SHARE = 32
 };
 
 struct pool {
@@ -27,7 +28,7 @@ struct pool {
     uint32_t busy;
     double done, total; /* warps */
     uint64_t budget;
-    bool is_rough;
+    bool forgoes_functions, is_rough;
     int state; /* of the first worker that stopped */
     uint32_t stopped_in;
 };
@@ -97,6 +98,7 @@ static gpointer work(gpointer data)
     bc_worker_init(&worker, &pool->cfg, pool->launch, pool->tally->target.lanes);
     worker.counts = bc_counts_new(pool->cfg.program, pool->tally);
     worker.folds = !pool->options->enumerate && !pool->is_rough;
+    worker.forgoes_functions = pool->forgoes_functions;
     worker.is_rough = pool->is_rough;
     worker.anonymous_axes = pool->is_rough ? (uint32_t)bc_ones(BC_AXES) : 0;
     worker.check = check_in;
@@ -208,16 +210,32 @@ static void start_afresh(struct pool *pool, uint64_t budget)
     pool->done = pool->total = 0;
 }
 
-/* What was counted depends on the threads' timing, so it is dropped. One run for any block and any
- * trip still gives verdicts and the bounds of a request. */
-static bool run_roughly(struct pool *pool, const struct bankcheck_error *why)
+static bool has_function(const struct bc_cfg *cfg)
+{
+    BC_EACH_SLICED (in, cfg)
+        if (in->op == BC_OP_APPLY)
+            return true;
+    return false;
+}
+
+/* What was counted depends on the threads' timing, so it is dropped. If it was floating point that
+ * did not fold, all else can be counted without it. Otherwise one run for any block and any trip
+ * still gives verdicts and the bounds of a request. */
+static bool settle_for_less(struct pool *pool, const struct bankcheck_error *why)
 {
     const struct bc_program *program = pool->cfg.program;
+    const uint64_t budget = MAX(pool->budget, LEAST_ROUGH_BUDGET);
     struct bc_tally *tally = pool->tally;
-    start_afresh(pool, MAX(pool->budget, LEAST_ROUGH_BUDGET));
-    pool->is_rough = true;
-    run_launch(pool);
-
+    if (has_function(&pool->cfg) && !pool->options->enumerate) {
+        start_afresh(pool, MAX(budget / SECOND_TRY_BUDGET_SHARE, LEAST_ROUGH_BUDGET));
+        pool->forgoes_functions = true;
+        run_launch(pool);
+    }
+    if (pool->state) {
+        start_afresh(pool, budget);
+        pool->is_rough = true;
+        run_launch(pool);
+    }
     tally->stop_reason = g_strdup(why->message);
     for (uint32_t site = 0; site < tally->sites->len; site++) {
         struct bc_site_sums *sums = &bc_tallied_at(tally, site)->sums;
@@ -227,13 +245,13 @@ static bool run_roughly(struct pool *pool, const struct bankcheck_error *why)
     return !pool->state;
 }
 
-/* Runs each warp by itself, and if that is over the budget, roughly. */
+/* Runs each warp by itself, and if that is over the budget, settles for less. */
 static bool run_alone(struct pool *pool, struct bankcheck_error *error)
 {
     struct bankcheck_error why = {0};
     run_launch(pool);
     const bool finished = !pool->state || explain_stop(pool, &why) ||
-                          (pool->state == BC_STOPPED && run_roughly(pool, &why));
+                          (pool->state == BC_STOPPED && settle_for_less(pool, &why));
     if (!finished)
         *error = why;
     return finished;

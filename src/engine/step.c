@@ -124,12 +124,10 @@ static struct bc_value *operate_over_box(struct bc_domain *domain, const struct 
     return out;
 }
 
-static bool is_unknown_but_uniform(const struct bc_domain *domain,
-                                   struct bc_value *const operand[3])
+static bool are_uniform(const struct bc_domain *domain, struct bc_value *const operand[3])
 {
-    return (operand[0]->unknown | operand[1]->unknown | operand[2]->unknown) & domain->active &&
-           bc_is_uniform(domain, operand[0]) && bc_is_uniform(domain, operand[1]) &&
-           bc_is_uniform(domain, operand[2]);
+    return bc_stays_uniform(domain, operand[0]) && bc_stays_uniform(domain, operand[1]) &&
+           bc_stays_uniform(domain, operand[2]);
 }
 
 /* Two lanes stand for all: one for the result, and one to show that it has no slope. */
@@ -161,12 +159,15 @@ static bool shrinks_box(struct bc_domain *domain, const struct bc_instruction *i
     return shrank;
 }
 
-/* A comparison of affine values may well be a guard, which has to shrink the box. */
+/* A comparison of affine values may well be a guard, which has to shrink the box. A function would
+ * leave one point of it, and its result may only ever meet data. */
 static bool defers(struct bc_domain *domain, const struct bc_instruction *in,
                    struct bc_value *const operand[3])
 {
-    if (!domain->deferrable || !bc_can_defer(domain, in, operand))
+    if ((!domain->deferrable && in->op != BC_OP_APPLY) || !bc_can_defer(domain, in, operand))
         return false;
+    if (in->op == BC_OP_APPLY)
+        return true;
     for (size_t k = 0; k < 3; k++)
         if (bc_is_deferred(domain, operand[k]))
             return true;
@@ -203,10 +204,15 @@ static struct bc_value *operate(struct bc_worker *worker, const struct bc_path *
     struct bc_value *out = bc_operate_noise(domain, in, operand);
     if (out)
         return out;
-    if (is_unknown_but_uniform(domain, operand)) {
+    const bool varies = (operand[0]->dims | operand[1]->dims | operand[2]->dims) & domain->box.wide;
+    const bool is_known =
+        !((operand[0]->unknown | operand[1]->unknown | operand[2]->unknown) & domain->active);
+    if (worker->forgoes_functions && in->op == BC_OP_APPLY && varies)
+        return bc_unknown_of(domain, operand, in->bits,
+                             is_known ? BC_REASON_OVER_BUDGET : BC_REASON_UNSET);
+    if (!is_known && are_uniform(domain, operand)) {
         out = operate_uniformly(domain, in, operand, &undefined);
-    } else if ((operand[0]->dims | operand[1]->dims | operand[2]->dims) & domain->box.wide ||
-               (operand[0]->unknown | operand[1]->unknown | operand[2]->unknown) & domain->active) {
+    } else if (varies || !is_known) {
         out = defers(domain, in, operand) ? bc_defer(domain, in, operand)
                                           : operate_over_box(domain, in, operand, &undefined);
     } else {

@@ -77,6 +77,7 @@ struct bc_worker {
     const struct bc_cfg *cfg;
     const struct bc_launch *launch;
     bool folds;
+    bool forgoes_functions;   /* what they make of a value that varies over the box is unknown */
     bool is_rough;            /* every loop is widened at once */
     uint32_t anonymous_axes;  /* those on which the block is any of the grid */
     struct bc_member *member; /* NULL unless it runs with other warps: see team.h */
