@@ -43,6 +43,16 @@ expect '[8000000,8000000]' '[.results[0].sites[].cost]' \
 expect '[null]' '[.results[0].sites[] | select(.array == "p") | .cost]' \
     --grid 1000 --block 16,2 -e 'float *scale, *p; p[(int)(floorf((bx + ty) / 100.f) * scale[0])];'
 
+# A block's every other job takes the branch, so the total follows how the jobs are shared out.
+expect '[[null,"how often it runs depends on which block gets which ticket"],[100,null]]' \
+    '[.results[0].sites[] | select(.array == "p") | [.requests, .reason]]' --grid 8 --block 32 -e '
+__global__ void k(int *queue, float *p) {
+    for (int done = 0; __shfl_sync(~0u, threadIdx.x ? 0 : atomicAdd(queue, 1), 0) < 100; done++) {
+        if (done % 2) p[0] = 0;
+        p[32] = 0;
+    }
+}'
+
 # Sweeps. A column is free of conflicts exactly at an odd pitch.
 expect '[32,1,2,1]' '[.results[].sites[0].ways]' --sweep PAD=0..3 -e '__shared__ float t[32][32 + PAD]; t[tx][0];'
 "$BANKCHECK" -f text --sweep PAD=0..3 --sweep n=0,1 -e 'int n; __shared__ float t[32][32 + PAD]; t[tx][n];' >sweep.txt

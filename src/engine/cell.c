@@ -121,7 +121,7 @@ void bc_cell_write(struct bc_records *records, uint32_t *cell, const struct bc_a
     const enum kind kind = action->in->op == BC_OP_ACCUMULATE ? ADD : WRITE;
     struct bc_content own = *content;
     struct record *twin = NULL;
- struct record *unknown = NULL; /* by the same warp */
+    struct record *unknown = NULL; /* by the same warp */
     for (uint32_t *link = cell; *link;) {
         struct record *record = record_at(records, *link);
         const bool is_earlier = is_before(record, action, lane);
@@ -139,7 +139,8 @@ void bc_cell_write(struct bc_records *records, uint32_t *cell, const struct bc_a
             continue;
         }
         twin = is_twin ? record : twin;
-        if (record->member == action->member->number && is_unknown_write(record->kind, &record->content))
+        if (record->member == action->member->number &&
+            is_unknown_write(record->kind, &record->content))
             unknown = record;
         action->member->worker.steps++;
         link = &record->next;

@@ -206,7 +206,6 @@ static bool count_with_tickets(struct refinement *work)
     struct bc_counts in_series = run(work, &tickets);
     const bool were_drawn = tickets.were_drawn;
     work->has_failed = !in_series.tally;
-
     if (!were_drawn)
         adopt_all(work, in_series);
     else if (in_series.tally && bc_tickets_are_valid(&tickets))

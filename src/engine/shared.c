@@ -344,7 +344,6 @@ static struct bc_content load_lanes(const struct bc_action *action, uint64_t *la
     if (action->in->bits <= 8 * size)
         return load_cell(action, lanes, start);
     *lanes = bc_bit(bc_lowest(*lanes));
-
     struct bc_content whole = {.is_known = true};
     for (uint32_t at = 0; 8 * at < action->in->bits; at += size) {
         const struct bc_content part = load_cell(action, lanes, start + at);
