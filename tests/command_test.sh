@@ -53,6 +53,15 @@ __global__ void k(int *queue, float *p) {
     }
 }'
 
+# A counter that hands out no tickets does not spoil the queue beside it.
+expect '[null,100]' '[.results[0].sites[] | select(.array == "p") | .requests]' --grid 8 --block 32 -e '
+__global__ void k(int *queue, int *total, float *p) {
+    for (int job; (job = __shfl_sync(~0u, threadIdx.x ? 0 : atomicAdd(queue, 1), 0)) < 100;) {
+        if (!threadIdx.x && atomicAdd(total, job + 1) % 2) p[0] = 0;
+        p[32] = 0;
+    }
+}'
+
 # Sweeps. A column is free of conflicts exactly at an odd pitch.
 expect '[32,1,2,1]' '[.results[].sites[0].ways]' --sweep PAD=0..3 -e '__shared__ float t[32][32 + PAD]; t[tx][0];'
 "$BANKCHECK" -f text --sweep PAD=0..3 --sweep n=0,1 -e 'int n; __shared__ float t[32][32 + PAD]; t[tx][n];' >sweep.txt

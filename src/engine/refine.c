@@ -67,15 +67,19 @@ static void swap_sites(struct bc_tallied *a, struct bc_tallied *b)
     a->model = old.model;
 }
 
-static bool adopt_site(struct bc_tallied *site, struct bc_tallied *better,
+/* A site that stays open may still learn why: a larger budget would not help it. */
+static bool adopt_site(struct bc_tally *tally, uint32_t index, struct bc_tallied *better,
                        const struct bc_site_sums *witness)
 {
+    struct bc_tallied *site = bc_tallied_at(tally, index);
     if (!is_open(&site->sums))
         return false;
     const bool follows_schedule = (witness ? witness : &site->sums)->reason == by_schedule;
     const bool is_adopted = !witness || sites_agree(&better->sums, witness);
     if (is_adopted)
         swap_sites(site, better);
+    else if (better->sums.reason && (!site->sums.reason || site->sums.reason == tally->stop_reason))
+        site->sums.reason = better->sums.reason;
     if (follows_schedule && site->sums.unsure)
         site->sums.reason = by_schedule;
     return is_adopted;
@@ -86,9 +90,8 @@ void bc_adopt(const struct bc_program *program, struct bc_counts counts, struct 
 {
     bool has_changed = false;
     for (uint32_t site = 0; site < counts.tally->sites->len; site++)
-        has_changed |=
-            adopt_site(bc_tallied_at(counts.tally, site), bc_tallied_at(found.tally, site),
-                       witness ? &bc_tallied_at(witness->tally, site)->sums : NULL);
+        has_changed |= adopt_site(counts.tally, site, bc_tallied_at(found.tally, site),
+                                  witness ? &bc_tallied_at(witness->tally, site)->sums : NULL);
     struct bc_outcome *outcome = counts.outcome;
     const struct bc_outcome *better = found.outcome;
     const struct bc_outcome *other = witness ? witness->outcome : NULL;
@@ -198,12 +201,24 @@ static void adopt_all(struct refinement *work, struct bc_counts found)
         bc_adopt(work->program, work->counts, found, NULL);
 }
 
+/* Sets up the tickets. */
+static struct bc_counts run_in_series(struct refinement *work, struct bc_tickets *tickets)
+{
+    for (;;) {
+        bc_tickets_init(tickets);
+        struct bc_counts counts = run(work, tickets);
+        if (!counts.tally || !bc_tickets_drop_faulty(tickets, work->plan))
+            return counts;
+        bc_counts_clear(&counts);
+        bc_tickets_clear(tickets);
+    }
+}
+
 /* Returns false if no ticket was drawn, for then all is done that can be. */
 static bool count_with_tickets(struct refinement *work)
 {
     struct bc_tickets tickets;
-    bc_tickets_init(&tickets);
-    struct bc_counts in_series = run(work, &tickets);
+    struct bc_counts in_series = run_in_series(work, &tickets);
     const bool were_drawn = tickets.were_drawn;
     work->has_failed = !in_series.tally;
     if (!were_drawn)

@@ -407,8 +407,10 @@ struct bc_value *bc_shared_load(const struct bc_action *action)
         load_all(action, address, out);
     if (out->unknown)
         leave_unknown(action, out);
-    /* The barriers that folding has lost may be those that order this load. */
-    team->has_failed |= out->unknown && team->plan->has_folded_pipeline && !team->plan->has_grown;
+    /* The barriers that folding has lost may be those that order this load. Without tickets, it is
+     * more likely one of those. */
+    team->has_failed |=
+        out->unknown && team->tickets && team->plan->has_folded_pipeline && !team->plan->has_grown;
     action->member->worker.steps += bc_popcount(action->lanes) / 4;
     return bc_as_noise(domain, bc_freeze(domain, out));
 }

@@ -17,7 +17,8 @@ enum {
 struct bc_plan {
     uint64_t budget; /* in steps, for each run */
     bool *followed;  /* per instruction: a store whose value some load needs */
-    bool *racy;      /* per instruction: a load that no barrier orders before a later store */
+    bool *racy;      /* per instruction: a load that races with a later store, or a draw that is no
+                        ticket */
     /* Per page of shared memory: its place among those that are loaded from, plus 1. */
     uint16_t slot_of_page[BC_FOLLOWED_BYTES / BC_PAGE_BYTES];
     uint32_t pages;

@@ -130,7 +130,8 @@ static struct bc_ticket_counter *regular_counter(const struct bc_action *action)
     const uint64_t *amount = is_single ? bc_fixed_lanes(action, action->in->b) : NULL;
     struct bc_ticket_counter *counter =
         bc_ticket_counter_at(&tickets->counters, address->lane[lane], true);
-    counter->is_irregular |= !amount || bc_signed(amount[lane], action->in->bits) <= 0 ||
+    counter->is_irregular |= action->member->team->plan->racy[action->in->origin] || !amount ||
+                             bc_signed(amount[lane], action->in->bits) <= 0 ||
                              (counter->draws && counter->amount != amount[lane]) ||
                              counter->writes > 1;
     counter->writes = 0;
@@ -155,6 +156,7 @@ struct bc_value *bc_draw_ticket(const struct bc_action *action)
     const uint32_t axis =
         keep_one_axis(tickets, &domain->box, !tickets->drawers->len && !counter->work);
     note_block(tickets, counter, domain->box.blocks.origin);
+    counter->origin = action->in->origin;
 
     const uint64_t start = bc_first_ticket(&tickets->counters, action, counter->address);
     const uint64_t number = next_number(tickets, counter, action->member->number);
@@ -215,6 +217,22 @@ bool bc_tickets_are_valid(const struct bc_tickets *tickets)
 {
     return (tickets->were_drawn_again || !tickets->were_pooled) &&
            !g_hash_table_find(tickets->counters.kept, is_faulty, GUINT_TO_POINTER(tickets->order));
+}
+
+bool bc_tickets_drop_faulty(const struct bc_tickets *tickets, struct bc_plan *plan)
+{
+    bool has_sound = false;
+    bool has_dropped = false;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, tickets->counters.kept);
+    for (gpointer key = NULL; g_hash_table_iter_next(&iterator, &key, NULL);) {
+        const struct bc_ticket_counter *counter = key;
+        const bool is_dropped = is_faulty(key, NULL, GUINT_TO_POINTER(tickets->order));
+        has_sound |= counter->draws && !is_dropped;
+        has_dropped |= is_dropped && !plan->racy[counter->origin];
+        plan->racy[counter->origin] |= is_dropped;
+    }
+    return has_sound && has_dropped;
 }
 
 /* In series, the last drawer shows how many numbers it takes to see that the queue is empty. */

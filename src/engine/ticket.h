@@ -26,6 +26,9 @@ void bc_tickets_clear(struct bc_tickets *tickets);
 void bc_tickets_settle(struct bc_tickets *tickets, const struct bc_grid_range *blocks);
 /* After a launch: was it a true schedule, with every number handed out once? */
 bool bc_tickets_are_valid(const struct bc_tickets *tickets);
+/* After a run in series: notes in the plan the draws from counters that hand out no tickets, such
+ * as semaphores. Returns whether it is worth running again for the others. */
+bool bc_tickets_drop_faulty(const struct bc_tickets *tickets, struct bc_plan *plan);
 /* Sets the counters back for a run BC_DEALT, which differs each time. */
 void bc_tickets_deal(struct bc_tickets *tickets);
 /* The axes on which a block's index is to be unknown. If nobody draws twice, what is counted
