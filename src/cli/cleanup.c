@@ -81,6 +81,7 @@ void cli_catch_early_ends(void)
  */
 static char setting[PATH_MAX] = "TMPDIR=";
 static const char own_folder[] = "/bankcheck-XXXXXX";
+static bool wants_folder;
 
 static void make_temporary_folder(void)
 {
@@ -93,10 +94,20 @@ static void make_temporary_folder(void)
         *end = '\0';
 }
 
+void bc_prepare_temporary_files(void)
+{
+    static GMutex lock;
+    g_mutex_lock(&lock);
+    if (wants_folder)
+        make_temporary_folder();
+    wants_folder = false;
+    g_mutex_unlock(&lock);
+}
+
 void cli_gather_temporary_files(void)
 {
     const char *parent = g_getenv("TMPDIR");
     const size_t room = sizeof setting - sizeof own_folder;
-    if (g_strlcat(setting, parent && *parent ? parent : "/tmp", room) < room && !putenv(setting))
-        bc_before_temporary_files(make_temporary_folder);
+    wants_folder =
+        g_strlcat(setting, parent && *parent ? parent : "/tmp", room) < room && !putenv(setting);
 }
