@@ -39,3 +39,8 @@ seq 0 31 | sed 's/.*/&,a,128/; 1i thread,site,address' >whole.csv
 sed '20s/128/12x/' whole.csv >t.csv && expect_status 2 "t.csv:20:6: error: the address '12x'" t.csv
 sed '20s/^18/4294967296/' whole.csv >t.csv && expect_status 2 't.csv:20:1: error: the thread' t.csv
 sed '20s/$/,4/' whole.csv >t.csv && expect_status 2 't.csv:20: error: the row has 4 cells' t.csv
+sed '20s/^18/1x/' whole.csv >t.csv && expect_status 2 't.csv:20:1: error: the thread' t.csv
+
+# No row is shorter than these, so no chunk has more.
+{ echo thread,address && printf '0,0\n%.0s' $(seq 100000) && printf 0,0; } >short.csv
+expect 100001 '.results[0].sites[0].requests' short.csv

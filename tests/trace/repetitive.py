@@ -52,9 +52,10 @@ def accelsim(warps, spell):
 
 def table(order, is_odd):
     rng = random.Random(1)
-    rows = [{"block": block, "site": site, "thread": thread, "seq": seq,
+    rows = [{"block": block, "site": site, "seq": seq,
+             "thread": hex(thread) if block == 3 else thread,
              "address": rng.choice([str, hex])(4 * rng.randrange(10 ** rng.randrange(1, 5)))}
-            for block in range(12) for seq in range(2) for site in ("a", "a" * 20, "b")
+            for block in range(12) for seq in range(2) for site in ("a", "a" * 20, "b", "b" * 70)
             for thread in range(120) if rng.random() < 0.97]
     return ",".join(order) + ",note\n" + "".join(
         ",".join(str(row[column]) for column in order) + f",{number * is_odd}\n"

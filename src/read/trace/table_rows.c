@@ -189,45 +189,68 @@ BC_INLINE bool read_row(struct reading *reading, struct bc_row *row)
     return row->site != NULL;
 }
 
-/* The text of a row around its thread and its address. The rows of a warp differ in no more. */
-struct frame {
-    struct bc_span before, between, after;
-    bool thread_is_first;
+enum { LONGEST_SIDE = 64 };
+
+/* The text on one side of a row's address. */
+struct side {
+    const char *text;
+    size_t size;
+    uint64_t fixed; /* a bit for each byte that is no digit of the thread */
 };
 
-static struct frame frame_of(const struct reading *reading)
+/* The rows of a warp differ only in their address and in the digits of their thread. */
+struct frame {
+    struct side before, after;
+    bool thread_is_first;
+    ptrdiff_t thread_at; /* from the line's start if it is first, else from its end */
+    size_t thread_digits;
+};
+
+BC_INLINE struct side side_of(const char *at, const char *end, struct bc_span thread)
+{
+    struct side side = {at, (size_t)(end - at), bc_ones((size_t)(end - at))};
+    if (thread.at >= at && thread.at < end)
+        side.fixed &= bc_ones((size_t)(thread.at - at)) | ~bc_ones((size_t)(thread.end - at));
+    return side;
+}
+
+/* Of the row just read. False if it is too long to have one. */
+BC_INLINE bool find_frame(const struct reading *reading, struct frame *frame)
 {
     const struct bc_span line = reading->scanner->chunk->line;
-    const bool thread_is_first =
-        reading->header->position[BC_COLUMN_THREAD] < reading->header->position[BC_COLUMN_ADDRESS];
-    const struct bc_span first =
-        cell_of(reading, thread_is_first ? BC_COLUMN_THREAD : BC_COLUMN_ADDRESS);
-    const struct bc_span second =
-        cell_of(reading, thread_is_first ? BC_COLUMN_ADDRESS : BC_COLUMN_THREAD);
-    return (struct frame){
-        {line.at, first.at}, {first.end, second.at}, {second.end, line.end}, thread_is_first};
+    const struct bc_span thread = cell_of(reading, BC_COLUMN_THREAD);
+    const struct bc_span address = cell_of(reading, BC_COLUMN_ADDRESS);
+    const bool thread_is_first = thread.at < address.at;
+    *frame = (struct frame){
+        side_of(line.at, address.at, thread), side_of(address.end, line.end, thread),
+        thread_is_first, thread.at - (thread_is_first ? line.at : line.end), bc_span_size(thread)};
+    return frame->before.size <= LONGEST_SIDE && frame->after.size <= LONGEST_SIDE &&
+           frame->thread_digits - 1 < sizeof(uint64_t);
+}
+
+BC_INLINE bool side_is_at(const struct side *side, const char *at)
+{
+    uint64_t same = 0;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < LONGEST_SIDE; i += sizeof(bc_bytes)) {
+        if (i >= side->size)
+            break;
+        same |= bc_which((bc_bytes)(bc_bytes_at(side->text + i) == bc_bytes_at(at + i))) << i;
+    }
+    return !(side->fixed & ~same);
 }
 
 /* Does the line have this frame around two numbers? */
 BC_INLINE bool read_framed(const struct frame *frame, struct bc_span line, uint64_t *thread,
                            uint64_t *address)
 {
-    const size_t before = bc_span_size(frame->before);
-    const size_t between = bc_span_size(frame->between);
-    const size_t after = bc_span_size(frame->after);
-    if (before + between + after >= bc_span_size(line))
+    if (frame->before.size + frame->after.size >= bc_span_size(line))
         return false;
-    struct bc_span first = {line.at + before, NULL};
-    first.end =
-        first.at +
-        __builtin_ctzll(bc_which((bc_bytes)(bc_bytes_at(first.at) == (uint8_t)*frame->between.at)) |
-                        bc_bit(sizeof(bc_bytes)));
-    const struct bc_span second = {first.end + between, line.end - after};
-    return second.at < second.end && (!before || bc_text_is_at(frame->before, line.at)) &&
-           bc_text_is_at(frame->between, first.end) &&
-           (!after || bc_text_is_at(frame->after, second.end)) &&
-           bc_number(frame->thread_is_first ? first : second, thread) && *thread <= UINT32_MAX &&
-           bc_number(frame->thread_is_first ? second : first, address);
+    const struct bc_span middle = {line.at + frame->before.size, line.end - frame->after.size};
+    const char *digits = (frame->thread_is_first ? line.at : line.end) + frame->thread_at;
+    return side_is_at(&frame->before, line.at) && side_is_at(&frame->after, middle.end) &&
+           bc_short_decimal((struct bc_span){digits, digits + frame->thread_digits}, thread) &&
+           bc_number(middle, address);
 }
 
 /* Reads rows for as long as they have the frame of the one just read, which is `model`. Returns
@@ -235,9 +258,11 @@ BC_INLINE bool read_framed(const struct frame *frame, struct bc_span line, uint6
 BC_INLINE struct bc_row *read_alike(struct reading *reading, struct bc_row *model)
 {
     struct bc_chunk *chunk = reading->scanner->chunk;
-    const struct frame frame = frame_of(reading);
-    struct bc_span rest = chunk->rest;
+    struct frame frame;
     struct bc_row *next = model + 1;
+    if (!find_frame(reading, &frame))
+        return next;
+    struct bc_span rest = chunk->rest;
     for (uint32_t line = model->line + 1; !bc_span_empty(rest); line++) {
         struct bc_span later = rest;
         uint64_t thread = 0;
@@ -245,8 +270,10 @@ BC_INLINE struct bc_row *read_alike(struct reading *reading, struct bc_row *mode
         if (!read_framed(&frame, bc_span_cut_short_line(&later), &thread, &address))
             break;
         rest = later;
-        *next++ =
-            (struct bc_row){model->site, model->seq, address, model->block, (uint32_t)thread, line};
+        *next = *model;
+        next->address = address;
+        next->thread = (uint32_t)thread;
+        next++->line = line;
     }
     chunk->rest.at = rest.at;
     chunk->lines += (uint64_t)(next - model - 1);
@@ -256,7 +283,8 @@ BC_INLINE struct bc_row *read_alike(struct reading *reading, struct bc_row *mode
 BC_VECTORISED static void read_table_rows(struct reading *reading)
 {
     struct bc_chunk *chunk = reading->scanner->chunk;
-    const guint most = (guint)bc_count_lines(chunk->rest) + 1;
+    /* Room that is never touched costs less than counting the lines. */
+    const guint most = (guint)(bc_span_size(chunk->rest) / strlen("0,0\n")) + 2;
     chunk->left = g_array_sized_new(FALSE, FALSE, sizeof(struct bc_row), most);
     struct bc_row *rows = &g_array_index(chunk->left, struct bc_row, 0);
     struct bc_row *next = rows;
