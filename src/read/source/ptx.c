@@ -275,19 +275,53 @@ static char *take_word(char **text)
     return word;
 }
 
+/* Steps over braces and labels. */
+static char *skip_to_instruction(char *text)
+{
+    for (;;) {
+        text += strspn(text, " {}");
+        const size_t name = strcspn(text, " .:,");
+        char *after = text + name + strspn(text + name, " ");
+        if (*after != ':')
+            return text;
+        text = after + 1;
+    }
+}
+
+/* No blank has to follow an opcode, and one may come before each of its modifiers. */
+static char *take_opcode(struct parser *p, char **text)
+{
+    char *opcode = spec_format(&p->arena, "%s", *text += strspn(*text, " "));
+    char *end = opcode;
+    do {
+        *text += strspn(*text, " ");
+        while (g_ascii_isalnum(**text) || (**text && strchr("_.:", **text)))
+            *end++ = *(*text)++;
+    } while ((*text)[strspn(*text, " ")] == '.');
+    *end = '\0';
+    return opcode;
+}
+
+/* Takes "@p" or "@!p". Returns 0 if there is none. */
+static bc_ref take_guard(struct assembly *a, char **text)
+{
+    if (**text != '@')
+        return 0;
+    const size_t marks = strspn(*text, "@! ");
+    const bool is_negated = memchr(*text, '!', marks);
+    *text += marks;
+    const struct value predicate = term(a, take_word(text));
+    return spec_binary(a->p, is_negated ? "==" : "!=", predicate, spec_number(a->p, &spec_int, 0),
+                       a->keyword)
+        .ref;
+}
+
 static void instruction(struct assembly *a, char *text)
 {
     struct parser *p = a->p;
-    char *word = take_word(&text);
-    if (g_str_has_suffix(word, ":"))
-        word = take_word(&text);
-    if (word[0] == '@') {
-        p->now.guard =
-            spec_binary(p, word[1] == '!' ? "==" : "!=", term(a, word + 1 + (word[1] == '!')),
-                        spec_number(p, &spec_int, 0), a->keyword)
-                .ref;
-        word = take_word(&text);
-    }
+    text = skip_to_instruction(text);
+    p->now.guard = take_guard(a, &text);
+    char *word = take_opcode(p, &text);
     const bool is_declaration = word[0] == '.';
     struct instruction in = {.opcode = g_strdelimit(word, ".:", ' ')};
     split_operands(&in, text);
@@ -327,6 +361,15 @@ static void operands(struct assembly *a, bool are_outputs)
     }
 }
 
+static void blank_comments(char *text)
+{
+    for (; (text = strchr(text, '/')); text++) {
+        const char *close = text[1] == '*' ? strstr(text + 2, "*/") : NULL;
+        if (close || text[1] == '/')
+            memset(text, ' ', close ? (size_t)(close + 2 - text) : strcspn(text, "\n"));
+    }
+}
+
 void spec_asm(struct parser *p)
 {
     struct assembly a = {.p = p, .keyword = spec_next(p), .named = spec_table(&p->arena)};
@@ -342,8 +385,7 @@ void spec_asm(struct parser *p)
     p->now.at = spec_after(opening);
     spec_expect(p, ";");
     spec_charge(p, 64);
-    for (char *comment = text; (comment = strstr(comment, "//"));)
-        memset(comment, ' ', strcspn(comment, "\n"));
+    blank_comments(text);
     g_strdelimit(text, "\n\t\r", ' ');
     if (strstr(text, "bar") || strstr(text, "wait") || strstr(text, "fence"))
         spec_fence(p);
