@@ -11,6 +11,7 @@ as_compiled() {
 }
 if command -v nvcc >/dev/null; then
     as_compiled "$SOURCE_DIR/tests/source/merging.cu" --arg 2=4
+    as_compiled "$SOURCE_DIR/tests/source/spellings.cu"
     as_compiled "$CASES/wmma-passes-the-gate.cu"
 fi
 expect '[40,24]' '[.results[] | [.totals.shared[].cost] | add]' "$CASES/wmma-padding.cu" "${launch[@]}" --sweep PAD=0,8

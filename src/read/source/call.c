@@ -19,6 +19,7 @@ static void bind_parameters(struct parser *p, const struct overload *chosen,
         p->now.scope = scope;
         spec_declare_bound(p, parameter, argument);
     }
+    spec_declare_pack(p, &chosen->parameters);
 }
 
 /* A reference travels as a pointer. */
@@ -125,6 +126,23 @@ static struct value call_prototype(struct parser *p, const struct callee *callee
     return spec_call_undefined(p, callee->at, arguments, &chosen->parameters, result);
 }
 
+/* The file's overloads stand beside the toolkit's, which has min and max for every number. A
+ * template that passes a float on to its own name wraps the toolkit's function. */
+static bool prefers_builtin(const struct callee *callee, const struct overload *chosen)
+{
+    const struct token *body = chosen->item ? chosen->item->body : NULL;
+    if (!body)
+        return true;
+    bool takes_numbers = spec_among(callee->symbol->name, "min max") && !chosen->is_exact;
+    bool is_wrapped = chosen->item->template_list && !callee->template_arguments.count &&
+                      (uintptr_t)callee->at - (uintptr_t)body < body->span * sizeof *body;
+    for (uint32_t i = 0; i < callee->arguments.count; i++) {
+        takes_numbers &= spec_is_number(callee->arguments.at[i].type);
+        is_wrapped &= callee->arguments.at[i].type->kind == TYPE_FLOAT;
+    }
+    return takes_numbers || is_wrapped;
+}
+
 struct value spec_call(struct parser *p, const struct callee *callee)
 {
     const char *name = callee->symbol->name;
@@ -133,11 +151,7 @@ struct value spec_call(struct parser *p, const struct callee *callee)
     attempt.optional |= has_builtin;
     attempt.has_builtin = has_builtin;
     const struct overload chosen = spec_choose_overload(p, &attempt);
-    /* The file's overloads stand beside the toolkit's, which has these for every number. */
-    bool takes_numbers = spec_among(name, "min max");
-    for (uint32_t i = 0; i < callee->arguments.count; i++)
-        takes_numbers &= spec_is_number(callee->arguments.at[i].type);
-    if (has_builtin && (!chosen.item || !chosen.item->body || (takes_numbers && !chosen.is_exact)))
+    if (has_builtin && prefers_builtin(callee, &chosen))
         return spec_call_builtin(p, callee->at, callee->arguments);
     if (!chosen.item)
         return (struct value){0};

@@ -257,11 +257,39 @@ static bool other_declaration(struct parser *p)
     return true;
 }
 
+static void declare_members(struct parser *p, struct value whole)
+{
+    for (const struct field *field = whole.type->fields; field; field = field->next) {
+        struct value member = spec_part(p, whole, field->type, field->offset);
+        member.qualifiers |= field->qualifiers;
+        if (field->name)
+            spec_declare(p, field->name->text, SYMBOL_VALUE, member)->point = field->name;
+        else
+            declare_members(p, member);
+    }
+}
+
+/* Its members are variables of the block. */
+static void anonymous_union(struct parser *p, const struct specifiers *specifiers,
+                            const struct token *first)
+{
+    if (specifiers->space != BC_SPACE_COUNT || specifiers->is_static)
+        SPEC_FAIL(p, first, "an anonymous union in memory is not supported; give it a name");
+    const struct value whole = spec_fresh(p, specifiers->type, first);
+    spec_clobber(p, whole, BC_REASON_UNSET);
+    spec_default_construct(p, whole, first);
+    declare_members(p, whole);
+}
+
 void spec_declaration(struct parser *p)
 {
     if (other_declaration(p))
         return;
+    const struct token *first = p->now.at;
     struct specifiers specifiers = spec_specifiers(p);
+    const bool is_in_kernel = !p->on_host && !p->now.scope->is_top && !p->now.scope->record;
+    if (spec_sees(p, ";") && specifiers.type->is_union && !specifiers.type->name && is_in_kernel)
+        anonymous_union(p, &specifiers, first);
     for (bool more = !spec_sees(p, ";"); more; more = spec_accept(p, ",")) {
         const struct declarator declarator = spec_declarator(p, &specifiers);
         if (!declarator.name)

@@ -32,8 +32,7 @@ bool spec_host_try(struct parser *p, const struct token *at, void (*step)(struct
     return succeeded;
 }
 
-/* A pointer that nothing is known of is taken to be the start of an allocation. */
-static struct value allocation(struct parser *p, const struct type *type)
+struct value spec_allocation(struct parser *p, const struct type *type)
 {
     return (struct value){.type = type,
                           .ref = bc_constant(p->program, bc_global_base(0)),
@@ -53,7 +52,7 @@ static struct value settled(struct parser *p, struct value value)
     if (value.type->kind == TYPE_POINTER &&
         (!constant || (value.object && value.object->space != BC_GLOBAL)))
         return value.object == &p->anywhere[BC_GLOBAL] ? unknown_offset(p, value.type)
-                                                       : allocation(p, value.type);
+                                                       : spec_allocation(p, value.type);
     return (struct value){.type = value.type,
                           .ref = constant ? constant : bc_register(p->program),
                           .object = value.type->kind == TYPE_POINTER ? value.object : NULL};
@@ -80,7 +79,7 @@ static struct value new_state(struct parser *p, const struct token *name, const 
                                        : from),
                 true);
         else if (part.type->kind == TYPE_POINTER)
-            spec_put_private(p, part, allocation(p, part.type), true);
+            spec_put_private(p, part, spec_allocation(p, part.type), true);
     }
     return state;
 }

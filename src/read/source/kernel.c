@@ -121,6 +121,7 @@ void spec_lower_kernel(struct parser *p, void *data G_GNUC_UNUSED)
     spec_open_scope(p, p->now.scope);
     for (uint32_t i = 0; i < parameters.count; i++)
         spec_parameter(p, &parameters.at[i], (int)i);
+    spec_declare_pack(p, &parameters);
     p->now.at = kernel->body;
     spec_block(p);
 }

@@ -456,7 +456,8 @@ struct declarator {
 struct parameters {
     struct declarator *at;
     uint32_t count;
-    bool is_variadic; /* a pack or an ellipsis follows them */
+    bool is_variadic;         /* a pack or an ellipsis follows them */
+    const struct token *pack; /* its name, or NULL */
 };
 bool spec_starts_type(struct parser *p);
 /* Does the name ahead stand for a type, whatever follows it? */
@@ -469,6 +470,8 @@ const struct type *spec_type_name(struct parser *p);
 struct value spec_qualified_type(struct parser *p);
 /* A parenthesised list, with arrays turned into pointers. */
 struct parameters spec_parameters(struct parser *p, const struct token *opening);
+/* So that a use of it is refused, and finds no outer name. */
+void spec_declare_pack(struct parser *p, const struct parameters *parameters);
 
 /* record.c */
 const struct type *spec_record(struct parser *p);
@@ -651,6 +654,8 @@ GPtrArray *spec_find_instances(const struct kernel_config *model);
 /* Follows the configuration's path, and fills the parser's `host`. */
 enum reach spec_read_host_launch(struct parser *p);
 bool spec_is_launch(const struct token *name);
+/* A pointer of the host that nothing is known of is taken to be the start of an allocation. */
+struct value spec_allocation(struct parser *p, const struct type *type);
 /* Does the function's list of parameters name this template parameter? */
 bool spec_is_deduced(const struct item *function, const char *name);
 /* Binds a kernel's template parameters, in a new scope. */

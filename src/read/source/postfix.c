@@ -101,6 +101,24 @@ static struct value call(struct parser *p, const struct symbol *symbol, const st
     return spec_call(p, &callee);
 }
 
+/* What follows "tensor.data_ptr" in a PyTorch extension. A launch may deduce its types from it. */
+static struct value tensor_data(struct parser *p)
+{
+    spec_expect(p, "<");
+    const struct type *element = spec_type_name(p);
+    spec_expect(p, ">");
+    spec_expect(p, "(");
+    spec_expect(p, ")");
+    return spec_allocation(p, spec_pointer_to(&p->arena, element));
+}
+
+/* As in "tensor.contiguous()" or "tensor.size(0)", whose results are unknown like any member. */
+static bool passes_no_variable(const struct token *opening)
+{
+    return spec_is(opening, "(") &&
+           (opening->span == 1 || (opening->span == 2 && opening[1].kind == TOKEN_NUMBER));
+}
+
 static struct value member_or_call(struct parser *p, struct value whole)
 {
     spec_accept(p, "template");
@@ -111,6 +129,12 @@ static struct value member_or_call(struct parser *p, struct value whole)
             SPEC_FAIL(p, name, "'%s' is not a type", name->text);
         return member_or_call(p, spec_as_owner(p, whole, base->value.type->scope));
     }
+    const bool may_be_tensor = p->on_host && whole.type == &spec_opaque;
+    if (may_be_tensor && spec_sees(p, "<") &&
+        spec_is_any(name, "data_ptr const_data_ptr mutable_data_ptr data"))
+        return tensor_data(p);
+    if (may_be_tensor && passes_no_variable(p->now.at))
+        p->now.at = spec_after(p->now.at);
     const struct symbol *symbol = spec_member_symbol(p, whole.type->scope, name->text);
     return symbol && symbol->kind == SYMBOL_FUNCTION ? call(p, symbol, name, whole)
                                                      : spec_member(p, whole, name);

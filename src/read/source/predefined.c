@@ -40,6 +40,10 @@ static const char hip[] = "#define __HIPCC__ 1\n#define __HIP_DEVICE_COMPILE__ 1
 static const char amd_hip[] =
     "#define __HIP__ 1\n#define __HIP_PLATFORM_AMD__ 1\n#define __clang__ 1\n";
 
+const char spec_torch_macros[] = {
+#include "read/source/torch.cuh.inc"
+};
+
 static void append_amd(GString *text, const struct bc_arch *arch, uint32_t lanes)
 {
     const size_t length = strspn(arch->name, "abcdefgx0123456789");
@@ -104,9 +108,11 @@ bool spec_is_system_header(const char *name)
         "math.h memory.h omp.h pthread.h signal.h stdarg.h stdbool.h stddef.h stdint.h stdio.h "
         "stdlib.h string.h strings.h time.h unistd.h dirent.h dlfcn.h complex.h mma.h cuda.h "
         "builtin_types.h driver_types.h cuComplex.h mpi.h";
-    return !strchr(name, '.') || spec_among(name, c_library) ||
+    return !strchr(name, '.') || spec_among(name, c_library) || spec_is_torch_header(name) ||
            starts_with_any(name,
                            "sys/ cuda_ cuda/ cudaTypedefs cooperative_groups device_ vector_ math_ "
                            "sm_ cublas curand cufft cusparse cusolver nvrtc nvtx nvTools hip/ cub/ "
-                           "thrust/ torch/ ATen/ c10/ CL/ GL/ arpa/ netinet/");
+                           "thrust/ CL/ GL/ arpa/ netinet/");
 }
+
+bool spec_is_torch_header(const char *name) { return starts_with_any(name, "torch/ ATen/ c10/"); }

@@ -51,6 +51,7 @@ enum {
     cudaBoundaryModeTrap
 };
 const unsigned UINT_MAX = ~0u, UINT32_MAX = ~0u;
+const long CLOCKS_PER_SEC = 1000000;
 const float FLT_MAX = 3.40282347e38f, MAXFLOAT = FLT_MAX, FLT_MIN = 1.17549435e-38f,
             FLT_EPSILON = 1.1920929e-7f, INFINITY = 1.f / 0.f, CUDART_INF_F = INFINITY,
             NAN = 0.f / 0.f, M_PI_F = 3.14159265f, CUDART_PI_F = M_PI_F, CUDART_NAN_F = NAN,
@@ -133,6 +134,12 @@ constexpr bool is_signed_v = is_floating_point_v<T> || (is_integral_v<T> && !is_
 template <class T> using is_unsigned = bool_constant<is_unsigned_v<T>>;
 template <class T> using is_integral = bool_constant<is_integral_v<T>>;
 template <class T> using is_signed = bool_constant<is_signed_v<T>>;
+template <size_t N, size_t A = 16> struct aligned_storage {
+    struct alignas(A) type {
+        unsigned char bytes[N];
+    };
+};
+template <size_t N, size_t A = 16> using aligned_storage_t = typename aligned_storage<N, A>::type;
 template <class T> remove_reference_t<T> &&move(T &&x) { return (remove_reference_t<T> &&)x; }
 template <class T> T &&forward(remove_reference_t<T> &x) { return (T &&)x; }
 template <class T> struct numeric_limits {
@@ -214,6 +221,39 @@ template <class USE, int M, int N, int K, class T, class LAYOUT = void> struct f
                                                                 : N * K / 32;
     __hidden x;
 };
+
+// The types in which PyTorch computes with its scalars, and sums them.
+
+template <class T> using opmath_type = conditional_t<__is_any<T, Half, BFloat16>, float, T>;
+template <class T, bool ON_GPU>
+using acc_type = conditional_t<is_integral_v<T> && !is_same_v<T, bool>, long,
+                               conditional_t<is_same_v<T, float> && !ON_GPU, double,
+                                             conditional_t<is_same_v<T, half>, float, opmath_type<T>>>>;
+
+// The type for each of PyTorch's tags, as torch.cuh spells it.
+
+struct ScalarType {
+    typedef Half Half__type;
+    typedef BFloat16 BFloat16__type;
+    typedef float Float__type;
+    typedef double Double__type;
+    typedef bool Bool__type;
+    typedef uint8_t Byte__type;
+    typedef int8_t Char__type;
+    typedef short Short__type;
+    typedef int Int__type;
+    typedef long Long__type;
+};
+typedef Half kHalf__type, kFloat16__type;
+typedef BFloat16 kBFloat16__type;
+typedef float kFloat__type, kFloat32__type;
+typedef double kDouble__type, kFloat64__type;
+typedef bool kBool__type;
+typedef uint8_t kByte__type, kUInt8__type;
+typedef int8_t kChar__type, kInt8__type;
+typedef short kShort__type, kInt16__type;
+typedef int kInt__type, kInt32__type;
+typedef long kLong__type, kInt64__type;
 
 // Shuffles and votes.
 

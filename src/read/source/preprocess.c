@@ -26,6 +26,7 @@ struct preprocessor {
     const char *skipped; /* the last header that might have defined anything */
     uint8_t guess;       /* of the condition at hand */
     uint8_t left_out;    /* the guess that left out the text just before */
+    bool has_torch;
     GHashTable *headers; /* interned canonical path: struct header */
     struct header *header;
     size_t bytes;
@@ -236,6 +237,13 @@ static struct header *load_header(struct preprocessor *pp, const struct token *a
     return header;
 }
 
+static void stand_in_for_torch(struct preprocessor *pp)
+{
+    if (!pp->has_torch)
+        run(pp, spec_lex_option(pp->context, "built in", spec_torch_macros));
+    pp->has_torch = true;
+}
+
 static void include(struct preprocessor *pp, const struct token *at, const struct token *end)
 {
     if (at->kind == TOKEN_NAME) {
@@ -251,6 +259,8 @@ static void include(struct preprocessor *pp, const struct token *at, const struc
                     "%s was not found, and is skipped (-I names its folder)", at->text);
     if (path)
         read_header(pp, at, path);
+    else if (name && spec_is_torch_header(name))
+        stand_in_for_torch(pp);
 }
 
 static void read_header(struct preprocessor *pp, const struct token *at, const char *path)

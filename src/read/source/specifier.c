@@ -361,8 +361,10 @@ struct parameters spec_parameters(struct parser *p, const struct token *opening)
     p->now.at = opening + 1;
     do {
         const struct token *first = p->now.at;
-        list.is_variadic = spec_is(spec_skip_in_list(first, "... , = <"), "...");
+        const struct token *mark = spec_skip_in_list(first, "... , = <");
+        list.is_variadic = spec_is(mark, "...");
         if (list.is_variadic) {
+            list.pack = mark[1].kind == TOKEN_NAME ? mark + 1 : NULL;
             p->now.at = opening + opening->span;
             break;
         }
@@ -386,4 +388,10 @@ struct parameters spec_parameters(struct parser *p, const struct token *opening)
     } while (list.count < most && spec_accept(p, ","));
     spec_expect(p, ")");
     return list;
+}
+
+void spec_declare_pack(struct parser *p, const struct parameters *parameters)
+{
+    if (parameters->pack)
+        spec_declare(p, parameters->pack->text, SYMBOL_PACK, (struct value){0});
 }

@@ -28,6 +28,8 @@ static const struct type int16 = SCALAR(INTEGER, "short", 2, true);
 static const struct type uint16 = SCALAR(INTEGER, "unsigned short", 2, false);
 static const struct type half = SCALAR(FLOAT, "half", 2, true);
 static const struct type bfloat16 = SCALAR(FLOAT, "__nv_bfloat16", 2, true);
+static const struct type torch_half = SCALAR(FLOAT, "at::Half", 2, true);
+static const struct type torch_bfloat16 = SCALAR(FLOAT, "at::BFloat16", 2, true);
 static const struct type float8 = SCALAR(FLOAT, "__nv_fp8_e4m3", 1, true);
 static const struct type wide_range_float8 = SCALAR(FLOAT, "__nv_fp8_e5m2", 1, true);
 static const struct type library = SCALAR(OPAQUE, "a library's object", 8, false);
@@ -53,6 +55,8 @@ static const struct {
     {&uint8, "uchar uint8_t __nv_fp8_storage_t __nv_fp4_storage_t"},
     {&half, "half __half __nv_half _Float16 __fp16 half_t"},
     {&bfloat16, "__nv_bfloat16 nv_bfloat16 __hip_bfloat16 hip_bfloat16 __bf16 bfloat16_t"},
+    {&torch_half, "Half"},
+    {&torch_bfloat16, "BFloat16"},
     {&float8, "__nv_fp8_e4m3 __hip_fp8_e4m3 __hip_fp8_e4m3_fnuz"},
     {&wide_range_float8, "__nv_fp8_e5m2 __hip_fp8_e5m2 __hip_fp8_e5m2_fnuz"},
     {&spec_unsigned_long_long, "cudaTextureObject_t cudaSurfaceObject_t CUtexObject CUsurfObject "

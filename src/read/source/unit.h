@@ -113,6 +113,9 @@ char *spec_predefined(const struct context *context, const struct bc_arch *arch,
 enum dependence spec_dependence_of(const char *name);
 /* Is it the C or C++ library's or a toolkit's, which define no macros of a project? */
 bool spec_is_system_header(const char *name);
+bool spec_is_torch_header(const char *name);
+/* What stands in for those. */
+extern const char spec_torch_macros[];
 void spec_preprocess(struct unit *unit);
 /* Indexes the unit's tokens, if it has any. */
 void spec_index(struct unit *unit);
