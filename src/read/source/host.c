@@ -81,10 +81,28 @@ static bool takes(const struct item *function, uint32_t arguments)
     return arguments <= most && (arguments >= least || !function->is_kernel);
 }
 
-/* Reads the call at `name`; false if it is of another function than this. */
-static bool read_call(struct parser *p, const struct token *name, const struct item *function,
+/* A step that gives any value of a parameter's type, if that is known. */
+static void declared_argument(struct parser *p, void *data)
+{
+    struct specifiers specifiers = spec_specifiers(p);
+    const struct type *type = spec_declarator(p, &specifiers).type;
+    if (type->kind == TYPE_POINTER)
+        *(struct value *)data = spec_allocation(p, type);
+    else if (spec_is_number(type))
+        *(struct value *)data = (struct value){.type = type, .ref = bc_register(p->program)};
+}
+
+/* "template void f(float *);" deduces its template's arguments as a call does. */
+static bool is_instantiation(const struct item *item)
+{
+    return spec_is(item->first, "template") && !spec_is(item->first + 1, "<");
+}
+
+/* Reads the call that a mention is; false if it is of another function than this. */
+static bool read_call(struct parser *p, const struct entry *mention, const struct item *function,
                       struct host_call *call)
 {
+    const struct token *name = mention->name;
     const struct token *opening = after_name(name);
     struct callee *callee = &call->callee;
     *call = (struct host_call){.callee = {.at = name, .optional = true}, .has_all_templates = true};
@@ -95,9 +113,10 @@ static bool read_call(struct parser *p, const struct token *name, const struct i
     if (spec_is(opening, "<<<") && end_of_configuration(opening))
         opening = end_of_configuration(opening) + 3;
     if (spec_is(opening, "("))
-        callee->arguments =
-            each_element(p, spec_host_expression, opening, opening + opening->span,
-                         (struct value){.type = &spec_opaque, .ref = bc_register(p->program)});
+        callee->arguments = each_element(
+            p, is_instantiation(mention->item) ? declared_argument : spec_host_expression, opening,
+            opening + opening->span,
+            (struct value){.type = &spec_opaque, .ref = bc_register(p->program)});
     else
         call->has_all_templates = false;
     spec_host_try(p, name, choose, call);
@@ -235,7 +254,7 @@ static enum reach follow(struct parser *p, const struct launch_path *path,
         enter_function(p, step->item, i + 1 < path->count ? &call : NULL);
         if (!spec_host_reach(&host))
             return REACH_NEVER;
-        if (!read_call(p, step->name, i ? path->steps[i - 1]->item : p->config->item, &call))
+        if (!read_call(p, step, i ? path->steps[i - 1]->item : p->config->item, &call))
             return REACH_OTHER;
     }
     launch->template_arguments = call.callee.template_arguments;
