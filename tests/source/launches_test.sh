@@ -76,6 +76,14 @@ expect 5 '[.results[0].sites[0].worst.addresses[] | values] | max' --block 32 \
 expect_status 2 ':2:1: error: there is nothing to analyse: an #if leaves this kernel out' --no-compile \
     -e $'#ifdef GPU\n__global__ void k(int *p) { *p = 0; }\n#endif\nvoid sort(std::vector<Item> &items);'
 
+# An explicit instantiation gives a launcher's types, with or without naming them.
+expect '["float","double","short"]' '[.results[].params.T]' --no-compile -e '
+template <class T> __global__ void k(T *p) { p[threadIdx.x] = 0; }
+template <class T> void launch(const T *in, T *out, int n, Stream s) { k<<<1, 32, 0, s>>>(out); }
+template void launch(const float *in, float *out, int n, Stream s);
+template void launch(const double *, double *, int, Stream);
+template void launch<short>(const short *in, short *out, int n, Stream s);'
+
 # A compiled kernel's parameters have their names, in a header too.
 command -v nvcc >/dev/null || exit 77
 echo '#include "stepped.cu"' >including.cu

@@ -360,6 +360,13 @@ static struct value ballot(const struct invocation *call)
     return (struct value){.type = &spec_size, .ref = votes, .runtime = true};
 }
 
+/* As wide as __activemask's result is in CUDA, or in HIP for AMD. */
+static struct value lane_mask(const struct invocation *call)
+{
+    return converted(call, 0,
+                     spec_target(call->p).is_amd ? &spec_unsigned_long_long : &spec_unsigned);
+}
+
 static struct value block_threads(const struct invocation *call)
 {
     return spec_block_threads(call->p, call->name);
@@ -530,6 +537,15 @@ static struct value matrix(const struct invocation *call)
     return spec_unknown(p, &spec_opaque, result_reason(call), 0, 0);
 }
 
+/* What __pipeline_memcpy_async does on a GPU that has no cp.async. */
+static struct value copy_through_registers(struct parser *p, struct value to, struct value from,
+                                           uint64_t bytes)
+{
+    to.type = from.type = spec_vector_of(&p->arena, &spec_unsigned, bytes / 4, true);
+    spec_store(p, to, spec_rvalue(p, from));
+    return nothing;
+}
+
 static struct value copy(const struct invocation *call)
 {
     struct parser *p = call->p;
@@ -538,6 +554,9 @@ static struct value copy(const struct invocation *call)
     uint64_t bytes = 0;
     if (!spec_is_constant(p, converted(call, 2, &spec_size), &bytes))
         SPEC_FAIL(p, argument(call, 2).first, "the size of a copy must be a constant");
+    if (call->name->text[0] == '_' && call->arguments.count == 3 &&
+        (bytes == 4 || bytes == 8 || bytes == 16) && !spec_target(p).has_async_copy)
+        return copy_through_registers(p, shared, global, bytes);
     const bool bypasses = bytes == 16 && !g_str_has_suffix(call->name->text, "_ca");
     const bool is_guarded = call->arguments.count > 3 && call->name->text[0] == 'c';
     spec_copy(p, shared, global, bypasses ? BC_COPY_CG : BC_COPY_CA, bytes,
@@ -604,6 +623,7 @@ static const struct {
     {copy_bytes, "memcpy __builtin_memcpy"},
     {lane_value, "__lane_value"},
     {ballot, "__ballot"},
+    {lane_mask, "__lane_mask"},
     {block_threads, "__block_threads"},
     {static_shared, "__builtin_amdgcn_groupstaticsize"},
     {dynamic_shared, "__dynamic_shared"},

@@ -171,6 +171,21 @@ static void describe(struct parser *p)
         name, guess->header);
 }
 
+struct target_traits spec_traits_of(const struct bc_arch *arch)
+{
+    if (!arch)
+        return (struct target_traits){.has_async_copy = true};
+    return (struct target_traits){arch->vendor == BC_AMD, arch->has_async_copy,
+                                  arch->has_32_byte_access};
+}
+
+struct target_traits spec_target(struct parser *p)
+{
+    const GArray *archs = p->config->archs ? p->config->archs : p->context->job->options->archs;
+    p->config->follows_target = true;
+    return spec_traits_of(archs->len ? &g_array_index(archs, struct bc_arch, 0) : NULL);
+}
+
 void spec_finish(struct parser *p)
 {
     spec_emit(p, (struct bc_instruction){.op = BC_OP_EXIT});

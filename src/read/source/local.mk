@@ -79,9 +79,10 @@ check_PROGRAMS += tests/source/language_test tests/source/behaviour_test tests/s
 	tests/source/errors_test tests/source/rewrite_test
 SOURCE_TESTS = tests/source/cases_test.sh tests/source/gates_test.sh tests/source/generated_test.sh \
 	tests/source/launches_test.sh tests/source/merging_test.sh tests/source/torch_test.sh \
+	tests/source/targets_test.sh \
 	tests/source/examples_test.sh tests/source/files_test.sh tests/source/measured_test.sh
 TESTS += $(SOURCE_TESTS)
 EXTRA_DIST += $(SOURCE_TESTS) tests/source/figure.h tests/source/programs.inc tests/source/cuda_idioms.cu \
 	tests/source/cases tests/source/generated.py tests/source/written.py tests/source/merging.cu \
-	tests/source/spellings.cu
+	tests/source/spellings.cu tests/source/targets.cu
 dist_man_MANS += man/bankcheck-description.5

@@ -194,6 +194,7 @@ struct kernel_config {
     uint64_t dynamic_bytes, dynamic_base;
     bool block_assumed;  /* one warp, for bare statements */
     bool merges;         /* shared accesses, as nvcc does */
+    bool follows_target; /* it has asked spec_target something */
     bool has_bad_option; /* which is no reason to go on with other kernels */
     bool was_read;       /* so that a failure is the engine's */
     bool block_is_guessed, has_launch_bounds, has_shared, listing;
@@ -667,6 +668,14 @@ typedef void spec_pass(struct parser *p, void *data);
 void spec_lower(struct kernel_config *config, spec_pass *lower, spec_pass *use, void *data);
 void spec_lower_kernel(struct parser *p, void *data);
 /* Ends the program, and gives it its memory images. */
+/* What the meaning of source code can depend on, besides macros. */
+struct target_traits {
+    bool is_amd, has_async_copy, has_32_byte_access;
+};
+/* NULL stands for the default target. */
+struct target_traits spec_traits_of(const struct bc_arch *arch);
+/* Those of the first target. Once asked, the program is only for the targets that are like it. */
+struct target_traits spec_target(struct parser *p);
 void spec_finish(struct parser *p);
 void spec_run(struct parser *p, void *data);
 /* Analyses a JSON description, or lists it. */

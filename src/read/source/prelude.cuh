@@ -187,6 +187,36 @@ typedef double cufftDoubleReal, hipfftDoubleReal;
 struct __half_raw {
     unsigned short x;
 };
+struct __nv_bfloat16_raw {
+    unsigned short x;
+};
+struct alignas(4) __half2_raw {
+    unsigned short x, y;
+};
+struct alignas(4) __nv_bfloat162_raw {
+    unsigned short x, y;
+};
+// It can be copied, but not computed with.
+typedef struct alignas(16) __wide_integer {
+    size_t __low, __high;
+} __int128, __int128_t, __uint128_t;
+// Narrow floats, packed in an integer. The format only keeps the types apart.
+template <class T, int FORMAT> struct __packed_floats {
+    T __x;
+    __packed_floats() = default;
+    __packed_floats(float2 v) : __x(__unknown()) {}
+    __packed_floats(float4 v) : __x(__unknown()) {}
+    __packed_floats(half2 v) : __x(__unknown()) {}
+    operator float2() const { return {__unknown(), __unknown()}; }
+    operator float4() const { return {__unknown(), __unknown(), __unknown(), __unknown()}; }
+    operator half2() const { return {__unknown(), __unknown()}; }
+};
+typedef __packed_floats<ushort, 43> __nv_fp8x2_e4m3;
+typedef __packed_floats<ushort, 52> __nv_fp8x2_e5m2;
+typedef __packed_floats<uint, 43> __nv_fp8x4_e4m3;
+typedef __packed_floats<uint, 52> __nv_fp8x4_e5m2;
+typedef __packed_floats<uchar, 21> __nv_fp4x2_e2m1;
+typedef __packed_floats<ushort, 21> __nv_fp4x4_e2m1;
 typedef struct curandStateXORWOW {
     unsigned d, v[5];
     int boxmuller_flag, boxmuller_flag_double;
@@ -279,7 +309,7 @@ int __all(bool p) { return !__ballot(!p); }
 auto __ballot_sync(auto m, bool p) { return (decltype(m))(__ballot(p) & m); }
 int __any_sync(size_t m, bool p) { return (__ballot(p) & m) != 0; }
 int __all_sync(size_t m, bool p) { return !(__ballot(!p) & m); }
-unsigned __activemask() { return __ballot(1); }
+auto __activemask() { return __lane_mask(__ballot(1)); }
 unsigned __lane_id() { return lane; }
 int __builtin_amdgcn_readfirstlane(int v) { return __lane_value(v, __ffsll(__ballot(1)) - 1); }
 

@@ -121,6 +121,8 @@ static void refuse_all(struct reading *reading, const GPtrArray *configs)
 struct instance {
     struct reading *reading;
     struct kernel_config *config;
+    const GArray *archs;
+    guint first, end; /* those of them that the program at hand is for */
 };
 
 /* How accesses merge is known of nvcc, for the targets whose code can be compared. */
@@ -131,26 +133,52 @@ static bool merges_on(const struct kernel_config *config, const struct bc_arch *
            (!arch || arch->sm >= OLDEST_MERGING_SM);
 }
 
+static bool are_alike(const struct kernel_config *config, const struct bc_arch *a,
+                      const struct bc_arch *b)
+{
+    const struct target_traits traits[] = {spec_traits_of(a), spec_traits_of(b)};
+    return merges_on(config, a) == merges_on(config, b) &&
+           (!config->follows_target || !memcmp(&traits[0], &traits[1], sizeof *traits));
+}
+
+/* Keeps the first of the targets that are left, and those after it that get the same program. */
+static void choose_targets(struct instance *instance)
+{
+    const struct bc_arch *all = (const void *)instance->archs->data;
+    struct kernel_config *config = instance->config;
+    instance->end = instance->first;
+    while (instance->end < instance->archs->len &&
+           (instance->reading->kernel ||
+            are_alike(config, &all[instance->first], &all[instance->end])))
+        instance->end++;
+    const guint count = instance->end - instance->first;
+    if (count < instance->archs->len)
+        config->archs =
+            g_array_append_vals(spec_array(&instance->reading->context->arena, sizeof *all),
+                                all + instance->first, count);
+}
+
+/* Only the lowered kernel tells how alike its targets have to be. */
+static void use_instance(struct parser *p, void *data)
+{
+    struct instance *instance = data;
+    choose_targets(instance);
+    (instance->reading->kernel ? rewrite_kernel : spec_run)(p, instance->reading);
+}
+
 static void read_instance(void *data)
 {
-    const struct instance *instance = data;
-    struct reading *reading = instance->reading;
+    struct instance *instance = data;
     struct kernel_config *config = instance->config;
-    const GArray *archs = config->archs ? config->archs : reading->context->job->options->archs;
-    const struct bc_arch *all = (const void *)archs->data;
-    guint first = 0;
+    const GArray *archs = instance->archs =
+        config->archs ? config->archs : instance->reading->context->job->options->archs;
     do {
-        guint end = first;
-        config->merges = merges_on(config, archs->len ? &all[first] : NULL);
-        while (end < archs->len &&
-               (reading->kernel || merges_on(config, &all[end]) == config->merges))
-            end++;
-        if (end - first < archs->len)
-            config->archs = g_array_append_vals(spec_array(&reading->context->arena, sizeof *all),
-                                                all + first, end - first);
-        spec_lower(config, spec_lower_kernel, reading->kernel ? rewrite_kernel : spec_run, reading);
-        first = end;
-    } while (first < archs->len);
+        instance->first = instance->end;
+        config->merges = merges_on(
+            config, archs->len ? &g_array_index(archs, struct bc_arch, instance->first) : NULL);
+        choose_targets(instance);
+        spec_lower(config, spec_lower_kernel, use_instance, instance);
+    } while (instance->end < archs->len);
 }
 
 static void list_kernel(struct kernel_config *config)
@@ -179,7 +207,7 @@ static void read_kernel(struct reading *reading, struct unit *unit, const struct
         if (reading->changes && reading->changes->edits)
             return;
         if (!config->failure &&
-            !spec_try(context, read_instance, &(struct instance){reading, config}))
+            !spec_try(context, read_instance, &(struct instance){reading, .config = config}))
             *(config->failure = SPEC_NEW(&context->arena, struct bankcheck_error)) =
                 *context->error;
         if (reading->kernel && item && !reading->has_reached_rewrite)

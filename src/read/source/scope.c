@@ -205,6 +205,8 @@ struct symbol *spec_look_up(struct parser *p, const char *name, const struct tok
     if (symbol)
         return symbol;
     const struct type *type = spec_named_type(&p->arena, name, p->context->opencl);
+    if (type && type->size == 32 && type->align < 32 && spec_target(p).is_amd)
+        type = spec_vector_of(&p->arena, type->element, type->count, true); /* as HIP aligns it */
     if (type)
         return type_symbol(p, name, type);
     return qualifier || at->source->built_in || at->source->is_option || at->text != name

@@ -1,7 +1,7 @@
 /* Sites, and the requests that are made at them. */
 #include "read/source/parser.h"
 
-enum { WIDEST_ACCESS = 16, MAX_INLINE_PIECES = 16 };
+enum { WIDEST_ACCESS = 16, WIDEST_GLOBAL_ACCESS = 32, MAX_INLINE_PIECES = 16 };
 
 static uint64_t window_of(enum bc_space space)
 {
@@ -136,6 +136,15 @@ static void request_in_loop(struct parser *p, struct value place, enum bc_access
     spec_jump_if(p, bc_binary(p->ir, BC_OP_LESS, 64, offset, size), true, again, 0);
 }
 
+/* How many bytes of a value one access moves. */
+static uint32_t piece_of(struct parser *p, struct value place)
+{
+    const uint64_t aligned = MIN(place.type->align, bc_bit(bc_lowest(place.type->size)));
+    const bool goes_wide = aligned >= WIDEST_GLOBAL_ACCESS && place.object->space == BC_GLOBAL &&
+                           !p->context->opencl && spec_target(p).has_32_byte_access;
+    return goes_wide ? WIDEST_GLOBAL_ACCESS : (uint32_t)MIN(aligned, WIDEST_ACCESS);
+}
+
 void spec_request(struct parser *p, struct value place, enum bc_access op)
 {
     const struct type *type = place.type;
@@ -146,8 +155,7 @@ void spec_request(struct parser *p, struct value place, enum bc_access op)
                        "the size of its type is not known");
         return;
     }
-    const uint32_t piece =
-        (uint32_t)MIN(MIN(type->align, WIDEST_ACCESS), bc_bit(bc_lowest(type->size)));
+    const uint32_t piece = piece_of(p, place);
     if (type->size / piece > MAX_INLINE_PIECES) {
         request_in_loop(p, place, op, piece);
         return;

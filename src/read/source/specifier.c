@@ -195,10 +195,22 @@ static const struct type *declared_type(struct parser *p, struct specifiers *spe
     return reference;
 }
 
+/* "struct S<int>" or "struct outer::S", with no body. */
+static bool only_names_record(const struct token *keyword)
+{
+    return spec_is_any(keyword, "struct class union") && keyword[1].kind == TOKEN_NAME &&
+           spec_is_any(keyword + 2, "< ::") &&
+           !spec_is_any(spec_skip_in_list(keyword + 1, "{ : ; = ( , <"), "{ :");
+}
+
 static const struct type *compound_type(struct parser *p, struct specifiers *specifiers)
 {
     if (spec_sees(p, "enum"))
         return spec_enum(p);
+    if (only_names_record(p->now.at)) {
+        spec_next(p);
+        return named_type(p, specifiers);
+    }
     if (spec_is_any(p->now.at, "struct class union"))
         return spec_record(p);
     return declared_type(p, specifiers);
@@ -219,7 +231,7 @@ struct specifiers spec_specifiers(struct parser *p)
             storage(p, &specifiers);
         } else if (spec_is_any(at, ignored_words)) {
             spec_next(p);
-        } else if (specifiers.type) {
+        } else if (specifiers.type && !(basic.words && spec_is(at, "__int128"))) {
             break;
         } else {
             specifiers.type = spec_is_any(at, compound_words) ? compound_type(p, &specifiers)

@@ -50,9 +50,9 @@ static const struct {
     {&spec_size,
      "ulong uint64_t size_t uintptr_t uintmax_t atomic_ulong atomic_size_t atomic_uintptr_t"},
     {&int16, "short int16_t"},
-    {&uint16, "ushort uint16_t __nv_fp8x2_storage_t"},
+    {&uint16, "ushort uint16_t __nv_fp8x2_storage_t __nv_fp4x4_storage_t"},
     {&int8, "char int8_t"},
-    {&uint8, "uchar uint8_t __nv_fp8_storage_t __nv_fp4_storage_t"},
+    {&uint8, "uchar uint8_t __nv_fp8_storage_t __nv_fp4_storage_t __nv_fp4x2_storage_t"},
     {&half, "half __half __nv_half _Float16 __fp16 half_t"},
     {&bfloat16, "__nv_bfloat16 nv_bfloat16 __hip_bfloat16 hip_bfloat16 __bf16 bfloat16_t"},
     {&torch_half, "Half"},
@@ -105,6 +105,13 @@ const struct type *spec_named_type(struct arena *arena, const char *name, bool o
         return &spec_char;
     if (scalar || length < 2 || length >= sizeof stem)
         return scalar;
+    if (g_str_has_suffix(name, "4_16a") || g_str_has_suffix(name, "4_32a")) {
+        g_strlcpy(stem, name, length - strlen("4_16a") + 1);
+        scalar = scalar_named(stem);
+        return scalar && scalar->size == 8 && scalar != &library
+                   ? spec_vector_of(arena, scalar, 4, name[length - 2] == '2')
+                   : NULL;
+    }
     const size_t digits = g_str_has_suffix(name, "16") ? 2 : 1;
     const char *count = name + length - digits;
     if (!spec_among(count, opencl ? "2 3 4 8 16" : "1 2 3 4"))

@@ -1,0 +1,48 @@
+// Source whose accesses depend on the target, and the toolkit's less usual types. targets_test.sh
+// holds them to nvcc.
+#include <cuda_fp16.h>
+#include <cuda_fp4.h>
+#include <cuda_fp8.h>
+#include <cuda_pipeline.h>
+
+#define COPIES(name, ...)                                                                          \
+    __global__ void name(__VA_ARGS__ *to, const __VA_ARGS__ *from) { to[threadIdx.x] = from[threadIdx.x]; }
+
+template <int N> struct alignas(32) Floats {
+    float v[N];
+};
+
+COPIES(aligned_to_32, struct Floats<8>)
+COPIES(two_pieces_of_32, Floats<16>)
+COPIES(doubles_32, double4_32a)
+COPIES(doubles_16, double4_16a)
+COPIES(longs_32, ulonglong4_32a)
+COPIES(wide_integer, unsigned __int128)
+COPIES(raw_halves, __half2_raw)
+COPIES(two_fp8, __nv_fp8x2_e5m2)
+COPIES(four_fp8, __nv_fp8x4_e4m3)
+COPIES(two_fp4, __nv_fp4x2_e2m1)
+
+__global__ void converts(__nv_fp8x2_e4m3 *to, const __nv_fp8x4_e4m3 *from)
+{
+    const float4 v = static_cast<float4>(from[threadIdx.x]);
+    to[threadIdx.x] = __nv_fp8x2_e4m3(make_float2(v.x + v.y, v.z + v.w));
+}
+
+__global__ void shared_stays_at_16(Floats<8> *g)
+{
+    __shared__ Floats<8> s[32];
+    s[threadIdx.x] = g[threadIdx.x];
+    __syncthreads();
+    g[threadIdx.x] = s[31 - threadIdx.x];
+}
+
+__global__ void pipeline(float *g)
+{
+    __shared__ __align__(16) float s[256];
+    __pipeline_memcpy_async(&s[8 * threadIdx.x], &g[4 * threadIdx.x], 16);
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+    __syncthreads();
+    g[threadIdx.x] = s[threadIdx.x];
+}
