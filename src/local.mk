@@ -212,6 +212,7 @@ libcore_la_SOURCES += \
 	src/read/object/headers.c \
 	src/read/object/names.c \
 	src/read/object/names.h \
+	src/read/object/numba.c \
 	src/read/object/signature.c \
 	src/read/object/triton.c \
 	src/read/object/triton.h \

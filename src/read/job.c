@@ -25,9 +25,9 @@ static bool matches(const char *pattern, const char *name)
 {
     if (!name)
         return false;
-    /* A plain name also matches "name(int)", "name<8>(int)" and "void ns::name<8>(int)". */
+    /* A plain name also matches "name(int)", "name[abi:v1](int)" and "void ns::name<8>(int)". */
     for (const char *at = name; *pattern && (at = strstr(at, pattern)); at++)
-        if ((at == name || strchr(" :", at[-1])) && strchr("(<", at[strlen(pattern)]) &&
+        if ((at == name || strchr(" :", at[-1])) && strchr("(<[", at[strlen(pattern)]) &&
             !memchr(name, '(', (size_t)(at - name)))
             return true;
     return bc_glob_matches(pattern, name);

@@ -26,6 +26,17 @@ expect '["my kernel.cu",6]' '.results[0].sites[0] | [(.file | split("/")[-1]), .
 expect '[32,8]' '.results[0].totals | [.shared.store.cost, .global.store.cost]' \
     'my kernel.cu' "${options[@]}" -D PAD=0 --arg n=2 -X -G
 expect_status 2 'my kernel.cu:5: error: nvcc failed: identifier "PAD"' 'my kernel.cu' "${options[@]}"
+# The symbol and the parameters are as Numba 0.68 makes them for (float32[:, ::1], int32, complex64).
+cat > numba.cu <<'SOURCE'
+extern "C" __global__ void _ZN6cudapy8__main__6columnB2v1B4cw51E5ArrayIfLi2E1C7mutable7alignedEi9complex64(
+    void *, void *, long, long, float *data, long, long columns, long, long, int n, float, float imag)
+{
+    if (threadIdx.x < n) data[threadIdx.x * columns] = imag;
+}
+SOURCE
+nvcc -arch=sm_90 -ptx numba.cu
+expect '["arg0",5]' '.results[0].sites[0] | [.array, .cost]' --compile numba.ptx -k column --block 32 --grid 1 \
+    --arg arg0.shape1=2 --arg arg1=20 --arg arg2.imag=1
 # A macro may have commas, and a flag that mentions an architecture need not choose one.
 expect '["sm_90",1]' '.results[0] | [.built_for, .totals.shared.store.cost]' \
     'my kernel.cu' "${options[@]}" -D 'PAD=(0,1)' -X -I/opt/gemm_sm_utils -a sm_90a

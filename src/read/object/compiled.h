@@ -77,4 +77,7 @@ char *bc_source_with_kernel_headers(const char *source, const char *path, const 
 void bc_names_from_source(struct bc_compiled *kernel, const char *source);
 bool bc_source_has_parameter(const char *source, const char *name);
 
+/* numba.c: names and types the parameters from the arguments' types. False if it is not Numba's. */
+bool bc_describe_numba_parameters(struct bc_compiled *kernel, char *const *types);
+
 #endif

@@ -66,7 +66,8 @@ void bc_types_from_name(struct bc_compiled *kernel)
 {
     const char *list = parameter_list(kernel->name);
     g_auto(GStrv) types = list ? bc_split_list(list) : NULL;
-    if (!types || g_strv_length(types) != kernel->parameters->len)
+    if (!types || bc_describe_numba_parameters(kernel, types) ||
+        g_strv_length(types) != kernel->parameters->len)
         return;
     for (uint32_t i = 0; types[i]; i++)
         bc_set_parameter_type(kernel, bc_parameter_at(kernel, i), types[i]);
@@ -142,7 +143,7 @@ void bc_names_from_source(struct bc_compiled *kernel, const char *source)
         struct bc_parameter *parameter = bc_parameter_at(kernel, i);
         const bool is_array = strchr(found[i + 1], '[') != NULL;
         char *name = declared_name(found[i + 1]);
-        if (name == found[i + 1] || !*name)
+        if (name == found[i + 1] || !*name || parameter->name)
             continue;
         parameter->name = g_string_chunk_insert(kernel->strings, name);
         *name = '\0';
