@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-enum { CONTEXT = 3, LOOKAHEAD = 64 };
+enum { CONTEXT = 3, LOOKAHEAD = 256 };
 
 struct edit {
     char sign;
@@ -23,14 +23,30 @@ static GPtrArray *split_lines(const char *text)
     return lines;
 }
 
+static bool agree(GPtrArray *const side[2], size_t old, size_t new)
+{
+    return old < side[0]->len && new < side[1]->len &&
+           !strcmp(side[0]->pdata[old], side[1]->pdata[new]);
+}
+
+/* Blank lines and lone braces are everywhere, and so show nothing. */
+static bool is_landmark(const char *line) { return line[strspn(line, " \t\r\n{};")]; }
+
 /* The fewest lines to pass over on each side until the two agree again. */
 static void find_common(GPtrArray *const side[2], const size_t at[2], size_t skip[2])
 {
-    for (size_t total = 0; total < LOOKAHEAD; total++)
-        for (skip[0] = 0, skip[1] = total; skip[0] <= total; skip[0]++, skip[1]--)
-            if (at[0] + skip[0] < side[0]->len && at[1] + skip[1] < side[1]->len &&
-                !strcmp(side[0]->pdata[at[0] + skip[0]], side[1]->pdata[at[1] + skip[1]]))
-                return;
+    for (size_t total = 0; total < LOOKAHEAD; total++) {
+        for (skip[0] = 0, skip[1] = total; skip[0] <= total; skip[0]++, skip[1]--) {
+            if (!agree(side, at[0] + skip[0], at[1] + skip[1]) ||
+                (total && !is_landmark(side[0]->pdata[at[0] + skip[0]])))
+                continue;
+            while (skip[0] && skip[1] && agree(side, at[0] + skip[0] - 1, at[1] + skip[1] - 1)) {
+                skip[0]--;
+                skip[1]--;
+            }
+            return;
+        }
+    }
     for (size_t k = 0; k < 2; k++)
         skip[k] = at[k] < side[k]->len;
 }

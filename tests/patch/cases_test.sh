@@ -28,6 +28,20 @@ expect_status 1 'patch-unreached-vector.cu:7:' fix --patch patch-unreached-vecto
 expect_status 0 '+__shared__ float t[N][N + (N == 32 ? 1 : 0)];' fix --patch patch-redefined-extent.cu "${launch[@]}"
 expect_status 0 '+#define PUT(a, b) t_at(a, b)' fix --patch patch-unreached-macro.cu "${launch[@]}"
 
+# The helpers' blank lines and braces do not throw the diff out of step with the kernel's.
+cat >spaced.cu <<'END'
+__global__ void k(float *out) {
+
+    __shared__ float s[1024], t[1024];
+
+    s[32 * threadIdx.y + threadIdx.x] = t[32 * threadIdx.y + threadIdx.x] = 1;
+    __syncthreads();
+    out[threadIdx.x] = s[32 * threadIdx.x + threadIdx.y] + t[32 * threadIdx.x + threadIdx.y];
+}
+END
+"$BANKCHECK" fix --patch spaced.cu "${launch[@]}" >spaced.diff
+[ "$(grep -c '^-[^-]\|^-$' spaced.diff)" = 2 ] || fail 'the patch removes other lines than the two with accesses'
+
 # An array in a header is patched there, once for all instances.
 mkdir include
 cat >include/turn.cuh <<'END'
