@@ -42,5 +42,8 @@ AC_CACHE_CHECK([for a Python with jsonschema], [ac_cv_path_PYTHON],
     [ac_cv_path_PYTHON=python3])])
 AC_SUBST([PYTHON], [$ac_cv_path_PYTHON])
 
+dnl Recordings by third parties are not ours to distribute, so most checkouts lack them.
+AM_CONDITIONAL([HAVE_TRACE_SAMPLES], [test -d "$srcdir/../shared/traces"])
+
 AC_CONFIG_FILES([Makefile bankcheck.pc])
 AC_OUTPUT

@@ -1,7 +1,6 @@
 # Real recordings, where they lie beside the project, have the totals of a plain reader.
 . "$SOURCE_DIR/tests/lib.sh"
 samples=$SOURCE_DIR/../shared/traces
-[ -d "$samples" ] || exit 77
 plain() { "$PYTHON" "$SOURCE_DIR/tests/trace/plain.py" "$@"; }
 
 for trace in "$samples"/accel-sim/*.trace* "$samples"/nvbit-mem-trace/*; do

@@ -44,9 +44,12 @@ libcore_la_SOURCES += \
 
 trace_shell_tests = tests/trace/accelsim.sh tests/trace/agreement.sh tests/trace/forms.sh \
 	tests/trace/instrumented.sh tests/trace/measured.sh tests/trace/repeats.sh \
-	tests/trace/samples.sh tests/trace/shards.sh
+	tests/trace/shards.sh
 TESTS += $(trace_shell_tests)
-EXTRA_DIST += $(trace_shell_tests)
+if HAVE_TRACE_SAMPLES
+TESTS += tests/trace/samples.sh
+endif
+EXTRA_DIST += $(trace_shell_tests) tests/trace/samples.sh
 EXTRA_DIST += tests/trace/generate.py tests/trace/plain.py tests/trace/repetitive.py tests/trace/seeds bench/trace.sh
 
 BENCHES += bench/trace.sh
