@@ -39,4 +39,19 @@ read -r plain _ < <(timed 20 "$BANKCHECK" "${tile[@]}")
 read -r ms _ < <(timed 20 "$BANKCHECK" fix "${tile[@]}")
 echo "fix on a 128 x 64 half tile: $ms ms, $(calculate "$ms / $plain") x its analysis (target 100 ms)"
 
+# guards LABEL BEFORE GUARD AFTER: GUARD is repeated, with a rising bound for each '&'.
+guards() {
+    local count times=()
+    for count in 100 1000; do
+        read -r ms _ < <(timed 5 "$BANKCHECK" -j 1 --grid 4096 --block 256 -e \
+            "float *p; int t = 256 * bx + tx; $2 $(seq 199 199 $((199 * count)) | sed "s/.*/$3/") $4")
+        times+=("$ms")
+    done
+    echo "1,000 guards $1: $ms ms, $(calculate "$ms / ${times[0]}") x 100 of them (target 15)"
+}
+guards 'in a row' '' 'if (t < &) p[t + &] = 0;' ''
+guards 'in a loop' 'for (int i = 0; i < 9000; i++) {' 'if (t < &) p[t + 4096 * i] = 0;' '}'
+guards 'that return' '' 'if (t < &) { p[t + &] = 0; return; }' ''
+guards 'in an else-if chain' '' 'if (t < &) p[t + &] = 0; else' 'p[t] = 0;'
+
 "$BUILD_DIR/bench/model_bench"

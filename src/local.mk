@@ -61,6 +61,7 @@ libcore_la_SOURCES += \
 	src/engine/box.h \
 	src/engine/cell.c \
 	src/engine/cell.h \
+	src/engine/checkpoint.c \
 	src/engine/choose.c \
 	src/engine/counts.c \
 	src/engine/counts.h \
@@ -70,7 +71,6 @@ libcore_la_SOURCES += \
 	src/engine/engine.c \
 	src/engine/engine.h \
 	src/engine/flow.c \
-	src/engine/hammock.c \
 	src/engine/intrinsic.c \
 	src/engine/join.c \
 	src/engine/lanes.c \
@@ -80,6 +80,8 @@ libcore_la_SOURCES += \
 	src/engine/noise.c \
 	src/engine/noise.h \
 	src/engine/operate.h \
+	src/engine/parts.c \
+	src/engine/parts.h \
 	src/engine/path.c \
 	src/engine/plain.c \
 	src/engine/pool.h \
@@ -90,6 +92,8 @@ libcore_la_SOURCES += \
 	src/engine/strides.c \
 	src/engine/team.c \
 	src/engine/team.h \
+	src/engine/threads.c \
+	src/engine/threads.h \
 	src/engine/ticket.c \
 	src/engine/ticket.h \
 	src/engine/ticket_counter.c \
@@ -151,10 +155,11 @@ libcore_la_SOURCES += \
 	src/ir/definitions.c \
 	src/ir/definitions.h \
 	src/ir/evaluate.c \
+	src/ir/excerpt.c \
+	src/ir/excerpt.h \
 	src/ir/float.c \
 	src/ir/float.h \
 	src/ir/graph.c \
-	src/ir/hammocks.c \
 	src/ir/ir.c \
 	src/ir/ir.h \
 	src/ir/ops.c \

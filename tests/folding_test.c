@@ -9,7 +9,7 @@ struct generator {
     GString *text;
     int variables, depth, loops;
     bool reads_data;
-    bool has_many_guards; /* which the engine then runs each by itself */
+    bool has_many_guards; /* so that the engine runs it in parts */
 };
 
 static int pick(struct generator *g, int count) { return g_rand_int_range(g->random, 0, count); }
@@ -153,6 +153,20 @@ static void statements(struct generator *g, int count)
         statement(g);
 }
 
+static void many_guards(struct generator *g)
+{
+    const bool in_loop = !pick(g, 3);
+    const bool returns = !pick(g, 3);
+    g_string_append(g->text, in_loop ? "for (int i = 0; i < 4; i++, v1++) {\n" : "{\n");
+    for (int i = 0; i < 40; i++) {
+        guard(g);
+        if (returns)
+            expand(g, ONE_OF(g, "if (g > 9000 - 30 * #) return;\n", "if (bx == #) return;\n"), 1);
+        statements(g, !in_loop && !pick(g, 16));
+    }
+    g_string_append(g->text, "}\n");
+}
+
 static char *random_kernel(struct generator *g)
 {
     g->text = g_string_new(
@@ -161,11 +175,10 @@ static char *random_kernel(struct generator *g)
         "int tx = threadIdx.x, ty = threadIdx.y, bx = blockIdx.x, by = blockIdx.y;\n"
         "int g = bx * blockDim.x + tx, v0 = g, v1 = by;\n");
     g->variables = 2;
-    for (int i = 0; g->has_many_guards && i < 20; i++) {
-        guard(g);
-        statements(g, !pick(g, 8));
-    }
-    statements(g, g->has_many_guards ? 0 : 3 + pick(g, 3));
+    if (g->has_many_guards)
+        many_guards(g);
+    else
+        statements(g, 3 + pick(g, 3));
     return g_string_free(g_string_append(g->text, "p[v0 + v1]; }\n"), FALSE);
 }
 
@@ -220,8 +233,8 @@ START_TEST(folding_changes_nothing)
                                "arch=sm_90", "arch=sm_90", "arch=gfx90a", "arch=gfx950",
                                "arch=gfx1100 lanes=32", "arch=xe-lp lanes=8", "arch=xe2 lanes=16"),
                         ONE_OF(&g, "32", "64", "40", "16,4", "7,5"));
-    g_autofree char *grid =
-        g_strdup_printf("grid=%d,%d", 1 + pick(&g, _i % 4 ? 48 : 200), 1 + pick(&g, 4));
+    g_autofree char *grid = g_strdup_printf(
+        "grid=%d,%d", 1 + pick(&g, _i % 4 && !g.has_many_guards ? 48 : 200), 1 + pick(&g, 4));
     g_autofree char *args = g_strdup_printf("arg=n=%d arg=m=%d", pick(&g, 900), pick(&g, 70));
     /* Any bytes will do as data. */
     g_autofree char *data = g_strdup_printf("'data=q=%s'", source_path("LICENSE"));
@@ -234,7 +247,7 @@ START_TEST(folding_changes_nothing)
         check_sound(result, truth, context);
         return;
     }
-    ck_assert_msg(json_equal(result, truth), "%s", context);
+    ck_assert_msg(equals_enumerated(result, truth), "%s", context);
     g_autofree char *without_args = g_strjoin(" ", target, grid, NULL);
     g_autofree char *without_grid = g_strjoin(" ", target, args, NULL);
     check_sound(at(report_on(kernel, without_args), "results.0"), truth, context);

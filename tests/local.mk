@@ -12,9 +12,8 @@ AM_CPPFLAGS += -I$(srcdir)/tests $(CHECK_CFLAGS)
 EXTRA_DIST += tests/lib.sh tests/validate.py tests/data tests/measure tests/mutants.sh tests/tsan_glib.c
 
 check_PROGRAMS += tests/engine_test tests/fix_test tests/folding_test tests/ir_test \
-	tests/measured_test tests/model_test tests/passes_test tests/readers_test tests/schedules_test \
-	tests/stored_test \
-	tests/threads_test
+	tests/measured_test tests/model_test tests/parts_test tests/passes_test tests/readers_test \
+	tests/schedules_test tests/stored_test tests/threads_test
 core_scripts = tests/arguments_test.sh tests/command_test.sh tests/docs_test.sh \
 	tests/formats_test.sh tests/install_test.sh tests/layers_test.sh tests/readme_test.sh \
 	tests/reports_test.sh
@@ -22,7 +21,7 @@ TESTS += $(core_scripts)
 EXTRA_DIST += $(core_scripts)
 
 # The tests that start threads, for a build with ThreadSanitizer.
-THREADED_TESTS = tests/threads_test tests/trace/shards.sh tests/trace/accelsim.sh \
+THREADED_TESTS = tests/parts_test tests/threads_test tests/trace/shards.sh tests/trace/accelsim.sh \
 	tests/trace/instrumented.sh tests/nvidia/disassembler_test.sh
 check-threads:
 	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(THREADED_TESTS)'

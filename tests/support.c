@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "engine/parts.h"
+
 static GPtrArray *kept_json, *kept_text;
 static char *reports_path; /* every report, a line each, for the schema check at the end */
 
@@ -125,6 +127,29 @@ const char *string_at(const json_t *json, const char *path)
 {
     ck_assert_msg(json_is_string(at(json, path)), "%s is no string", path);
     return json_string_value(at(json, path));
+}
+
+static void keep_place_and_cost(json_t *site)
+{
+    const json_t *worst = at(site, "worst");
+    json_object_set_new(
+        site, "worst",
+        json_pack("[O?O?O?]", at(worst, "block"), at(worst, "warp"), at(worst, "cost")));
+}
+
+bool equals_enumerated(const json_t *result, const json_t *enumerated)
+{
+    json_t *copy[] = {json_deep_copy(result), json_deep_copy(enumerated)};
+    for (size_t i = 0; i < json_array_size(at(result, "sites")); i++) {
+        const json_t *time = at(json_array_get(at(result, "sites"), i), "worst.time");
+        const bool in_parts = (uint64_t)json_integer_value(time) >= BC_TIME_OF_A_PART;
+        for (size_t k = 0; in_parts && k < G_N_ELEMENTS(copy); k++)
+            keep_place_and_cost(json_array_get(at(copy[k], "sites"), i));
+    }
+    const bool equal = json_equal(copy[0], copy[1]);
+    json_decref(copy[0]);
+    json_decref(copy[1]);
+    return equal;
 }
 
 static bool reports_fit_schema(void)

@@ -30,6 +30,9 @@ const json_t *at(const json_t *json, const char *path);
 /* The integer or the string there, which must be one. */
 int64_t integer_at(const json_t *json, const char *path);
 const char *string_at(const json_t *json, const char *path);
+/* Are they equal? If `result` was counted in parts, a warp's equally costly requests are in another
+ * order, so its example of a site may be another of those. */
+bool equals_enumerated(const json_t *result, const json_t *enumerated);
 
 #define ck_assert_contains(text, part)                                                             \
     do {                                                                                           \

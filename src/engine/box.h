@@ -18,6 +18,7 @@ enum { BC_WORTH_FOLDING = 8 };
 struct bc_grid_range {
     uint32_t origin[BC_AXES], step[BC_AXES], extent[BC_AXES];
     uint32_t warp;
+    uint32_t part;    /* of the program, if it is run in parts */
     uint8_t misses;   /* runs in a row that folded next to nothing */
     bool plain_first; /* run some blocks one by one before folding again */
 };

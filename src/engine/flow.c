@@ -213,47 +213,49 @@ static void taint(struct bc_worker *worker, struct bc_path *path, const struct b
         return;
     if (worker->member)
         bc_cooperate(worker, path, in, false);
+    worker->counts.outcome->issued_unsure = true;
     bc_mark_uncertain(&path->certainty, path->mask, in->index);
     bc_scatter(path);
     note_leaving_all(path);
 }
 
-static void open_join(struct bc_worker *worker, struct bc_path *path, uint32_t id)
+static void count_issue(struct bc_worker *worker, const struct bc_path *path, uint32_t issued)
 {
-    const struct bc_hammock *hammock = &worker->cfg->blocks[path->block].hammock;
-    bc_join_open(worker, path, id);
-    if (hammock->end && hammock->join == id)
-        path->join[path->depth - 1]->ends_at = bc_time_after_hammock(worker, path);
+    struct bc_totals *totals = &worker->totals;
+    totals->issued = bc_add(totals->issued, issued);
+    totals->lanes_issued = bc_add(totals->lanes_issued, (uint64_t)issued * bc_popcount(path->mask));
+    if (path->certainty.unsure && issued)
+        worker->counts.outcome->issued_unsure = true;
 }
 
-void bc_run_block(struct bc_worker *worker, struct bc_path *path, uint32_t skipped)
+static void run_block(struct bc_worker *worker, struct bc_path *path)
 {
     const struct bc_basic_block *block = &worker->cfg->blocks[path->block];
-    struct bc_totals *totals = &worker->totals;
+    const uint32_t skipped = worker->resumed ? bc_skipped_in(worker, path->block) : 0;
     assert(path->mask && !(path->certainty.maybe & ~path->mask));
     assert(path->certainty.unsure || !path->certainty.maybe);
-    totals->issued = bc_add(totals->issued, block->issued);
-    totals->lanes_issued =
-        bc_add(totals->lanes_issued, (uint64_t)block->issued * bc_popcount(path->mask));
-    if (path->certainty.unsure && block->issued)
-        worker->counts.outcome->issued_unsure = true;
-    worker->steps += block->count + 1;
+    count_issue(worker, path, skipped ? 0 : block->issued);
+    worker->steps += block->count - skipped + 1;
     if (worker->member && !worker->cfg->program->structured)
         bc_note_convergence(worker, path);
-    const struct bc_instruction *end = &worker->cfg->code[block->first + block->count];
-    for (const struct bc_instruction *in = end - block->count + skipped; in < end; in++) {
+    const struct bc_instruction *first = &worker->cfg->code[block->first];
+    const struct bc_instruction *end = first + block->count;
+    for (const struct bc_instruction *in = first + skipped; in < end; in++) {
         if (bc_op_has(in->op, BC_WRITES) && (in = bc_run_plain(worker, path, in, end)) == end)
             break;
         if (!bc_op_has(in->op, BC_CONTROL)) {
             bc_step(worker, path, in);
+        } else if (bc_op_has(in->op, BC_ENDS_BLOCK)) {
+            end_block(worker, path, in);
+            return;
         } else if (in->op == BC_OP_FORK) {
             log_fork(worker, path, in);
         } else if (in->op == BC_OP_JOIN) {
-            open_join(worker, path, in->index);
+            bc_join_open(worker, path, in->index);
         } else if (in->op == BC_OP_TAINT) {
             taint(worker, path, in);
-        } else {
-            end_block(worker, path, in);
+        } else if (bc_stop_at_checkpoint(worker, path, (uint32_t)(in + 1 - first))) {
+            worker->steps -= (uint64_t)(end - in);
             return;
         }
     }
@@ -269,14 +271,12 @@ static void run_ready(struct bc_worker *worker)
             worker->stopped_in = worker->frame->header;
         }
         const struct bc_basic_block *block = &worker->cfg->blocks[path->block];
-        if (worker->state || (worker->hammock && bc_ends_hammock(worker, path)))
+        if (worker->state)
             bc_path_drop(worker, path);
         else if (block->loop == path->block)
             bc_run_loop(worker, path);
-        else if (block->hammock.end)
-            bc_reach_hammock(worker, path);
         else
-            bc_run_block(worker, path, 0);
+            run_block(worker, path);
     }
 }
 
@@ -284,7 +284,7 @@ void bc_run_frame(struct bc_worker *worker, struct bc_loop_frame *frame, struct 
 {
     if (path) {
         frame->first_serial = worker->serial;
-        bc_run_block(worker, path, 0);
+        run_block(worker, path);
     }
     run_ready(worker);
     if (!worker->is_blocked)
@@ -300,12 +300,12 @@ void bc_start_warp(struct bc_worker *worker, uint64_t lanes)
     path->certainty = (struct bc_certainty){0};
     if (worker->is_rough)
         bc_mark_uncertain(&path->certainty, 0, BC_REASON_OVER_BUDGET);
-    worker->totals = (struct bc_totals){0};
+    worker->totals = (struct bc_totals){.time = worker->start_time};
     worker->outermost = (struct bc_loop_frame){
         .header = BC_NO_BLOCK, .first_serial = worker->serial, .ready = path};
     worker->frame = &worker->outermost;
-    if (worker->hammock)
-        bc_enter_hammock(worker, path);
+    if (worker->resumed)
+        bc_enter_checkpoint(worker, path);
 }
 
 bool bc_run_warp(struct bc_worker *worker)

@@ -114,8 +114,6 @@ static void release_waiting(struct bc_worker *worker, struct bc_join *join, bool
             scatter_all(path);
         bc_push_path(&released, path);
     }
-    if (join->ends_at)
-        worker->totals.time = join->ends_at;
     if (!join->holders)
         close_join(worker, join);
     for (struct bc_path *path; (path = bc_pop_path(&released));)

@@ -14,6 +14,8 @@ void bc_worker_start(struct bc_worker *worker, const struct bc_grid_range *block
 void bc_worker_count(struct bc_worker *worker, bool counts);
 /* Counts as many of the blocks as fold into one run, and returns how many that was. */
 uint64_t bc_worker_fold(struct bc_worker *worker, const struct bc_grid_range *blocks);
+/* If that run ended at a checkpoint, counts the rest of the program for its blocks. */
+void bc_worker_resume(struct bc_worker *worker);
 /* Takes a chunk off the blocks, to be run one by one. */
 struct bc_grid_range bc_worker_carve(struct bc_worker *worker, const struct bc_grid_range *blocks);
 void bc_worker_enumerate(struct bc_worker *worker, const struct bc_grid_range *blocks);

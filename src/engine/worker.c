@@ -11,7 +11,6 @@ enum {
 
 static void make_constant(struct bc_worker *worker, bc_ref ref)
 {
-
     if (ref > 0 || worker->scratch[ref])
         return;
     worker->scratch[ref] = bc_value_uniform(&worker->domain, 64, bc_cfg_constant(worker->cfg, ref));
@@ -104,7 +103,7 @@ void bc_worker_start(struct bc_worker *worker, const struct bc_grid_range *block
     if (worker->special_warp != blocks->warp)
         bc_forget_specials(worker);
     worker->special_warp = blocks->warp;
-    bc_end_postponed(worker, false);
+    bc_checkpoint_free(worker, g_steal_pointer(&worker->reached));
     if (++worker->boxes == BOXES_TO_KEEP_INVARIANTS)
         worker->invariants = g_new0(struct bc_invariant, count_invariants(worker));
     worker->log_spilled = worker->counted_early = false;
@@ -155,7 +154,6 @@ uint64_t bc_worker_fold(struct bc_worker *worker, const struct bc_grid_range *bl
     run_once(worker, blocks);
     if (worker->log_spilled)
         run_second_pass(worker);
-    bc_end_postponed(worker, true);
     const uint64_t volume = bc_grid_range_volume(&worker->domain.box.blocks);
     GArray *cut_off = worker->domain.box.cut_off;
     for (guint i = 0; i < cut_off->len; i++) {

@@ -34,7 +34,6 @@ struct bc_join {
     bool scattered;
     uint32_t reason; /* why it is not sure that lanes left */
     struct bc_path *waiting;
-    uint64_t ends_at; /* the time at which its hammock is over, or 0 */
 };
 
 /* Lanes that execute together. After a branch on an unknown value, a lane is in the masks of two
@@ -104,6 +103,7 @@ struct bc_worker {
 
     GArray *log; /* requests and branches whose weight is not final yet */
     guint log_start[BC_DIMS];
+    uint64_t start_time;
     struct bc_totals totals, totals_at[BC_DIMS];
     struct bc_counts counts;
     /* The log keeps events until the box has its final size. If it grows too long, its events are
@@ -112,8 +112,8 @@ struct bc_worker {
     bool log_spilled, second_pass;
     bool counted_early; /* a full log was counted, which holds only if the box does not shrink */
 
-    GArray *postponed;                  /* the hammocks that this run has skipped, or NULL */
-    const struct bc_postponed *hammock; /* the one that is being run, or NULL for the program */
+    const struct bc_checkpoint *resumed; /* where this run started, or NULL for the entry */
+    struct bc_checkpoint *reached;       /* where it ended, or NULL */
 
     uint64_t steps, next_check;
     bool (*check)(struct bc_worker *worker); /* every so many steps; false stops the run */
@@ -224,25 +224,19 @@ bool bc_wake_waiting(struct bc_worker *worker);
 /* flow.c */
 /* Hands a path that is about to enter its block to the current loop frame. */
 void bc_route(struct bc_worker *worker, struct bc_path *path);
-/* Runs the path's block, but for the first `skipped` instructions. */
-void bc_run_block(struct bc_worker *worker, struct bc_path *path, uint32_t skipped);
 /* Runs `path` from its block, if it is not NULL, and then all that the loop frame has ready. */
 void bc_run_frame(struct bc_worker *worker, struct bc_loop_frame *frame, struct bc_path *path);
 void bc_start_warp(struct bc_worker *worker, uint64_t lanes);
 /* Runs the warp until it ends, and then returns true, or until it is blocked. */
 bool bc_run_warp(struct bc_worker *worker);
 
-/* hammock.c */
-/* Takes a path that is at a hammock's first block. */
-void bc_reach_hammock(struct bc_worker *worker, struct bc_path *path);
-/* From now, at its join. It is the same whichever way lanes go, and whether or not it is skipped.
- */
-uint64_t bc_time_after_hammock(const struct bc_worker *worker, const struct bc_path *path);
-/* These two are for the hammock that is being run. The first sets up a warp's new path. */
-void bc_enter_hammock(struct bc_worker *worker, struct bc_path *path);
-bool bc_ends_hammock(const struct bc_worker *worker, const struct bc_path *path);
-/* Runs the skipped hammocks over the box, or only forgets them. */
-void bc_end_postponed(struct bc_worker *worker, bool runs);
+/* checkpoint.c */
+/* If it can, ends the run with the path `skipped` instructions into its block, and returns true. */
+bool bc_stop_at_checkpoint(struct bc_worker *worker, struct bc_path *path, uint32_t skipped);
+/* These two are for a run that resumes. The first sets up the warp's new path. */
+void bc_enter_checkpoint(struct bc_worker *worker, struct bc_path *path);
+uint32_t bc_skipped_in(const struct bc_worker *worker, uint32_t block);
+void bc_checkpoint_free(struct bc_worker *worker, struct bc_checkpoint *checkpoint);
 
 /* loop.c: runs a path at a loop's header until its lanes have left the loop. */
 void bc_run_loop(struct bc_worker *worker, struct bc_path *path);

@@ -75,19 +75,18 @@ static void mark_cooperating_loops(struct bc_cfg *cfg)
     }
 }
 
-void bc_cfg_init(struct bc_cfg *cfg, const struct bc_program *program, const bool *followed)
+static void cut_into_blocks(struct bc_cfg *cfg, const GArray *code, uint32_t labels,
+                            const bool *followed)
 {
-    *cfg = (struct bc_cfg){.program = program,
-                           .constants = g_array_copy(program->constants),
-                           .code = g_new(struct bc_instruction, program->code->len + 1)};
+    cfg->code = g_new(struct bc_instruction, code->len + 1);
     GArray *blocks = g_array_new(FALSE, FALSE, sizeof(struct bc_basic_block));
-    g_autofree uint32_t *label_block = g_new0(uint32_t, program->labels + 1);
+    g_autofree uint32_t *label_block = g_new0(uint32_t, labels + 1);
     uint32_t size = 0;
     /* The entry block stays empty, so that it heads no loop. */
     start_block(blocks, 0);
     struct bc_basic_block *block = start_block(blocks, 0);
-    for (guint i = 0; i < program->code->len; i++) {
-        const struct bc_instruction *in = &g_array_index(program->code, struct bc_instruction, i);
+    for (guint i = 0; i < code->len; i++) {
+        const struct bc_instruction *in = &g_array_index(code, struct bc_instruction, i);
         if (in->op == BC_OP_LABEL) {
             if (block->count || block->issued)
                 block = start_block(blocks, size);
@@ -111,6 +110,14 @@ void bc_cfg_init(struct bc_cfg *cfg, const struct bc_program *program, const boo
     cfg->block_count = blocks->len;
     cfg->blocks = (struct bc_basic_block *)(void *)g_array_free(blocks, FALSE);
     link_blocks(cfg, label_block);
+}
+
+void bc_cfg_init(struct bc_cfg *cfg, const struct bc_program *program, const bool *followed)
+{
+    *cfg = (struct bc_cfg){.program = program,
+                           .constants = g_array_copy(program->constants),
+                           .registers = (uint32_t)program->registers + 1};
+    cut_into_blocks(cfg, program->code, program->labels, followed);
     if (program->structured)
         bc_cfg_simplify(cfg);
     else
@@ -119,8 +126,16 @@ void bc_cfg_init(struct bc_cfg *cfg, const struct bc_program *program, const boo
     bc_cfg_slice(cfg);
     if (followed)
         mark_cooperating_loops(cfg);
-    else if (program->structured)
-        bc_cfg_find_hammocks(cfg);
+}
+
+void bc_cfg_init_from(struct bc_cfg *cfg, const struct bc_cfg *whole, const GArray *code)
+{
+    *cfg = (struct bc_cfg){.program = whole->program,
+                           .constants = g_array_ref(whole->constants),
+                           .registers = whole->registers};
+    cut_into_blocks(cfg, code, whole->block_count, NULL);
+    bc_cfg_analyse_graph(cfg);
+    bc_cfg_slice(cfg);
 }
 
 /* Does the slice hold an unknown value that stands for one of these operations? */

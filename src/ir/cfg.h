@@ -12,14 +12,6 @@ enum { BC_DROPS_OLD = 128 };
  * divide, and to check two bounds at once; the other bits would not fold. */
 enum { BC_ONLY_SIGN = 1 };
 
-/* An `if` or a `switch` with its condition, outside all loops and with none inside, that sets no
- * register for the code after it. It starts with a block. */
-struct bc_hammock {
-    uint32_t end;    /* the block after it; 0 if there is no such hammock */
-    uint32_t join;   /* which it opens in its first block, and waits for in its last */
-    uint32_t prefix; /* the first block's instructions that also belong to the code around it */
-};
-
 struct bc_basic_block {
     uint32_t first, count; /* in the graph's code; a jump, exit, leave, wait or sync comes last */
     uint32_t next, target; /* by falling through and by the jump */
@@ -31,7 +23,6 @@ struct bc_basic_block {
     bool is_post_dominator;
     /* For a header: the loop holds an operation on a barrier; a value goes between warps in it. */
     bool synchronises, passes_values;
-    struct bc_hammock hammock;
     uint64_t *live; /* a bit per path register that is read before it is written */
 };
 
@@ -52,6 +43,9 @@ struct bc_cfg {
 /* With no `followed` the graph is for warps that run alone. Otherwise it tells, per instruction of
  * the program, the accesses that are to be made and the stores whose values are to be computed. */
 void bc_cfg_init(struct bc_cfg *cfg, const struct bc_program *program, const bool *followed);
+/* For code that was taken from another graph: it has that one's registers, and its blocks as
+ * labels. */
+void bc_cfg_init_from(struct bc_cfg *cfg, const struct bc_cfg *whole, const GArray *code);
 /* Lets loops fold whose barriers order no value within them. Returns whether there are any. */
 bool bc_cfg_fold_pipelines(struct bc_cfg *cfg);
 /* The slice that holds all that any run of the engine may need. */
@@ -66,7 +60,6 @@ void bc_cfg_simplify(struct bc_cfg *cfg);
 void bc_cfg_propagate_constants(struct bc_cfg *cfg);
 void bc_cfg_analyse_graph(struct bc_cfg *cfg);
 void bc_cfg_slice(struct bc_cfg *cfg);
-void bc_cfg_find_hammocks(struct bc_cfg *cfg);
 
 /* The instructions that remain after slicing. It nests two loops, so `break` does not end it. */
 #define BC_EACH_SLICED(in, cfg)                                                                    \

@@ -80,7 +80,7 @@ struct bc_instruction {
     bc_ref guard;    /* a predicate; lanes that fail it keep their old `to` and do nothing */
     uint32_t index;  /* see enum bc_index_kind */
     uint32_t branch; /* from bc_add_branch, or 0 */
-    uint32_t origin; /* in a graph: its place in the program */
+    uint32_t origin; /* in a graph: its place in the code that it was made from */
     const struct bc_function *function;
 };
 

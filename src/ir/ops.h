@@ -20,6 +20,7 @@ enum bc_op_trait {
     BC_COOPERATES = 512,
     BC_SYNCHRONISES = 1024, /* belongs to a barrier */
     BC_BITWISE = 2048,      /* each bit of the result follows from the same bit of the operands */
+    BC_CUTS = 4096,         /* it is affine only piece by piece, so it often cuts the box */
     BC_ARITHMETIC = BC_WRITES | BC_LANE_WISE | BC_BUILT_IN,
     BC_TERMINATOR = BC_CONTROL | BC_ENDS_BLOCK,
     BC_SIGNAL = BC_COOPERATES | BC_SYNCHRONISES,
@@ -53,22 +54,22 @@ enum bc_index_kind {
     X(SUBTRACT,    "sub",     2, 2, PLACE,   BC_ARITHMETIC | BC_OVERFLOWS) \
     X(MULTIPLY,    "mul",     2, 2, PLACE,   BC_ARITHMETIC | BC_COMMUTES | BC_OVERFLOWS) \
     /* By zero: unknown. */ \
-    X(DIVIDE,      "div",     2, 2, PLACE,   BC_ARITHMETIC) \
-    X(REMAINDER,   "rem",     2, 2, PLACE,   BC_ARITHMETIC) \
-    X(AND,         "and",     2, 2, UNUSED,  BC_ARITHMETIC | BC_COMMUTES | BC_BITWISE) \
-    X(OR,          "or",      2, 2, UNUSED,  BC_ARITHMETIC | BC_COMMUTES | BC_BITWISE) \
-    X(XOR,         "xor",     2, 2, UNUSED,  BC_ARITHMETIC | BC_COMMUTES | BC_BITWISE) \
+    X(DIVIDE,      "div",     2, 2, PLACE,   BC_ARITHMETIC | BC_CUTS) \
+    X(REMAINDER,   "rem",     2, 2, PLACE,   BC_ARITHMETIC | BC_CUTS) \
+    X(AND,         "and",     2, 2, UNUSED,  BC_ARITHMETIC | BC_COMMUTES | BC_BITWISE | BC_CUTS) \
+    X(OR,          "or",      2, 2, UNUSED,  BC_ARITHMETIC | BC_COMMUTES | BC_BITWISE | BC_CUTS) \
+    X(XOR,         "xor",     2, 2, UNUSED,  BC_ARITHMETIC | BC_COMMUTES | BC_BITWISE | BC_CUTS) \
     /* By `bits` or more: everything is shifted out. */ \
     X(SHIFT_LEFT,  "shl",     2, 2, PLACE,   BC_ARITHMETIC) \
-    X(SHIFT_RIGHT, "shr",     2, 2, PLACE,   BC_ARITHMETIC) \
-    X(MINIMUM,     "min",     2, 2, UNUSED,  BC_ARITHMETIC | BC_COMMUTES) \
-    X(MAXIMUM,     "max",     2, 2, UNUSED,  BC_ARITHMETIC | BC_COMMUTES) \
-    X(EQUAL,       "eq",      2, 2, UNUSED,  BC_ARITHMETIC | BC_COMMUTES | BC_COMPARES) \
-    X(LESS,        "lt",      2, 2, UNUSED,  BC_ARITHMETIC | BC_COMPARES) \
+    X(SHIFT_RIGHT, "shr",     2, 2, PLACE,   BC_ARITHMETIC | BC_CUTS) \
+    X(MINIMUM,     "min",     2, 2, UNUSED,  BC_ARITHMETIC | BC_COMMUTES | BC_CUTS) \
+    X(MAXIMUM,     "max",     2, 2, UNUSED,  BC_ARITHMETIC | BC_COMMUTES | BC_CUTS) \
+    X(EQUAL,       "eq",      2, 2, UNUSED,  BC_ARITHMETIC | BC_COMMUTES | BC_COMPARES | BC_CUTS) \
+    X(LESS,        "lt",      2, 2, UNUSED,  BC_ARITHMETIC | BC_COMPARES | BC_CUTS) \
     /* a ? b : c, for a predicate a. */ \
     X(SELECT,      "select",  3, 3, UNUSED,  BC_ARITHMETIC) \
     /* function->lane(a, b, c, index). It stops folding where its operands vary. */ \
-    X(APPLY,       "apply",   1, 3, MODE,    BC_WRITES | BC_LANE_WISE) \
+    X(APPLY,       "apply",   1, 3, MODE,    BC_WRITES | BC_LANE_WISE | BC_CUTS) \
     /* An enum bc_special, of 32 bits. */ \
     X(SPECIAL,     "special", 0, 0, SPECIAL, BC_WRITES) \
     /* Any value. With no operands it differs by lane, unless BC_UNIFORM; with operands, lanes \
@@ -117,6 +118,8 @@ enum bc_index_kind {
     X(ISSUE,       "issue",   0, 0, COUNT,   0) \
     /* Statistics only: at this branch, lanes with equal a go the same way. */ \
     X(FORK,        "fork",    1, 1, BRANCH,  BC_CONTROL) \
+    /* The engine's own: blocks that are cut off after it may start from here. */ \
+    X(CHECKPOINT,  "checkpoint", 0, 0, UNUSED, BC_CONTROL) \
     X(LABEL,       "label",   0, 0, LABEL,   BC_CONTROL) \
     /* These two are for the lanes whose guard holds, and `branch` counts them. */ \
     X(JUMP,        "jump",    0, 0, LABEL,   BC_TERMINATOR) \

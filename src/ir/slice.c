@@ -279,7 +279,7 @@ static void slice_block(struct slicer *slicer, struct bc_basic_block *block)
 
 void bc_cfg_slice(struct bc_cfg *cfg)
 {
-    const uint32_t registers = (uint32_t)cfg->program->registers + 1;
+    const uint32_t registers = cfg->registers;
     struct slicer slicer = {.cfg = cfg,
                             .state = g_new0(struct register_state, registers),
                             .registers = registers,
