@@ -5,6 +5,7 @@
 
 /* In instructions that may cut the box. */
 enum { MANY = 48, MOST_IN_A_PART = 8, BETWEEN_CHECKPOINTS = 4 };
+enum { STEPS_PER_CUT = 4 }; /* the least that a guard with its request takes */
 /* Fewer parts gain little if the guards do cut, and repeat their shared code if not. */
 enum { LEAST_PARTS = 4 };
 
@@ -52,12 +53,22 @@ static void add_part(GArray *parts, const struct bc_cfg *cfg, uint32_t skipped)
     g_array_append_val(parts, part);
 }
 
+/* Each part repeats the code that leads up to its cuts. Once that is most of its work, more parts
+ * would only add to it. */
+static bool is_small_enough(const struct bc_cfg *cfg, uint64_t cuts)
+{
+    uint64_t length = 0;
+    BC_EACH_SLICED (in, cfg)
+        length++;
+    return cuts <= MOST_IN_A_PART || cuts * cuts * STEPS_PER_CUT <= length;
+}
+
 /* A part may make as many boxes as it has cuts, and each box runs them all. Halves that keep up to
  * two thirds each are therefore less work than the whole. */
 static void add_parts(GArray *parts, const struct bc_cfg *cfg)
 {
     g_autoptr(GArray) cuts = find_cuts(cfg, true);
-    if (cuts->len <= MOST_IN_A_PART) {
+    if (is_small_enough(cfg, cuts->len)) {
         add_part(parts, cfg, 0);
         return;
     }
