@@ -25,6 +25,12 @@ static void cut_off(struct bc_box *box, uint32_t axis, uint32_t first, uint32_t 
     g_array_append_val(box->cut_off, rest);
 }
 
+void bc_box_move_cut_off(struct bc_box *box, GArray *stack)
+{
+    g_array_append_vals(stack, box->cut_off->data, box->cut_off->len);
+    g_array_set_size(box->cut_off, 0);
+}
+
 void bc_box_set_extent(struct bc_box *box, uint32_t dim, uint64_t extent)
 {
     box->extent[dim] = extent;

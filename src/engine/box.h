@@ -42,6 +42,8 @@ struct bc_slack {
 
 void bc_box_start(struct bc_box *box, const struct bc_grid_range *blocks);
 void bc_box_shrink(struct bc_box *box, uint32_t dim, uint64_t extent);
+/* Empties `cut_off` on to a stack of boxes. */
+void bc_box_move_cut_off(struct bc_box *box, GArray *stack);
 /* Shrinks it without setting aside what is cut off. */
 void bc_box_set_extent(struct bc_box *box, uint32_t dim, uint64_t extent);
 /* Shrinks to one point each dimension with a stride. */

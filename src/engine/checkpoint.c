@@ -119,25 +119,18 @@ uint32_t bc_skipped_in(const struct bc_worker *worker, uint32_t block)
     return block == worker->resumed->block ? worker->resumed->skipped : 0;
 }
 
-static void take_cut_off(struct bc_worker *worker, GArray *pending)
-{
-    GArray *cut_off = worker->domain.box.cut_off;
-    g_array_append_vals(pending, cut_off->data, cut_off->len);
-    g_array_set_size(cut_off, 0);
-}
-
 static void resume_a_piece(struct bc_worker *worker, const struct bc_checkpoint *checkpoint)
 {
     struct bc_grid_range blocks = bc_pop_grid_range(checkpoint->pending);
     worker->resumed = checkpoint;
     if (blocks.plain_first) {
         blocks = bc_worker_carve(worker, &blocks);
-        take_cut_off(worker, checkpoint->pending);
+        bc_box_move_cut_off(&worker->domain.box, checkpoint->pending);
         bc_worker_enumerate(worker, &blocks);
     } else {
         bc_worker_fold(worker, &blocks);
     }
-    take_cut_off(worker, checkpoint->pending);
+    bc_box_move_cut_off(&worker->domain.box, checkpoint->pending);
     worker->resumed = NULL;
 }
 

@@ -76,9 +76,7 @@ static bool check_in(struct bc_worker *worker)
 /* With the lock held. */
 static void publish(struct bc_pool *pool, struct bc_worker *worker)
 {
-    GArray *cut_off = worker->domain.box.cut_off;
-    g_array_append_vals(pool->pending, cut_off->data, cut_off->len);
-    g_array_set_size(cut_off, 0);
+    bc_box_move_cut_off(&worker->domain.box, pool->pending);
     if (pool->threads->len)
         g_cond_broadcast(&pool->changed);
 }

@@ -22,8 +22,8 @@ struct excerpt {
 struct hammock {
     uint32_t head, last; /* the blocks that open its join, and that wait for it */
     uint32_t join;
-    uint32_t
-        start; /* in the head. What compilers put between the join and this is for all lanes. */
+    /* In the head. What compilers put between the join and this is for all lanes. */
+    uint32_t start;
 };
 
 /* The joins that are open at a place in a hammock, its own first. */
