@@ -48,6 +48,7 @@ struct bc_value *bc_cooperate(struct bc_worker *worker, const struct bc_path *pa
 {
     const struct bc_action action = {worker->member, path, in, worker->domain.active, is_sure};
     worker->member->steps++;
+    worker->member->team->has_asked |= in->to && in->op != BC_OP_PHASE;
     switch (in->op) {
     case BC_OP_LOAD: return bc_shared_load(&action);
     case BC_OP_TICKET: return bc_draw_ticket(&action);

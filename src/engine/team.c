@@ -214,16 +214,17 @@ static void run_box(struct run *run, uint32_t anonymous_axes)
             form_team(run, anonymous_axes);
         }
     }
+    /* The first box that asks, which may be that of the last tile, tells if anything is gained. */
+    team->has_failed |= team->has_asked && !team->has_learnt;
 }
 
-/* The first box tells whether anything is gained, and the next ones what the launch will cost. */
+/* The boxes after the first tell what the launch will cost. */
 static bool run_boxes(struct run *run, uint32_t anonymous_axes)
 {
     struct bc_team *team = &run->team;
     const uint64_t all =
         bc_grid_range_volume(&g_array_index(run->pending, struct bc_grid_range, 0));
     run_box(run, anonymous_axes);
-    team->has_failed |= !team->has_learnt;
     const uint64_t first_steps = run->steps;
     const double rest = (double)(all - bc_grid_range_volume(&run->blocks));
     double done = 0;
@@ -234,7 +235,7 @@ static bool run_boxes(struct run *run, uint32_t anonymous_axes)
             boxes >= BOXES_TO_FORECAST && run->pending->len &&
             (double)(run->steps - first_steps) * rest > 4 * done * (double)team->plan->budget;
     }
-    return !team->has_failed;
+    return !team->has_failed && team->has_learnt;
 }
 
 /* Returns false if the launch is no whole number of clusters. */

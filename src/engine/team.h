@@ -59,7 +59,8 @@ struct bc_team {
     uint32_t size, ranks;
     struct bc_shared_memory *memory;
     GHashTable *barriers;
-    bool has_learnt; /* some load or ticket was known */
+    bool has_asked;  /* for a load, a ticket or votes */
+    bool has_learnt; /* one of them was known */
     bool has_failed; /* over the budget, say, or after something that may have written anywhere */
 };
 
