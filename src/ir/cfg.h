@@ -6,8 +6,6 @@
 #include "ir/ir.h"
 
 #define BC_NO_BLOCK UINT32_MAX
-/* On a guarded instruction: nothing reads the old value in the lanes that fail the guard. */
-enum { BC_DROPS_OLD = 128 };
 /* The index of a bitwise instruction whose result is only tested for its sign. Compilers do that to
  * divide, and to check two bounds at once; the other bits would not fold. */
 enum { BC_ONLY_SIGN = 1 };

@@ -24,6 +24,8 @@ enum bc_flag {
     BC_UNLESS = 16,    /* the guard is inverted */
     BC_REMOTE = 32,    /* the top byte of the shared address names a block of the cluster */
     BC_DESCRIBED = 64, /* on an access: what it writes is told by the stores that follow it */
+    /* Nothing reads the old value in the lanes that fail the guard. Slicing finds most of these. */
+    BC_DROPS_OLD = 128,
 };
 
 /* The launch, as a lane sees it. The axes of each kind follow each other. */

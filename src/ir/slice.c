@@ -138,11 +138,11 @@ static bool step_back(struct slicer *slicer, struct bc_instruction *in)
         if (in->to <= 0 || !is_live(slicer, in->to))
             return false;
         struct register_state *state = &slicer->state[in->to];
-        const bool drops_old = in->to != in->guard && only_read_under(slicer, in->to, in);
-        in->flags = (uint8_t)((in->flags & ~BC_DROPS_OLD) | (drops_old ? BC_DROPS_OLD : 0));
+        if (in->to != in->guard && only_read_under(slicer, in->to, in))
+            in->flags |= BC_DROPS_OLD;
         if (bc_op_has(in->op, BC_BITWISE))
             in->index = in->bits == 32 && state->sign_scan == slicer->scan ? BC_ONLY_SIGN : 0;
-        if (!in->guard || drops_old)
+        if (!in->guard || in->flags & BC_DROPS_OLD)
             slicer->live[state->bit / 64] &= ~bc_bit(state->bit);
         state->version = ++slicer->clock;
     }
@@ -171,8 +171,11 @@ static void find_liveness(struct slicer *slicer)
             const struct bc_basic_block *block = &cfg->blocks[cfg->by_order[order]];
             uint64_t *live_in = &slicer->live_in[cfg->by_order[order] * slicer->words];
             load_live_out(slicer, block);
-            for (uint32_t i = block->count; i-- > 0;)
-                step_back(slicer, &cfg->code[block->first + i]);
+            for (uint32_t i = block->count; i-- > 0;) {
+                /* Flags that hold in this pass need not hold in the last. */
+                struct bc_instruction copy = cfg->code[block->first + i];
+                step_back(slicer, &copy);
+            }
             for (size_t word = 0; word < slicer->words; word++) {
                 changed |= (slicer->live[word] & ~live_in[word]) != 0;
                 live_in[word] |= slicer->live[word];

@@ -31,9 +31,8 @@ static const char *check_form(const struct bc_program *program, const struct bc_
         return "its width is not 1 to 64 bits";
     if ((in->op == BC_OP_STORE || in->op == BC_OP_ACCUMULATE) && (!in->bits || in->bits % 8))
         return "it stores no whole bytes";
-    if (in->flags &
-        ~(BC_SIGNED | BC_CHECKED | BC_UNIFORM | BC_GENERIC | BC_UNLESS | BC_REMOTE | BC_DESCRIBED))
-        return "it has an unknown flag";
+    if (in->flags & BC_DROPS_OLD && !writes)
+        return "it has no old value to drop";
     if (in->flags & BC_CHECKED && bc_ops[in->op].index != BC_INDEX_PLACE)
         return "it has nothing to check";
     if (in->branch >= program->branches->len)

@@ -72,6 +72,31 @@ START_TEST(counts_are_right_or_unknown)
 }
 END_TEST
 
+/* 32 words in a row take at most 4 sectors, whichever lanes store them. */
+START_TEST(an_unknown_guard_leaves_the_address_known)
+{
+    static const char *const others[] = {"NOP;", "YIELD;"};
+    g_autofree char *code =
+        g_strconcat(others[_i], TWO_WORDS "IMAD.WIDE R8, R0, 0x4, R2; LDG.E R6, desc[UR4][R8.64];",
+                    "ISETP.NE.AND P0, PT, R6, RZ, PT; @P0 STG.E desc[UR4][R8.64+0x80], R0", NULL);
+    const json_t *site = last_site(result_of_sass(code, ""));
+    ck_assert_int_eq(integer_at(site, "per_request.max"), 4);
+    ck_assert_str_eq(string_at(site, "verdict"), "clean");
+}
+END_TEST
+
+/* As in CUB's guarded store, only the last block passes a value: the stride of a column. */
+START_TEST(a_value_is_followed_that_only_the_last_block_passes)
+{
+    const json_t *site = last_site(result_of_sass(
+        "S2R R2, SR_CTAID.X; ISETP.NE.AND P0, PT, R2, 0x63, PT; @P0 EXIT; MOV R4, 0x80;"
+        "ISETP.EQ.AND P1, PT, R0, RZ, PT; @P1 STS [RZ], R4; BAR.SYNC.DEFER_BLOCKING 0x0;"
+        "LDS R5, [RZ]; IMAD R6, R5, R0, R5; STS [R6], R0",
+        "grid=100"));
+    ck_assert_int_eq(integer_at(site, "cost"), 32);
+}
+END_TEST
+
 START_TEST(textures_are_listed_and_cost_nothing)
 {
     const json_t *result =
@@ -93,6 +118,8 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, counts_are_right_or_unknown, 0, G_N_ELEMENTS(cases));
+    tcase_add_loop_test(tests, an_unknown_guard_leaves_the_address_known, 0, 2);
+    tcase_add_test(tests, a_value_is_followed_that_only_the_last_block_passes);
     tcase_add_test(tests, textures_are_listed_and_cost_nothing);
     tcase_add_test(tests, a_lost_trail_makes_the_result_incomplete);
 }

@@ -225,7 +225,9 @@ void bc_part_unless_equal(struct bc_lowering *l, bc_ref value);
 void bc_note_join(struct bc_lowering *l);
 void bc_note_sync(struct bc_lowering *l, bc_ref mask);
 bc_ref bc_if_converged(struct bc_lowering *l, uint32_t bits, bc_ref value);
-void bc_emit_request(struct bc_lowering *l, struct bc_instruction access);
+/* Only the lanes in which `predicate` holds take part, if there is one. */
+void bc_emit_request(struct bc_lowering *l, struct bc_instruction access,
+                     const struct bc_operand *predicate);
 void bc_branch_if_unconverged(struct bc_lowering *l, uint32_t branch);
 
 #endif

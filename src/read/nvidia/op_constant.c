@@ -113,10 +113,12 @@ static void load_constant(struct bc_lowering *l)
                           is_signed ? bc_widen(l->ir, 32, value, 8 * kind.bytes, true) : value);
     }
     if (!l->failed && bc_read_register(l, form.from->reg, 32) > 0 && kind.bytes <= 8)
-        bc_emit_request(l, (struct bc_instruction){.op = BC_OP_ACCESS,
-                                                   .bits = 32,
-                                                   .a = offset_of(l, form.from, 0),
-                                                   .index = bc_site_of(l, &kind, 1, NULL)});
+        bc_emit_request(l,
+                        (struct bc_instruction){.op = BC_OP_ACCESS,
+                                                .bits = 32,
+                                                .a = offset_of(l, form.from, 0),
+                                                .index = bc_site_of(l, &kind, 1, NULL)},
+                        NULL);
 }
 
 const struct bc_opcode_row bc_constant_opcodes[] = {

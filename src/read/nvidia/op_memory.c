@@ -91,7 +91,7 @@ static void copy(struct bc_lowering *l, struct bc_kind kind, const struct bc_ope
     if (bc_has_modifier(l->in, "ZFILL"))
         access.b =
             bc_binary(l->ir, BC_OP_AND, 64, access.b, bc_literal(l->ir, 0 - (uint64_t)kind.bytes));
-    bc_emit_request(l, access);
+    bc_emit_request(l, access, NULL);
 }
 
 static void request(struct bc_lowering *l, const struct bc_opcode *opcode,
@@ -104,15 +104,9 @@ static void request(struct bc_lowering *l, const struct bc_opcode *opcode,
                           : opcode->generic && l->uses_clusters
                               ? "it may reach the shared memory of another block"
                               : NULL;
-    const bc_ref guard = l->ir->guard;
-    const uint8_t unless = l->ir->unless;
     access.index = bc_site_of(l, kinds, opcode->generic ? 3 : 1, inexact);
     access.flags |= opcode->generic ? BC_GENERIC : 0;
-    if (fetching_lanes(l))
-        bc_narrow_guard(l, fetching_lanes(l));
-    bc_emit_request(l, access);
-    l->ir->guard = guard;
-    l->ir->unless = unless;
+    bc_emit_request(l, access, fetching_lanes(l));
 }
 
 /* The word at `skip` bytes. Lanes that load from one address get one value, unless it is local. */

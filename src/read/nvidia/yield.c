@@ -78,10 +78,27 @@ bc_ref bc_if_converged(struct bc_lowering *l, uint32_t bits, bc_ref value)
                           : value;
 }
 
-void bc_emit_request(struct bc_lowering *l, struct bc_instruction access)
+/* Under an unknown guard, an operand would be merged with what its temporary held before. Slicing
+ * cannot tell that a narrower guard never reads that. */
+static bc_ref for_narrower_guard(struct bc_lowering *l, bc_ref operand, uint8_t bits)
+{
+    const struct bc_instruction copy = {
+        .op = BC_OP_MOVE, .bits = bits, .flags = BC_DROPS_OLD, .a = operand};
+    return l->ir->guard && operand > 0 ? bc_compute(l->ir, copy) : operand;
+}
+
+void bc_emit_request(struct bc_lowering *l, struct bc_instruction access,
+                     const struct bc_operand *predicate)
 {
     const bc_ref guard = l->ir->guard;
     const uint8_t unless = l->ir->unless;
+    if (predicate || l->unconverged) {
+        access.a = for_narrower_guard(l, access.a, access.bits);
+        access.b = for_narrower_guard(l, access.b, 64);
+        access.c = for_narrower_guard(l, access.c, 1);
+    }
+    if (predicate)
+        bc_narrow_guard(l, predicate);
     if (l->unconverged) {
         const bc_ref passes = bc_take_guard(l);
         l->ir->guard =
