@@ -62,7 +62,9 @@ static void append_flat(GString *out, const json_t *value)
 
 static void start_line(const struct bc_json_writer *writer)
 {
-    g_string_append_printf(writer->out, "\n%*s", 2 * writer->level, "");
+    g_string_append_c(writer->out, '\n');
+    for (int level = 0; level < writer->level; level++)
+        g_string_append(writer->out, "  ");
 }
 
 static void start_value(struct bc_json_writer *writer, const char *key)

@@ -3,8 +3,6 @@
  * longer followed, or leaves two candidates in the sum, which proves neither to be the pointer. */
 #include "ir/pointers.h"
 
-#include <string.h>
-
 /* Any value that may be a pointer, but is no candidate. */
 #define OTHER_POINTER bc_bit(BC_MAX_POINTER_CANDIDATES)
 
@@ -14,11 +12,20 @@ struct provenance {
     bc_ref guard;   /* of the last assignment, negated for BC_UNLESS */
 };
 
+/* What the jumps seen so far bring to a label, for the first `count` carriers. */
+struct brought {
+    struct provenance *of_carrier;
+    uint32_t count;
+};
+
 struct tracer {
     const struct bc_program *program;
     uint32_t first_stack_word, lasting;
     struct provenance *provenance; /* by register */
-    struct provenance **at_label;  /* what the jumps seen so far bring */
+    /* The lasting registers that have had a term. Only they need to be carried along a jump. */
+    uint32_t *carriers, carrier_count;
+    bool *is_carrier;
+    struct brought *at_label;
     bool *is_wide;   /* by register: it has 64 bits, so a 32-bit move of it drops the high word */
     bool *is_behind; /* by label: already passed, so a jump to it goes round a loop */
     bool thorough, first_pass, changed;
@@ -90,17 +97,26 @@ static struct provenance follow(struct tracer *tracer, const struct bc_instructi
     }
 }
 
+static void set(struct tracer *tracer, uint32_t reg, struct provenance provenance)
+{
+    tracer->provenance[reg] = provenance;
+    if (provenance.terms && reg < tracer->lasting && !tracer->is_carrier[reg]) {
+        tracer->is_carrier[reg] = true;
+        tracer->carriers[tracer->carrier_count++] = reg;
+    }
+}
+
 /* Under a guard the old value may be stale, so it stays `sole` only under the opposite guard. */
 static void assign(struct tracer *tracer, const struct bc_instruction *in)
 {
-    struct provenance *old = &tracer->provenance[in->to];
+    const struct provenance *old = &tracer->provenance[in->to];
     struct provenance provenance = follow(tracer, in);
     provenance.guard = in->flags & BC_UNLESS ? -in->guard : in->guard;
     if (in->guard && (uint32_t)in->to < tracer->lasting) {
         provenance.terms |= old->terms;
         provenance.sole |= old->guard == -provenance.guard ? old->sole : 0;
     }
-    *old = provenance;
+    set(tracer, (uint32_t)in->to, provenance);
     tracer->is_wide[in->to] = in->bits == 64 && in->op != BC_OP_SHIFT_RIGHT;
 }
 
@@ -123,44 +139,53 @@ static void note_access(struct tracer *tracer, const struct bc_instruction *in)
     tracer->found.written |= kind.op == BC_LOAD || in->b ? 0 : address.terms;
 }
 
-static bool merge(const struct tracer *tracer, struct provenance *into,
-                  const struct provenance *from)
+static struct provenance brought_by(const struct brought *brought, uint32_t carrier)
 {
-    bool grew = false;
-    for (uint32_t reg = 1; reg < tracer->lasting; reg++) {
-        grew |= (from[reg].terms & ~into[reg].terms) != 0;
-        into[reg] = either(into[reg], from[reg]);
-    }
-    return grew;
+    return carrier < brought->count ? brought->of_carrier[carrier] : (struct provenance){0};
 }
 
 static void note_jump(struct tracer *tracer, uint32_t label)
 {
-    struct provenance **saved = &tracer->at_label[label];
+    struct brought *brought = &tracer->at_label[label];
     if (tracer->is_behind[label] && !tracer->thorough)
         return;
-    if (!*saved)
-        *saved = g_new0(struct provenance, tracer->lasting);
-    tracer->changed |= merge(tracer, *saved, tracer->provenance) && tracer->is_behind[label];
+    brought->of_carrier = g_renew(struct provenance, brought->of_carrier, tracer->carrier_count);
+    for (uint32_t i = 0; i < tracer->carrier_count; i++) {
+        const struct provenance now = tracer->provenance[tracer->carriers[i]];
+        const struct provenance earlier = brought_by(brought, i);
+        tracer->changed |= tracer->is_behind[label] && now.terms & ~earlier.terms;
+        brought->of_carrier[i] = either(earlier, now);
+    }
+    brought->count = tracer->carrier_count;
+}
+
+static void note_label(struct tracer *tracer, uint32_t label)
+{
+    struct brought *brought = &tracer->at_label[label];
+    tracer->is_behind[label] = true;
+    for (uint32_t i = 0; brought->count && i < tracer->carrier_count; i++) {
+        struct provenance *own = &tracer->provenance[tracer->carriers[i]];
+        *own = either(*own, brought_by(brought, i));
+    }
+    if (!tracer->thorough) {
+        g_free(brought->of_carrier);
+        *brought = (struct brought){0};
+    }
 }
 
 static void step(struct tracer *tracer, const struct bc_instruction *in)
 {
-    if (bc_op_has(in->op, BC_WRITES)) {
+    if (bc_op_has(in->op, BC_WRITES))
         assign(tracer, in);
-    } else if (in->op == BC_OP_ACCESS) {
+    else if (in->op == BC_OP_ACCESS)
         note_access(tracer, in);
-    } else if (in->op == BC_OP_LABEL) {
-        tracer->is_behind[in->index] = true;
-        if (tracer->at_label[in->index])
-            merge(tracer, tracer->provenance, tracer->at_label[in->index]);
-        if (!tracer->thorough)
-            g_clear_pointer(&tracer->at_label[in->index], g_free);
-    } else if (in->op == BC_OP_JUMP) {
+    else if (in->op == BC_OP_LABEL)
+        note_label(tracer, in->index);
+    else if (in->op == BC_OP_JUMP)
         note_jump(tracer, in->index);
-    }
     if ((in->op == BC_OP_JUMP || in->op == BC_OP_EXIT) && !in->guard)
-        memset(tracer->provenance, 0, tracer->lasting * sizeof *tracer->provenance);
+        for (uint32_t i = 0; i < tracer->carrier_count; i++)
+            tracer->provenance[tracer->carriers[i]] = (struct provenance){0};
 }
 
 struct bc_pointer_evidence bc_infer_pointers(const struct bc_pointer_query *query)
@@ -169,13 +194,17 @@ struct bc_pointer_evidence bc_infer_pointers(const struct bc_pointer_query *quer
     g_autofree struct provenance *provenance =
         g_new0(struct provenance, (size_t)program->registers + 1);
     g_autofree bool *is_wide = g_new0(bool, (size_t)program->registers + 1);
-    g_autofree struct provenance **at_label = g_new0(struct provenance *, program->labels);
+    g_autofree uint32_t *carriers = g_new(uint32_t, query->lasting);
+    g_autofree bool *is_carrier = g_new0(bool, query->lasting);
+    g_autofree struct brought *at_label = g_new0(struct brought, program->labels);
     g_autofree bool *is_behind = g_new0(bool, program->labels);
     struct tracer tracer = {.program = program,
                             .first_stack_word = query->first_stack_word,
                             .lasting = query->lasting,
                             .provenance = provenance,
                             .is_wide = is_wide,
+                            .carriers = carriers,
+                            .is_carrier = is_carrier,
                             .at_label = at_label,
                             .is_behind = is_behind,
                             .thorough = query->thorough,
@@ -183,13 +212,13 @@ struct bc_pointer_evidence bc_infer_pointers(const struct bc_pointer_query *quer
                             .changed = true,
                             .found.at_pc = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     for (uint32_t i = 0; i < query->count; i++)
-        provenance[query->candidates[i]] = (struct provenance){bc_bit(i), bc_bit(i), 0};
+        set(&tracer, (uint32_t)query->candidates[i], (struct provenance){bc_bit(i), bc_bit(i), 0});
     for (; tracer.changed; tracer.first_pass = false) {
         tracer.changed = false;
         for (guint i = query->prologue; i < program->code->len; i++)
             step(&tracer, &g_array_index(program->code, struct bc_instruction, i));
     }
     for (uint32_t label = 0; label < program->labels; label++)
-        g_free(at_label[label]);
+        g_free(at_label[label].of_carrier);
     return tracer.found;
 }

@@ -321,9 +321,11 @@ double bc_random_mean(const struct bc_cost_model *model, const struct bc_request
             address[lane] = request->address[lane];
             if (unknown_offset->group[lane]) {
                 const uint32_t align = MIN(unknown_offset->align[lane], 32);
-                const uint64_t choices = bc_add(unknown_offset->span[lane] >> align, 1);
-                address[lane] += draw[MIN(unknown_offset->group[lane], model->lanes)] % choices
-                                 << align;
+                const uint32_t choices =
+                    (uint32_t)MIN(unknown_offset->span[lane] >> align, UINT32_MAX - 1) + 1;
+                const uint64_t choice =
+                    draw[MIN(unknown_offset->group[lane], model->lanes)] % choices;
+                address[lane] += choice << align;
                 address[lane] &= ~(alignment - 1);
             }
         }

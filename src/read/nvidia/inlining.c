@@ -20,23 +20,48 @@ static void tidy(char *path)
     *out = '\0';
 }
 
-/* `path` is interned. */
-static bool is_toolkit_header(GHashTable *headers, const char *path)
+static bool is_toolkit_header(const char *path)
 {
     static const char *const patterns[] = {"*/targets/*/include/*", "*/cuda/include/*",
                                            "*/cuda-*/include/*",    "*/cuda/bin/../include/*",
                                            "*/include/cccl/*",      "*/triton/language/*"};
-    if (g_hash_table_contains(headers, path))
-        return true;
-    if (!strstr(path, "/include/") && !strstr(path, "/triton/"))
-        return false;
     for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++)
         if (!fnmatch(patterns[i], path, 0))
-            return g_hash_table_add(headers, (gpointer)path);
+            return true;
     return false;
 }
 
-void bc_chain_add(struct bc_chain *chain, struct bc_object *object, GHashTable *headers, char *row)
+struct source_file {
+    const char *path; /* interned */
+    bool is_toolkit_header;
+};
+
+/* Paths are long, and differ at their ends. */
+static guint hash_end(gconstpointer path)
+{
+    enum { END = 16 };
+    const size_t length = strlen(path);
+    return g_str_hash((const char *)path + length - MIN(length, END)) + (guint)length;
+}
+
+GHashTable *bc_source_files_new(void)
+{
+    return g_hash_table_new_full(hash_end, g_str_equal, g_free, g_free);
+}
+
+static const struct source_file *find_file(GHashTable *files, struct bc_object *object, char *path)
+{
+    struct source_file *file = g_hash_table_lookup(files, path);
+    if (file)
+        return file;
+    file = g_new(struct source_file, 1);
+    g_hash_table_insert(files, g_strdup(path), file);
+    tidy(path);
+    *file = (struct source_file){bc_object_intern(object, path), is_toolkit_header(path)};
+    return file;
+}
+
+void bc_chain_add(struct bc_chain *chain, struct bc_object *object, GHashTable *files, char *row)
 {
     static const char separator[] = "\", line ";
     char *end = row[0] == '"' ? strstr(row + 1, separator) : NULL;
@@ -44,11 +69,11 @@ void bc_chain_add(struct bc_chain *chain, struct bc_object *object, GHashTable *
         return;
     const uint64_t line = g_ascii_strtoull(end + strlen(separator), NULL, 10);
     *end = '\0';
-    tidy(row + 1);
-    chain->outermost = (struct bc_place){.file = bc_object_intern(object, row + 1), .line = line};
+    const struct source_file *file = find_file(files, object, row + 1);
+    chain->outermost = (struct bc_place){.file = file->path, .line = line};
     if (!chain->innermost.file)
         chain->innermost = chain->outermost;
-    if (!chain->own.file && !is_toolkit_header(headers, chain->outermost.file))
+    if (!chain->own.file && !file->is_toolkit_header)
         chain->own = chain->outermost;
 }
 

@@ -10,9 +10,10 @@ struct bc_chain {
     struct bc_place own; /* the innermost that is in no toolkit header */
 };
 
-/* `row` is what follows "//## File ". It is changed. `headers` is a set of pointers, at first
- * empty, in which the toolkit's paths are remembered. */
-void bc_chain_add(struct bc_chain *chain, struct bc_object *object, GHashTable *headers, char *row);
+/* Remembers what is known of each path in one object's rows. */
+GHashTable *bc_source_files_new(void);
+/* `row` is what follows "//## File ". It is changed. */
+void bc_chain_add(struct bc_chain *chain, struct bc_object *object, GHashTable *files, char *row);
 /* Sets the line's place and empties the chain, unless it is empty already. */
 void bc_chain_finish(struct bc_chain *chain, struct bc_object *object, struct bc_line *line);
 

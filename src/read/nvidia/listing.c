@@ -19,7 +19,7 @@ struct parser {
     GArray *fixups;
     GHashTable *indices; /* symbol name: its number, since a listing shows none */
     struct bc_chain chain;
-    GHashTable *headers;
+    GHashTable *files;   /* of the object at hand, for bc_chain_add */
     struct bc_line line; /* the last instruction, whose place the next one inherits */
     uint64_t data;       /* bytes assembled */
     struct bc_place place;
@@ -101,6 +101,7 @@ static void set_architecture(struct parser *parser, const char *digits, bool sta
     if (starts_cubin && g_hash_table_size(parser->object->sections)) {
         finish_object(parser);
         g_ptr_array_add(parser->objects, parser->object = bc_object_new(0));
+        g_hash_table_remove_all(parser->files);
         enter(parser, NULL);
     }
     if (starts_cubin || !parser->object->sm)
@@ -244,7 +245,7 @@ static bool read_line(struct parser *parser, char *text)
     if (parser->section && g_str_has_prefix(text, "/*"))
         return read_located(parser, text);
     if ((row = after(text, "//## File")))
-        bc_chain_add(&parser->chain, parser->object, parser->headers, row);
+        bc_chain_add(&parser->chain, parser->object, parser->files, row);
     else if (!*text || read_heading(parser, text) || !parser->section)
         return true;
     else if (text[strlen(text) - 1] == ':' && !strchr(text, ' '))
@@ -280,9 +281,9 @@ GPtrArray *bc_read_listing(struct bc_region text, const char *file, struct bankc
     g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func((GDestroyNotify)bc_object_free);
     g_autoptr(GArray) fixups = g_array_new(FALSE, FALSE, sizeof(struct fixup));
     g_autoptr(GHashTable) indices = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) headers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) files = bc_source_files_new();
     struct parser parser = {.objects = objects,
-                            .headers = headers,
+                            .files = files,
                             .object = bc_object_new(0),
                             .fixups = fixups,
                             .indices = indices,

@@ -1,6 +1,7 @@
 /* The table of opcodes, and the way of one instruction through it. */
 #include <string.h>
 
+#include "base/array.h"
 #include "read/nvidia/emit.h"
 #include "read/nvidia/idioms.h"
 #include "read/nvidia/opcode.h"
@@ -188,6 +189,7 @@ struct bc_lowered bc_lower(struct bc_code *code, const struct bc_routine *kernel
         .uses_clusters = banks->kernel->cluster[0] || bc_uses_clusters(kernel),
     };
     bc_notes_init(&l.out.notes);
+    bc_array_make_room(&program->code, 4 * kernel->count, NULL);
     program->registers = BC_FIRST_FREE;
     program->describes_stores = !l.uses_clusters || banks->kernel->cluster[0];
     memcpy(program->cluster, banks->kernel->cluster, sizeof program->cluster);
