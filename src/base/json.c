@@ -1,5 +1,7 @@
 #include "base/json.h"
 
+#include <string.h>
+
 #include "base/file.h"
 #include "base/text.h"
 
@@ -48,9 +50,17 @@ int64_t bc_json_integer(const json_t *object, const char *key)
     return json_integer_value(json_object_get(object, key));
 }
 
-static int append_bytes(const char *bytes, size_t size, void *out)
+/* Jansson gives a few bytes at a time, so GLib is called only when the string has to grow. */
+static int append_bytes(const char *bytes, size_t size, void *string)
 {
-    g_string_append_len(out, bytes, (gssize)size);
+    GString *out = string;
+    if (out->len + size >= out->allocated_len) {
+        g_string_append_len(out, bytes, (gssize)size);
+        return 0;
+    }
+    memcpy(out->str + out->len, bytes, size);
+    out->len += size;
+    out->str[out->len] = '\0';
     return 0;
 }
 
