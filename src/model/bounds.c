@@ -298,36 +298,54 @@ void bc_measure_bounds(const struct bc_cost_model *model, const struct bc_reques
     cost->unknown = UINT32_MAX;
 }
 
+/* What may be added to a lane's address: one of `choices` multiples of 2^align, by its group's
+ * draw. */
+struct addend {
+    uint32_t lane, group, align, choices;
+};
+
+static uint32_t list_addends(const struct bc_cost_model *model, const struct bc_request *request,
+                             struct addend addends[BC_MAX_LANES])
+{
+    const struct bc_unknown_offset *offset = request->unknown_offset;
+    uint32_t count = 0;
+    BC_EACH_BIT (lane, request->mask) {
+        if (!offset->group[lane])
+            continue;
+        const uint32_t align = MIN(offset->align[lane], 32);
+        addends[count++] =
+            (struct addend){lane, MIN(offset->group[lane], model->lanes), align,
+                            (uint32_t)MIN(offset->span[lane] >> align, UINT32_MAX - 1) + 1};
+    }
+    return count;
+}
+
 double bc_random_mean(const struct bc_cost_model *model, const struct bc_request *request,
                       uint32_t samples)
 {
-    uint64_t state = 1;
-    const struct bc_unknown_offset *unknown_offset = request->unknown_offset;
     const uint64_t alignment = model->measure == bc_measure_spans
                                    ? bc_bit(bc_length(model->kind.bytes - 1))
                                    : model->alignment;
+    struct addend addends[BC_MAX_LANES];
+    const uint32_t count = list_addends(model, request, addends);
+    uint64_t address[BC_MAX_LANES] = {0};
+    BC_EACH_BIT (lane, request->mask)
+        address[lane] = request->address[lane];
+    uint64_t state = 1;
     uint64_t total = 0;
     for (uint32_t sample = 0; sample < samples; sample++) {
         /* Where every lane has had a unit to itself so far, more samples would show nothing. */
         if (sample == samples / 8 + 1 && model->unit_shift &&
             total == (uint64_t)sample * bc_popcount(request->mask))
             return bc_popcount(request->mask);
-        uint64_t address[BC_MAX_LANES] = {0};
         uint32_t draw[BC_MAX_LANES + 1];
         for (size_t group = 0; group <= model->lanes; group++)
             draw[group] =
                 (uint32_t)((state = state * 6364136223846793005 + 1442695040888963407) >> 40);
-        BC_EACH_BIT (lane, request->mask) {
-            address[lane] = request->address[lane];
-            if (unknown_offset->group[lane]) {
-                const uint32_t align = MIN(unknown_offset->align[lane], 32);
-                const uint32_t choices =
-                    (uint32_t)MIN(unknown_offset->span[lane] >> align, UINT32_MAX - 1) + 1;
-                const uint64_t choice =
-                    draw[MIN(unknown_offset->group[lane], model->lanes)] % choices;
-                address[lane] += choice << align;
-                address[lane] &= ~(alignment - 1);
-            }
+        for (const struct addend *addend = addends; addend < addends + count; addend++) {
+            const uint64_t choice = draw[addend->group] % addend->choices;
+            address[addend->lane] =
+                (request->address[addend->lane] + (choice << addend->align)) & ~(alignment - 1);
         }
         struct bc_cost cost;
         bc_measure(model, &(const struct bc_request){.mask = request->mask, .address = address},
