@@ -11,7 +11,7 @@
 
 enum { BC_MAX_JOINS = 96 };
 
-/* How sure it is that a path's lanes are here. Counts are exact only while it is all zero.
+/* How sure it is that a path's lanes are here. Totals are exact only while it is all zero.
  * Invariant: `maybe` lies within the path's mask, and is empty unless `unsure` is set. */
 struct bc_certainty {
     uint64_t maybe;  /* lanes that may be absent while others are present */

@@ -133,7 +133,7 @@ enum bc_index_kind {
     X(WAIT,        "wait",    0, 0, JOIN,    BC_TERMINATOR) \
     /* Waits for the living lanes in the mask a, or for all (WARPSYNC, BAR). */ \
     X(SYNC,        "sync",    0, 1, UNUSED,  BC_TERMINATOR) \
-    /* Lanes that get here do something that cannot be followed: no later count is sure. */ \
+    /* Lanes that get here do something that cannot be followed, and so may have left.   */ \
     X(TAINT,       "taint",   0, 0, REASON,  BC_CONTROL)
 /* clang-format on */
 
