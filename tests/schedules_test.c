@@ -1,13 +1,13 @@
 /* Random kernels with barriers, shared tables and tickets, many of them racy. A plain interpreter
- * runs their threads one by one, under several schedules, and whatever bankcheck claims
- * must hold under each. SCHEDULED_KERNELS sets how many. */
+ * runs their threads one by one, under several schedules and with several sets of data, and
+ * whatever bankcheck claims must hold under each. SCHEDULED_KERNELS sets how many. */
 #include <stdlib.h>
 
 #include "support.h"
 
 enum { SLOTS = 128, WORDS = 4096, SECTOR_WORDS = 8, MAX_STATEMENTS = 64, SCHEDULES = 6 };
-enum variable { THREAD, BLOCK_X, BLOCK_Y, ROUND, V0, V1, V2, VARIABLES };
-static const char *const names[] = {"t", "bx", "by", "r", "v0", "v1", "v2"};
+enum variable { THREAD, BLOCK_X, BLOCK_Y, ROUND, V0, V1, V2, DATUM, VARIABLES };
+static const char *const names[] = {"t", "bx", "by", "r", "v0", "v1", "v2", "u"};
 
 /* (a * x + b * y + c) / divisor % modulus */
 struct formula {
@@ -29,7 +29,8 @@ struct kernel {
     struct statement code[MAX_STATEMENTS];
     uint32_t length, loop_start;
     uint32_t threads, grid[2], limit;
-    bool is_queue;
+    uint32_t data_step; /* every so many threads load `u` from global memory; the others' is 0 */
+    bool is_queue, has_moves;
 };
 
 static uint32_t pick(GRand *random, uint32_t count)
@@ -48,7 +49,7 @@ static struct formula only_thread(uint32_t t) { return linear(THREAD, 1, WORDS -
 static struct formula any_formula(GRand *random, uint32_t modulus)
 {
     static const uint32_t factors[] = {0, 1, 1, 2, 3, 8, 33};
-    return (struct formula){pick(random, VARIABLES),
+    return (struct formula){pick(random, DATUM),
                             V0 + pick(random, 3),
                             factors[pick(random, 7)],
                             factors[pick(random, 7)],
@@ -99,6 +100,29 @@ static void add_exchange(struct kernel *kernel)
     kernel->code[kernel->length - 1].index.x = pick(random, 4) ? THREAD : BLOCK_X;
 }
 
+/* As in a sorting network: each thread that the data picks moves another's slot into its own. The
+ * slots hold flags, so that many moves change nothing. */
+static void add_move(struct kernel *kernel)
+{
+    GRand *random = kernel->random;
+    const struct formula own = linear(THREAD, 1, 0, SLOTS);
+    const struct formula picked = {DATUM, THREAD, 1, pick(random, 2), 0, 1, 2};
+    const struct formula flag = {THREAD, THREAD, 1, 0, 0, 1 + pick(random, 100), 2};
+    append(kernel, (struct statement){STORE, constant(0), own, flag, V0});
+    add_barrier(kernel, true);
+    append(kernel, (struct statement){LOAD, constant(0), linear(THREAD, 1, pick(random, 3), SLOTS),
+                                      constant(0), V2});
+    add_barrier(kernel, true);
+    append(kernel, (struct statement){STORE, picked, own, linear(V2, 1, 0, WORDS), V0});
+    add_barrier(kernel, true);
+    const struct formula slot =
+        pick(random, 2) ? constant(pick(random, 40)) : linear(THREAD, 1, pick(random, 3), SLOTS);
+    append(kernel, (struct statement){LOAD, constant(0), slot, constant(0), V2});
+    add_barrier(kernel, true);
+    append(kernel, (struct statement){
+                       WRITE, constant(0), {THREAD, V2, 1, 33, 0, 1, WORDS}, constant(0), V0});
+}
+
 static void add_vote(struct kernel *kernel)
 {
     append(kernel,
@@ -112,6 +136,7 @@ static void generate(struct kernel *kernel)
     kernel->threads = 32 + 32 * pick(random, 3) - 7 * !pick(random, 4);
     kernel->grid[0] = 1 + pick(random, 9);
     kernel->grid[1] = 1 + pick(random, 3);
+    kernel->data_step = kernel->has_moves ? 1 + pick(random, 2) * pick(random, 40) : 1;
     kernel->is_queue = !pick(random, 4);
     kernel->limit = kernel->is_queue ? 5 + pick(random, 25) : 1 + pick(random, 2) * pick(random, 4);
     for (uint32_t first = 0; first < SLOTS; first += kernel->threads)
@@ -129,7 +154,7 @@ static void generate(struct kernel *kernel)
     for (uint32_t count = 1 + pick(random, 4); count--;) {
         if (!pick(random, 4))
             add_vote(kernel);
-        add_exchange(kernel);
+        (kernel->has_moves && pick(random, 2) ? add_move : add_exchange)(kernel);
     }
     add_barrier(kernel, !kernel->is_queue);
     append(kernel, (struct statement){.kind = REPEAT, .unless = constant(0)});
@@ -169,8 +194,10 @@ static void print_statement(GString *out, const struct kernel *kernel, const str
 static char *source_of(const struct kernel *kernel)
 {
     GString *out = g_string_new(
-        "__global__ void k(float *p, unsigned *c) { __shared__ unsigned s[128]; unsigned t = "
-        "threadIdx.x, bx = blockIdx.x, by = blockIdx.y, r = 0, v0 = 0, v1 = 1, v2 = 2;\n");
+        "__global__ void k(float *p, unsigned *c, const unsigned *__restrict__ d) { __shared__ "
+        "unsigned s[128]; unsigned t = "
+        "threadIdx.x, bx = blockIdx.x, by = blockIdx.y, r = 0, v0 = 0, v1 = 1, v2 = 2");
+    g_string_append_printf(out, ", u = t %% %u ? 0 : d[t];\n", kernel->data_step);
     for (uint32_t k = 0; k < kernel->length; k++) {
         g_string_append(out, k == kernel->loop_start ? "for (;;) { " : "");
         print_statement(out, kernel, &kernel->code[k]);
@@ -193,7 +220,7 @@ struct block {
 
 struct machine {
     const struct kernel *kernel;
-    uint32_t counters[10];
+    uint32_t counters[10], data[96];
     GHashTable *touched; /* statement, block, round, warp and sector */
     int64_t sectors[MAX_STATEMENTS];
 };
@@ -252,12 +279,14 @@ static void step(struct machine *machine, struct block *block, struct thread *th
         open_barrier(block);
 }
 
-static void start(struct block *block, const struct kernel *kernel, uint32_t number)
+static void start(struct block *block, const struct machine *machine, uint32_t number)
 {
+    const struct kernel *kernel = machine->kernel;
     *block = (struct block){.number = number, .alive = kernel->threads};
     for (uint32_t t = 0; t < kernel->threads; t++)
-        block->threads[t] = (struct thread){
-            .variable = {t, number % kernel->grid[0], number / kernel->grid[0], 0, 0, 1, 2}};
+        block->threads[t] =
+            (struct thread){.variable = {t, number % kernel->grid[0], number / kernel->grid[0], 0,
+                                         0, 1, 2, t % kernel->data_step ? 0 : machine->data[t]}};
 }
 
 /* The threads of a warp make each statement together, though in any order. */
@@ -288,7 +317,7 @@ static void run_schedule(struct machine *machine, GRand *random, uint32_t picks)
     const uint32_t count = machine->kernel->grid[0] * machine->kernel->grid[1];
     g_autofree struct block *blocks = g_new(struct block, count);
     for (uint32_t number = 0; number < count; number++)
-        start(&blocks[number], machine->kernel, number);
+        start(&blocks[number], machine, number);
     for (uint32_t left = count; left;) {
         struct block *block = &blocks[pick(random, count)];
         const bool was_alive = block->alive;
@@ -318,10 +347,10 @@ static void check_claims(const json_t *result, const struct machine *machine, co
 }
 
 /* Returns whether all was exact. */
-static bool check_kernel(uint32_t seed)
+static bool check_kernel(uint32_t seed, bool has_moves)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    struct kernel kernel = {.random = random};
+    struct kernel kernel = {.random = random, .has_moves = has_moves};
     generate(&kernel);
     g_autofree char *source = source_of(&kernel);
     g_autofree char *options = g_strdup_printf("arch=sm_90 block=%u grid=%u,%u", kernel.threads,
@@ -331,6 +360,8 @@ static bool check_kernel(uint32_t seed)
     for (uint32_t schedule = 0; schedule < SCHEDULES; schedule++) {
         g_autoptr(GHashTable) touched = g_hash_table_new(NULL, NULL);
         struct machine machine = {.kernel = &kernel, .touched = touched};
+        for (size_t t = 0; t < G_N_ELEMENTS(machine.data); t++)
+            machine.data[t] = pick(random, 2);
         run_schedule(&machine, random, 1U << 2 * schedule);
         check_claims(result, &machine, context);
     }
@@ -344,8 +375,49 @@ START_TEST(claims_hold_under_every_schedule)
 {
     int exact = 0;
     for (int k = 0; k < KERNELS_PER_TEST; k++)
-        exact += check_kernel((uint32_t)(_i * KERNELS_PER_TEST + k));
+        exact += check_kernel((uint32_t)(_i * KERNELS_PER_TEST + k), false);
     ck_assert_int_ge(exact, KERNELS_PER_TEST / 4);
+}
+END_TEST
+
+START_TEST(claims_hold_for_all_data)
+{
+    for (int k = 0; k < KERNELS_PER_TEST / 2; k++)
+        check_kernel((uint32_t)(_i * KERNELS_PER_TEST + k), true);
+}
+END_TEST
+
+/* Each starts with ones in `s`. The warp then stores with a stride of s[0] floats, which takes four
+ * times that many sectors. 0 stands for a stride that the data decides. */
+static const struct {
+    const char *code;
+    int64_t sectors;
+} guarded_stores[] = {
+    {"if (d[t]) s[t] = 1;", 4},
+    {"if (d[t]) s[t] = 2;", 0},
+    {"if (t == 0 || d[t]) s[t] = 2;", 8},
+    {"if (t == 1 || d[t]) s[t] = 2;", 0},
+    {"if (t == 0) s[0] = 2; else if (d[t]) s[0] = 1;", 0},
+    {"if (t == 0) { s[9] = 2; for (int i = 0; i < d[0]; i++) for (int k = 0; k < 9; k++) "
+     "s[k] = s[k + 1]; }",
+     0},
+    {"if (t == 0) s[9] = 2; for (int i = 0; i < d[0]; i++) { __syncwarp(); int v = s[t + 1]; "
+     "__syncwarp(); s[t] = v; }",
+     0},
+};
+
+START_TEST(a_store_that_data_guards_is_followed_if_it_decides_nothing)
+{
+    g_autofree char *source = g_strdup_printf(
+        "__global__ void k(float *p, const int *d) { __shared__ int s[64]; int t = threadIdx.x;\n"
+        "s[t] = s[t + 32] = 1; __syncthreads(); %s __syncthreads(); p[t * s[0]] = 0; }",
+        guarded_stores[_i].code);
+    const json_t *result = at(report_on(source, "arch=sm_90 block=32 grid=1"), "results.0");
+    int64_t sectors = -1;
+    BC_EACH_ITEM (site, result, "sites")
+        if (!g_strcmp0(json_string_value(at(site, "array")), "p"))
+            sectors = json_is_true(at(site, "exact")) ? integer_at(site, "cost") : 0;
+    ck_assert_int_eq(sectors, guarded_stores[_i].sectors);
 }
 END_TEST
 
@@ -353,6 +425,9 @@ void add_tests(TCase *tests)
 {
     const char *count = g_getenv("SCHEDULED_KERNELS");
     check_set_max_msg_size(1 << 16);
-    tcase_add_loop_test(tests, claims_hold_under_every_schedule, 0,
-                        (count ? (int)strtol(count, NULL, 10) : 200) / KERNELS_PER_TEST);
+    const int batches = (count ? (int)strtol(count, NULL, 10) : 200) / KERNELS_PER_TEST;
+    tcase_add_loop_test(tests, claims_hold_under_every_schedule, 0, batches);
+    tcase_add_loop_test(tests, claims_hold_for_all_data, 0, batches);
+    tcase_add_loop_test(tests, a_store_that_data_guards_is_followed_if_it_decides_nothing, 0,
+                        G_N_ELEMENTS(guarded_stores));
 }

@@ -44,9 +44,15 @@ static void note_access(const struct bc_action *action)
 }
 
 struct bc_value *bc_cooperate(struct bc_worker *worker, const struct bc_path *path,
-                              const struct bc_instruction *in, bool is_sure)
+                              const struct bc_instruction *in, uint64_t sure_lanes)
 {
-    const struct bc_action action = {worker->member, path, in, worker->domain.active, is_sure};
+    const struct bc_action action = {.member = worker->member,
+                                     .path = path,
+                                     .in = in,
+                                     .lanes = worker->domain.active,
+                                     .sure_lanes = sure_lanes,
+                                     .is_sure = !path->certainty.unsure &&
+                                                sure_lanes == worker->domain.active};
     worker->member->steps++;
     worker->member->team->has_asked |= in->to && in->op != BC_OP_PHASE;
     switch (in->op) {

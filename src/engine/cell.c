@@ -138,7 +138,7 @@ void bc_cell_write(struct bc_records *records, uint32_t *cell, const struct bc_a
             drop(records, link);
             continue;
         }
-        twin = is_twin ? record : twin;
+        twin = is_twin && record->kind != READ ? record : twin;
         if (record->member == action->member->number &&
             is_unknown_write(record->kind, &record->content))
             unknown = record;
@@ -224,4 +224,22 @@ struct bc_content bc_cell_read(struct bc_records *records, uint32_t *cell,
     }
     add(records, cell, action, *lanes, READ, &found);
     return found;
+}
+
+/* A write that changes nothing is recorded as a read, since it rests on the same thing: that no
+ * other value is written at the same time. */
+void bc_cell_maybe_write(struct bc_records *records, uint32_t *cell, const struct bc_action *action,
+                         uint64_t lane, const struct bc_content *content)
+{
+    const struct bc_content old = content_for(records, *cell, action, lane);
+    if (are_equal(&old, content)) {
+        bc_cell_read(records, cell, action, &(uint64_t){bc_bit(lane)});
+        return;
+    }
+    /* The two may yet prove equal, once both have been computed. */
+    const bool may_be_equal =
+        (old.is_known || old.wanted_store) && (content->is_known || content->wanted_store);
+    const struct bc_content unknown = {
+        .wanted_store = may_be_equal ? MAX(old.wanted_store, content->wanted_store) : 0};
+    bc_cell_write(records, cell, action, lane, &unknown);
 }

@@ -23,6 +23,11 @@ void bc_records_reset(struct bc_records *records);
 void bc_cell_write(struct bc_records *records, uint32_t *cell, const struct bc_action *action,
                    uint64_t lane, const struct bc_content *content);
 
+/* A write that the lane may or may not make. The cell stays known if it holds that value already.
+ */
+void bc_cell_maybe_write(struct bc_records *records, uint32_t *cell, const struct bc_action *action,
+                         uint64_t lane, const struct bc_content *content);
+
 /* Reads for the lowest of some lanes, and narrows them to those that were served with it. */
 struct bc_content bc_cell_read(struct bc_records *records, uint32_t *cell,
                                const struct bc_action *action, uint64_t *lanes);

@@ -121,9 +121,10 @@ static void narrow(struct bc_worker *worker, struct bc_path *path, uint64_t lane
 {
     path->mask = lanes;
     path->certainty.maybe &= lanes;
+    path->certainty.spared &= lanes;
     if (!result->unknown)
         return;
-    bc_mark_uncertain(&path->certainty, result->together ? 0 : result->unknown, result->reason);
+    bc_mark_guarded(&path->certainty, lanes, result);
     /* On each side the guard is known from here on. */
     const bool holds = passed != ((in->flags & BC_UNLESS) != 0);
     if (in->guard > 0 && bc_operand(worker, path, in->guard)->bits == 1)
@@ -212,7 +213,7 @@ static void taint(struct bc_worker *worker, struct bc_path *path, const struct b
     if (!result.yes && !result.unknown)
         return;
     if (worker->member)
-        bc_cooperate(worker, path, in, false);
+        bc_cooperate(worker, path, in, 0);
     worker->counts.outcome->issued_unsure = true;
     bc_mark_uncertain(&path->certainty, path->mask, in->index);
     bc_scatter(path);

@@ -90,6 +90,7 @@ static void restore_certainty(const struct bc_join *join, struct bc_path *path)
     if (may_have_left)
         bc_mark_uncertain(&path->certainty, all_or_none ? 0 : may_have_left, join->reason);
     path->certainty.maybe &= path->mask;
+    path->certainty.spared &= path->mask;
 }
 
 static void close_join(struct bc_worker *worker, struct bc_join *join)

@@ -395,7 +395,7 @@ void bc_run_loop(struct bc_worker *worker, struct bc_path *path)
         return;
     }
     struct loop *loop = g_malloc(sizeof *loop + worker->cfg->carried * sizeof *loop->step);
-    *loop = (struct loop){.frame = {.header = path->block},
+    *loop = (struct loop){.frame = {.header = path->block, .is_unsure = path->certainty.unsure},
                           .worker = worker,
                           .outer = worker->frame,
                           .lanes = path->mask,

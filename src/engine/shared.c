@@ -258,6 +258,17 @@ static struct bc_value *value_to_store(const struct bc_action *action)
     return value;
 }
 
+/* A loop is widened until its registers stop changing, which tells nothing about memory. So a store
+ * can be seen to change nothing only where each trip is run by itself. */
+static bool may_change_nothing(const struct bc_action *action)
+{
+    const struct bc_worker *worker = &action->member->worker;
+    const bool is_one_run = !worker->cannot_block && !worker->frame->is_unsure &&
+                            worker->cfg->blocks[action->path->block].loop == worker->frame->header;
+    return is_one_run && action->in->op == BC_OP_STORE &&
+           !action->member->team->plan->racy[action->in->origin];
+}
+
 static void store_lane(const struct bc_action *action, uint64_t lane, uint64_t address,
                        const struct bc_value *value)
 {
@@ -268,7 +279,8 @@ static void store_lane(const struct bc_action *action, uint64_t lane, uint64_t a
     const uint32_t bytes = in->bits / 8;
     team->memory->last_write.member = NULL;
     const bool fits = start % size == 0 && (in->op == BC_OP_STORE ? bytes >= size : bytes == size);
-    if (!fits || !action->is_sure) {
+    const bool is_sure = bc_has(action->sure_lanes, lane);
+    if (!fits || (!is_sure && !may_change_nothing(action))) {
         forget(action, bc_rank_of(action, address), lane, (struct span){start, start + bytes});
         return;
     }
@@ -278,8 +290,10 @@ static void store_lane(const struct bc_action *action, uint64_t lane, uint64_t a
     for (uint32_t at = 0; at < bytes; at += size) {
         uint32_t *cell = cell_at(team, bc_rank_of(action, address), start + at);
         content.number = value->lane[lane] >> 8 * at & bc_ones(UINT64_C(8) * size);
-        if (cell)
+        if (cell && is_sure)
             bc_cell_write(&team->memory->records, cell, action, lane, &content);
+        else if (cell)
+            bc_cell_maybe_write(&team->memory->records, cell, action, lane, &content);
     }
 }
 

@@ -236,10 +236,10 @@ void bc_step(struct bc_worker *worker, struct bc_path *path, const struct bc_ins
         return;
     struct bc_certainty certainty = path->certainty;
     if (result.unknown)
-        bc_mark_uncertain(&certainty, result.together ? 0 : result.unknown, result.reason);
+        bc_mark_guarded(&certainty, domain->active, &result);
     struct bc_value *value = NULL;
     if (worker->member && (in->op == BC_OP_ACCESS || bc_op_has(in->op, BC_COOPERATES)))
-        value = bc_cooperate(worker, path, in, !certainty.unsure);
+        value = bc_cooperate(worker, path, in, bc_sure_lanes(&certainty, domain->active));
     if (in->op == BC_OP_ACCESS)
         bc_access(worker, path, in, certainty);
     if (!in->to)

@@ -70,7 +70,8 @@ struct bc_action {
     const struct bc_path *path;
     const struct bc_instruction *in;
     uint64_t lanes;
-    bool is_sure;
+    uint64_t sure_lanes; /* those of them that surely take part, and once */
+    bool is_sure;        /* the path is certain, and the guard known */
 };
 
 /* team.c */

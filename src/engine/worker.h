@@ -12,9 +12,11 @@
 enum { BC_MAX_JOINS = 96 };
 
 /* How sure it is that a path's lanes are here. Totals are exact only while it is all zero.
- * Invariant: `maybe` lies within the path's mask, and is empty unless `unsure` is set. */
+ * Invariant: `maybe` lies within the path's mask. It and `spared` are empty unless `unsure` is set.
+ */
 struct bc_certainty {
     uint64_t maybe;  /* lanes that may be absent while others are present */
+    uint64_t spared; /* lanes that no unknown condition has touched: they are here, and once */
     bool unsure;     /* the path may not run at all, or may stand for several runs */
     uint32_t reason; /* the first cause of that */
 };
@@ -51,6 +53,7 @@ struct bc_path {
 /* The paths of one trip of a loop, or of the whole program. */
 struct bc_loop_frame {
     uint32_t header;         /* BC_NO_BLOCK for the program */
+    bool is_unsure;          /* the loop was entered by an unsure path */
     uint64_t first_serial;   /* joins with a higher serial were opened in this trip */
     struct bc_path *ready;   /* in block order */
     struct bc_path *again;   /* back at the header, for the next trip */
@@ -157,7 +160,7 @@ void bc_forget_invariants(struct bc_worker *worker);
 /* Does to the team what an access, a taint or a BC_COOPERATES instruction does in the active lanes.
  * Returns the result, if there is one. */
 struct bc_value *bc_cooperate(struct bc_worker *worker, const struct bc_path *path,
-                              const struct bc_instruction *in, bool is_sure);
+                              const struct bc_instruction *in, uint64_t sure_lanes);
 /* If the path is the whole warp, its lanes' accesses so far come before their next ones. */
 void bc_note_convergence(struct bc_worker *worker, const struct bc_path *path);
 
@@ -286,6 +289,22 @@ static inline void bc_mark_uncertain(struct bc_certainty *certainty, uint64_t ma
         certainty->reason = reason;
     certainty->unsure = true;
     certainty->maybe |= maybe;
+    certainty->spared = 0;
+}
+
+/* Those of a path's lanes that are surely here, exactly once. */
+static inline uint64_t bc_sure_lanes(const struct bc_certainty *certainty, uint64_t lanes)
+{
+    return certainty->unsure ? certainty->spared & lanes : lanes;
+}
+
+/* For the lanes on one side of a guard that is unknown in some of them. */
+static inline void bc_mark_guarded(struct bc_certainty *certainty, uint64_t lanes,
+                                   const struct bc_guard_result *guard)
+{
+    const uint64_t spared = bc_sure_lanes(certainty, lanes) & ~guard->unknown;
+    bc_mark_uncertain(certainty, guard->together ? 0 : guard->unknown, guard->reason);
+    certainty->spared = spared;
 }
 
 #endif
