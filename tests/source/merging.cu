@@ -28,6 +28,8 @@ KERNEL(repeated, float, for (int i = 0; i < 4; i++) r += s[2 * t] * in[i])
 KERNEL(barrier, float, r = s[2 * t]; __syncthreads(); r += s[2 * t + 1])
 KERNEL(is_volatile, float, for (int i = 0; i < 4; i++) r += ((volatile float *)s)[4 * t + i])
 KERNEL(bytes, char, for (int i = 0; i < 16; i++) r = r * r + s[16 * t + i])
+KERNEL(swizzled, float, for (int i = 0; i < 4; i++) r += s[(4 * t + i) ^ (t / 8 * 4)])
+KERNEL(swizzled_start, float, for (int i = 0; i < 4; i++) r += s[(4 * t ^ (t / 8 * 4)) + i])
 KERNEL(copied, float, float v[4]; memcpy(v, s + 4 * t, 16); r = v[0] + v[1] + v[2] + v[3])
 
 #define FRAGMENT(name, T, ...)                                                                     \

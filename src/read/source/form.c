@@ -31,6 +31,7 @@ static struct form bitwise(const struct bc_instruction *in, struct form a, struc
     const uint64_t low = bc_ones(known);
     uint64_t constant = 0;
     bc_evaluate(in, a.constant & low, b.constant & low, 0, &constant);
+    const uint64_t low_bits = spec_mix(a.constant & low, b.constant & low);
     a.constant &= ~low;
     b.constant &= ~low;
     if (b.is_constant ? !b.constant : a.is_constant && !a.constant)
@@ -40,6 +41,9 @@ static struct form bitwise(const struct bc_instruction *in, struct form a, struc
         in->op == BC_OP_AND ? MAX(spec_alignment_of(a), spec_alignment_of(b)) : known;
     struct form form = opaque(in, (struct form[3]){a, b}, zeros);
     form.constant = constant;
+    /* nvcc moves no constant out of an XOR, so neighbours that go through one stay apart. */
+    if (in->op == BC_OP_XOR)
+        form.terms = spec_mix(form.terms, low_bits);
     return form;
 }
 
