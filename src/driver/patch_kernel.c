@@ -335,6 +335,18 @@ static bool would_slow_tree(const struct bc_patcher *patcher, const struct bc_ve
            bc_has_changing_conflicts(patcher->first, fix->array.name);
 }
 
+/* An index function may take registers and so lower the occupancy. If no compiler can tell, it must
+ * gain enough to be worth that. */
+static bool gains_too_little(const struct bc_patcher *patcher, const struct bc_version *version)
+{
+    if (patcher->as_compiled || version->changes.is_description ||
+        bc_rewrite_for(fix_at_hand(patcher), rank_at_hand(patcher)).kind != BC_MAP_INDEX)
+        return false;
+    const struct bc_code_cost before = bc_code_cost_of(patcher->before->results);
+    const struct bc_code_cost after = bc_code_cost_of(version->report->results);
+    return !bc_is_worth_occupancy(before.wavefronts, bc_comparable_wavefronts(&before, &after));
+}
+
 bool bc_patcher_judge(struct bc_patcher *patcher, enum bc_version_kind kind)
 {
     struct bc_version *version = &patcher->versions[kind];
@@ -349,10 +361,12 @@ bool bc_patcher_judge(struct bc_patcher *patcher, enum bc_version_kind kind)
     else if (would_slow_tree(patcher, version))
         fault = "its conflicts are those of a tree's steps, which a layout seldom speeds up; let "
                 "neighbouring threads take neighbouring elements instead";
+    else if (!patcher->as_compiled && !keeps_promise(patcher, version->report->results))
+        fault = "the patched source does not give the promised cost";
+    else if (gains_too_little(patcher, version))
+        fault = "its gain is too small to be sure of, as the kernel could not be compiled";
     else if (!patcher->as_compiled)
-        fault = keeps_promise(patcher, version->report->results)
-                    ? NULL
-                    : "the patched source does not give the promised cost";
+        fault = NULL;
     else if (compile(patcher, &version->code, error))
         fault = bc_why_no_better(&patcher->code, &version->code);
     else

@@ -78,6 +78,8 @@ uint64_t bc_code_time(const struct bc_code_cost *cost)
     return MAX(issuing, cost->wavefronts) + MIN(issuing, cost->wavefronts) / 3;
 }
 
+bool bc_is_worth_occupancy(uint64_t before, uint64_t after) { return after <= before - before / 4; }
+
 const char *bc_why_no_better(const struct bc_code_cost *before, const struct bc_code_cost *after)
 {
     if (bc_comparable_wavefronts(before, after) >= before->wavefronts)
@@ -93,7 +95,7 @@ const char *bc_why_no_better(const struct bc_code_cost *before, const struct bc_
     if (bc_is_bound_by_issue(before) && added > before->instructions / 1000)
         return "the kernel is limited by its instructions, and the layout adds to them";
     if (after->resident_blocks < before->resident_blocks &&
-        bc_code_time(after) > bc_code_time(before) / 4 * 3)
+        !bc_is_worth_occupancy(bc_code_time(before), bc_code_time(after)))
         return "in the machine code it lowers the occupancy for a small gain";
     return NULL;
 }

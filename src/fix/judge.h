@@ -29,5 +29,7 @@ bool bc_has_changing_conflicts(const struct bc_result *result, const char *array
 uint64_t bc_code_time(const struct bc_code_cost *cost);
 /* Why the patched code is no better, or NULL. */
 const char *bc_why_no_better(const struct bc_code_cost *before, const struct bc_code_cost *after);
+/* Does a cost fall by enough to make up for a lower occupancy? */
+bool bc_is_worth_occupancy(uint64_t before, uint64_t after);
 
 #endif
