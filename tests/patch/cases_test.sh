@@ -117,3 +117,34 @@ expect_status 1 "a tree's steps" fix --patch --no-compile -k tree_sum --block 25
 expect '[[16],0]' '[.results[0].sites[] | select(.space == "shared")] |
     [(map(select(.op == "load").bytes) | unique), (map(.excess) | add)]' \
     --compile sgemm.cu --grid 32,32 --block 256 --arg n=4096
+
+# So it does with no compiler as judge, and a subscript that is a variable. The rows stay out of the
+# swizzle, or their addresses would take registers.
+cat >variable.cu <<'END'
+__global__ void k(float *out, int n) {
+    __shared__ __align__(16) float tile[8][128];
+    float sums[8] = {};
+    for (int trip = 0; trip < n; trip++) {
+        *(float4 *)&tile[threadIdx.x / 32][threadIdx.x % 32 * 4] = ((float4 *)out)[trip];
+        __syncthreads();
+#pragma unroll
+        for (int row = 0; row < 8; row++)
+            for (int i = 0; i < 8; i++) {
+                const int column = i + threadIdx.x % 16 * 8;
+                sums[i] += tile[row][column];
+            }
+        __syncthreads();
+    }
+    for (int i = 0; i < 8; i++)
+        out[256 * i + threadIdx.x] = sums[i];
+}
+END
+"$BANKCHECK" fix --patch --no-compile variable.cu --block 256 | patch -s -p0
+grep -qF 'i1_, (i0_) *' variable.cu || fail "the rows are in the swizzle: $(cat variable.cu)"
+expect '[[16],0]' '[.results[0].sites[] | select(.space == "shared")] | [(map(.bytes) | unique), (map(.excess) | add)]' \
+    --compile variable.cu --grid 1 --block 256 --arg n=4
+
+# A small gain does not make up for registers that no compiler has counted.
+echo '__global__ void k(float *out) { __shared__ float t[1024]; t[2 * threadIdx.x] = 1; __syncthreads();
+    for (int i = 0; i < 16; i++) out[32 * i + threadIdx.x] = t[32 * i + threadIdx.x]; }' >small.cu
+expect_status 1 'too small to be sure of' fix --patch --no-compile small.cu --block 32 --grid 1

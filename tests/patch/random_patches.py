@@ -61,6 +61,11 @@ USES = [
     "sum += {E};", "{E} += x;", "sum += by_value({E});", "by_reference({E});", "sum += one(&{E});",
     "atomicAdd(&{E}, (T)1);", "{{ T &r = {E}; r += 3; }}", "sum += x & 1 ? {E} : {F};",
     "for (int i = 0; i < 4; i++) sum += {I};", "sum += AT({y}, {x});",
+    "for (int i = 0; i < 4; i++) {{ int v = i + y % 4 * 4; sum += {W}; }}",
+    "for (int i = 0; i < 4; i++) {{ int v = y % 4 * 4 + i; sum += {W}; v = 5; sum += {W}; }}",
+    "for (int i = 0; i < 4; i++) {{ int v = y % 4 * 4 + i; sum += {W}; {{ float a = 1, i = -1e9f; sum += a * i / 1e9f + {W}; }} }}",
+    "for (int i = 0; i < 4; i++) {{ int v = y % 4 * 4 + i; sum += {W} + [=]() {{ return {W}; }}(); }}",
+    "{{ int v = 0; for (int i = 0; i < 4; i++) {{ v = y % 4 * 4 + i; sum += {W}; }} sum += {W}; }}",
     "sum += neighbour({F});", "sum += (&{F})[1];", "{{ T *p = &{F}; sum += p[1] + *p; }}",
     "{{ auto p = &{F}; p++; *p += 1; }}", "{{ T &r = {F}; sum += (&r)[1]; }}", "sum += *(&{F} + 1);",
     "sum += TWICE({F});", "sum += EITHER({F});", "sum += pick({S}, x * 3 + y);", "sum += pick(&{F}, 1);",
@@ -109,13 +114,13 @@ def kernel(seed):
 
     def use():
         plain = rng.random() < 0.5
-        text = rng.choice(USES[:10] if plain else USES + (FLOAT_USES if element == "float" else []))
+        text = rng.choice(USES[:12] if plain else USES + (FLOAT_USES if element == "float" else []))
         if not flat and rng.random() < 0.15:
             text = rng.choice(["{{ T *p = t[y]; sum += p[x % 16]; }}", "sum += t[0][x % 16 + 16 * n];",
                                "sum += t[y][x % 16 + 12 * n];", "if (n > 1) t[y][{x} + 32] += x;"])
         return rng.choice(GUARDS).format(text.format(
             E=at(row(), rng.choice(["y", "x % 16", "3"])), F=at(row(), "y"), V=at(row(), "y % 4 * 4"),
-            I=at(row(), "y % 4 * 4 + i"), S="t" if flat else "(&t[0][0])", x="y", y="x % 16"))
+            I=at(row(), "y % 4 * 4 + i"), W=at(row(), "v"), S="t" if flat else "(&t[0][0])", x="y", y="x % 16"))
 
     body = "\n    ".join(use() for _ in range(rng.randint(1, 4)))
     source = "\n".join([

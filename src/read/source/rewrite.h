@@ -137,6 +137,15 @@ bool spec_is_moved(const struct token *name, const struct token *end);
 const struct token *spec_name_of_dynamic_memory(const struct whole_text *text,
                                                 const struct token *declared);
 
+/* rewrite_step.c */
+
+/* Is the token a constant once loops are unrolled? */
+bool spec_is_step(const struct whole_text *text, const struct token *token);
+/* Do all operators from `first` up to `end` bind at least as tightly as '+'? */
+bool spec_is_sum(const struct whole_text *text, const struct token *first, const struct token *end);
+/* A loop's counter that a subscript adds, in any place or through variables; else NULL. */
+const struct token *spec_hidden_step(const struct whole_text *text, const struct token *opening);
+
 /* rewrite_edits.c */
 
 /* Changes to one file. Each belongs to a token of the whole text. */

@@ -110,34 +110,61 @@ static void define_index(const struct mapper *mapper, GString *out, const char *
     g_string_append_printf(out, "%s;%s}\n", map, is_short ? " " : "\n");
 }
 
+/* The elements after which the swizzle repeats, if that is within a row; else 0. The rows can then
+ * stay out of it, or the compiler would keep each one's address in a register. */
+static uint32_t period_within_row(const struct mapper *mapper)
+{
+    const struct patch *patch = mapper->patch;
+    const struct bc_remap *map = &patch->rewrite->map;
+    const struct bc_array *array = &patch->rewrite->array;
+    if (!mapper->at || !mapper->vector || !mapper->span || !patch->bytes || !array->rank ||
+        map->prior.pitch || map->prior.swizzle.bits)
+        return 0;
+    uint32_t period = 1;
+    for (uint32_t bit = 0; bit < BC_OFFSET_BITS; bit++)
+        period = map->flips[bit] ? (uint32_t)(bc_bit(bit + 1) / patch->element) : period;
+    return array->extent[array->rank - 1] % period ? 0 : period;
+}
+
 static void define_step(const struct mapper *mapper, GString *out, const char *prefix)
 {
     const char *size = spec_takes_size(mapper) ? "size, " : "";
     const uint32_t vector = mapper->vector;
+    const uint32_t period = period_within_row(mapper);
+    const char *inside = period ? spec_format(mapper->arena, "%u", period - vector)
+                                : spec_format(mapper->arena, "~%uu", vector - 1);
+    const char *outside = period ? spec_format(mapper->arena, "~%uu", period - vector)
+                                 : spec_format(mapper->arena, "%u", vector - 1);
     g_string_append_printf(
         out,
         "// The same for start + i, in a form that lets the compiler merge neighbours into "
         "vectors.\n"
         "%sunsigned %s(%sunsigned start, unsigned i) {\n"
-        "    return start %% %u ? %s(%sstart + i) : %s(%sstart + (i & ~%uu)) + (i & %u);\n}\n",
+        "    return start %% %u ? %s(%sstart + i) : %s(%sstart + (i & %s)) + (i & %s);\n}\n",
         prefix, mapper->step, *size ? "unsigned size, " : "", vector, mapper->index, size,
-        mapper->index, size, vector - 1, vector - 1);
+        mapper->index, size, inside, outside);
 }
 
 static void define_at(const struct mapper *mapper, GString *out)
 {
     const uint32_t rank = mapper->patch->uses.rank;
     const char *element = spec_first_part(mapper, mapper->array, rank);
+    const bool rows_are_steps = period_within_row(mapper);
     g_string_append_printf(out, "#define %s(", mapper->at);
     for (uint32_t i = 0; i < rank; i++)
         g_string_append_printf(out, "%si%u_", i ? ", " : "", i);
     g_string_append_printf(out, "%s) (&%s)[%s(%s", mapper->vector ? ", step_" : "", element,
                            mapper->vector ? mapper->step : mapper->index,
                            spec_size_argument(mapper, mapper->array));
+    if (rows_are_steps)
+        g_string_append_printf(out, "i%u_, ", rank - 1);
     for (uint32_t i = 0; i + 1 < rank; i++)
         g_string_append_printf(out, "(i%u_) * (unsigned)(sizeof %s / sizeof %s) + ", i,
                                spec_first_part(mapper, mapper->array, i + 1), element);
-    g_string_append_printf(out, "(i%u_)%s)]\n", rank - 1, mapper->vector ? ", step_" : "");
+    if (rows_are_steps)
+        g_string_append(out, "(step_))]\n");
+    else
+        g_string_append_printf(out, "(i%u_)%s)]\n", rank - 1, mapper->vector ? ", step_" : "");
 }
 
 static void define_via(const struct mapper *mapper, GString *out, const char *prefix)

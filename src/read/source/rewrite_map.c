@@ -30,24 +30,6 @@ static const char *need(const struct mapper *mapper, const char **name, const ch
     return *name = *name ? *name : new_name(mapper, suffix);
 }
 
-static bool is_loop_counter(const struct whole_text *text, const struct token *name)
-{
-    BC_EACH_POINTER (const struct token, mention, spec_mentions(text, name)) {
-        const struct token *opening = spec_enclosing(text, mention);
-        if (opening && spec_is(opening - 1, "for") && spec_is(mention + 1, "=") && mention < name &&
-            name < spec_scope_end(text, opening))
-            return true;
-    }
-    return false;
-}
-
-/* Is the token a constant once loops are unrolled? */
-static bool is_step(const struct whole_text *text, const struct token *token)
-{
-    return token->kind == TOKEN_NUMBER ||
-           (token->kind == TOKEN_NAME && is_loop_counter(text, token));
-}
-
 /* The '+' in a subscript of the form "start + step", or NULL. */
 static const struct token *plus_before_step(const struct mapper *mapper,
                                             const struct token *opening)
@@ -55,16 +37,27 @@ static const struct token *plus_before_step(const struct mapper *mapper,
     const struct whole_text *text = mapper->patch->text;
     const struct token *plus = opening + opening->span - 2;
     if (!mapper->vector || plus <= opening + 1 || !spec_is(plus, "+") ||
-        !spec_ends_operand(plus - 1) || !is_step(text, plus + 1) ||
+        !spec_ends_operand(plus - 1) || !spec_is_step(text, plus + 1) ||
         plus->source != opening->source ||
         (plus->spelled == plus->source->text + plus->from) !=
             (opening->spelled == opening->source->text + opening->from))
         return NULL;
-    for (const struct token *at = opening + 1; at < plus; at += at->span + 1)
-        if ((at->kind == TOKEN_MARK && !spec_is_any(at, "+ - * / % ( [ . ->")) ||
-            !spec_is_one_operand(text, at))
-            return NULL;
-    return plus;
+    return spec_is_sum(text, opening + 1, plus) ? plus : NULL;
+}
+
+static bool is_all_step(const struct mapper *mapper, const struct token *opening)
+{
+    return mapper->vector && opening->span == 2 && spec_is_step(mapper->patch->text, opening + 1);
+}
+
+/* For a step that is no last addend, what turns the subscript into a start and that step. Whatever
+ * the counter holds, the two add up to the subscript. */
+static const char *hidden_step(const struct mapper *mapper, const struct token *opening)
+{
+    const struct token *step = mapper->vector && !is_all_step(mapper, opening)
+                                   ? spec_hidden_step(mapper->patch->text, opening)
+                                   : NULL;
+    return step ? spec_format(mapper->arena, " - %s, %s", step->text, step->text) : NULL;
 }
 
 /* Turns " + " into ", ". */
@@ -77,13 +70,15 @@ static void map_subscript(struct mapper *mapper, const struct token *opening)
 {
     struct edits *edits = &mapper->patch->edits;
     const struct token *plus = plus_before_step(mapper, opening);
-    const char *function = plus ? need(mapper, &mapper->step, "step") : mapper->index;
+    const char *step = plus ? NULL : hidden_step(mapper, opening);
+    const char *function = plus || step ? need(mapper, &mapper->step, "step") : mapper->index;
     spec_replace(edits, opening,
                  spec_format(mapper->arena, "[%s(%s", function,
                              spec_size_argument(mapper, opening[-1].text)));
     if (plus)
         split_at(mapper, plus);
-    spec_replace(edits, opening + opening->span, ")]");
+    spec_replace(edits, opening + opening->span,
+                 spec_format(mapper->arena, "%s)]", bc_or_empty(step)));
 }
 
 /* tile[y][x] becomes tile_at(y, x). With vectors, the last subscript is a start and a step. */
@@ -96,12 +91,13 @@ static void map_subscripts(struct mapper *mapper, const struct token *name)
         const struct token *opening = spec_subscript(name, i);
         const struct token *plus = i == last ? plus_before_step(mapper, opening) : NULL;
         const bool is_whole = i == last && mapper->vector && !plus;
-        const bool is_all_step =
-            is_whole && opening->span == 2 && is_step(edits->text, opening + 1);
-        const char *closing = is_whole && !is_all_step ? ", 0)" : ")";
-        const char *between = is_all_step ? " 0, " : " ";
+        const bool has_no_start = is_whole && is_all_step(mapper, opening);
+        const char *hidden = is_whole ? hidden_step(mapper, opening) : NULL;
+        const char *step = hidden ? hidden : is_whole && !has_no_start ? ", 0" : "";
+        const char *between = has_no_start ? " 0, " : " ";
         spec_replace(edits, opening, i ? between : "(");
-        spec_replace(edits, opening + opening->span, i < last ? "," : closing);
+        spec_replace(edits, opening + opening->span,
+                     i < last ? "," : spec_format(mapper->arena, "%s)", step));
         if (plus)
             split_at(mapper, plus);
     }
