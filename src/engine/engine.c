@@ -131,13 +131,17 @@ static bool run_and_refine(struct bc_pool *pool, struct bankcheck_error *error)
     bc_pool_start_afresh(pool, program->polls ? budget / PIPELINE_BUDGET_SHARE : budget);
     struct bc_counts together = bc_counts_new(program, pool->tally);
     bc_open_all(program, together);
-    if (bc_refine(&pool->cfg, pool->launch, pool->options, together)) {
+    const enum bc_refined refined =
+        bc_refine_first(&pool->cfg, pool->launch, pool->options, together);
+    if (refined == BC_ALL_REFINED) {
         bc_counts_hand_over(program, &together, counts);
         return true;
     }
     const bool finished = run_alone(pool, error);
     bc_adopt(program, counts, together, &together);
     bc_counts_clear(&together);
+    if (finished && refined == BC_NOTHING_PASSED)
+        bc_refine(&pool->cfg, pool->launch, pool->options, counts);
     return finished;
 }
 

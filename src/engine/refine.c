@@ -126,7 +126,8 @@ struct refinement {
     struct bc_counts counts;
     struct bc_plan *plan; /* of the attempt at hand */
     bool is_complete;
-    bool has_failed; /* the first run */
+    bool has_failed;                   /* the first run */
+    bool is_first, has_passed_nothing; /* as in the plan */
 };
 
 static struct bc_counts run(struct refinement *work, struct bc_tickets *tickets)
@@ -278,22 +279,42 @@ static bool attempt(struct refinement *work, const struct bc_cfg *cfg, bool fold
                            .followed = followed,
                            .racy = racy,
                            .unreliable = unreliable,
-                           .folds_pipelines = folds_pipelines};
+                           .folds_pipelines = folds_pipelines,
+                           .is_first = work->is_first};
     work->plan = &plan;
     count_in_teams(work, cfg);
     work->plan = NULL;
+    work->has_passed_nothing = plan.has_passed_nothing;
     return plan.has_folded_pipeline;
 }
 
 /* A main loop's mbarriers mostly order only its tiles, so the first attempt does without them. */
-bool bc_refine(const struct bc_cfg *cfg, const struct bc_launch *launch,
+static void refine(struct refinement *work, const struct bc_cfg *cfg)
+{
+    work->is_complete = !has_open_site(work->counts.tally);
+    if (!work->is_complete &&
+        attempt(work, cfg, cfg->program->polls && !work->options->enumerate) && work->has_failed)
+        attempt(work, cfg, false);
+}
+
+void bc_refine(const struct bc_cfg *cfg, const struct bc_launch *launch,
                const struct bc_engine_options *options, struct bc_counts counts)
 {
     struct refinement work = {
         .program = cfg->program, .launch = launch, .options = options, .counts = counts};
-    if (!has_open_site(counts.tally))
-        return true;
-    if (attempt(&work, cfg, cfg->program->polls && !options->enumerate) && work.has_failed)
-        attempt(&work, cfg, false);
-    return work.is_complete;
+    refine(&work, cfg);
+}
+
+enum bc_refined bc_refine_first(const struct bc_cfg *cfg, const struct bc_launch *launch,
+                                const struct bc_engine_options *options, struct bc_counts counts)
+{
+    struct refinement work = {.program = cfg->program,
+                              .launch = launch,
+                              .options = options,
+                              .counts = counts,
+                              .is_first = true};
+    refine(&work, cfg);
+    if (work.is_complete)
+        return BC_ALL_REFINED;
+    return work.has_passed_nothing ? BC_NOTHING_PASSED : BC_SOME_LEFT_OPEN;
 }

@@ -225,6 +225,10 @@ static bool run_boxes(struct run *run, uint32_t anonymous_axes)
     const uint64_t all =
         bc_grid_range_volume(&g_array_index(run->pending, struct bc_grid_range, 0));
     run_box(run, anonymous_axes);
+    if (team->plan->is_first && !team->has_failed && !team->has_asked) {
+        team->plan->has_passed_nothing = true;
+        return false;
+    }
     const uint64_t first_steps = run->steps;
     const double rest = (double)(all - bc_grid_range_volume(&run->blocks));
     double done = 0;

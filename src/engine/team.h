@@ -26,6 +26,8 @@ struct bc_plan {
     GHashTable *unreliable; /* the barriers whose phases depend on the schedule */
     bool folds_pipelines, has_folded_pipeline; /* which loses their barriers */
     bool loses_mbarriers;                      /* some warp arrives at one that is not known */
+    bool is_first; /* the warps have not been run alone, which is quicker if they pass nothing */
+    bool has_passed_nothing; /* and so the run has ended after one box */
     /* In the run at hand, which then proves nothing more about races and barriers. */
     bool has_grown, needs_new_slice;
 };
