@@ -231,10 +231,12 @@ void bc_tally_move_site(struct bc_tally *tally, uint32_t site, struct bc_tally *
         count->sums.requests = bc_add(count->sums.requests, more->sums.requests);
         return;
     }
-    if (!count->worst)
+    if (!count->worst) {
         count->sums = more->sums;
-    if (!count->worst || bc_site_sums_merge(&count->sums, &more->sums))
+        count->worst = g_steal_pointer(&more->worst);
+    } else if (bc_site_sums_merge(&count->sums, &more->sums)) {
         keep_worst(count, &more->worst->request, &more->worst->stride);
+    }
     count->lowest = MIN(count->lowest, more->lowest);
     count->highest = MAX(count->highest, more->highest);
     if (more->patterns)

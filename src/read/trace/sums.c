@@ -153,6 +153,30 @@ void bc_sums_add_blind(struct bc_sums *sums, struct bc_traced_op *instruction,
         run->context.position = request->context.position;
 }
 
+static void move_sites(struct bc_sums *sums, struct bc_sums *more)
+{
+    for (uint32_t from = 0; from < more->sites->len; from++) {
+        const struct bc_timed_site *timed = &g_array_index(more->sites, struct bc_timed_site, from);
+        const uint32_t to = bc_sums_site(sums, &timed->site, timed->first);
+        for (guint i = 0; i < sums->tallies->len; i++)
+            bc_tally_move_site(sums->tallies->pdata[i], to, more->tallies->pdata[i], from);
+    }
+}
+
+/* The first sites that are handed in need no copy, which would double their memory. */
+static void swap_sites(struct bc_sums *sums, struct bc_sums *more)
+{
+    const struct bc_sums empty = *sums;
+    sums->tallies = more->tallies;
+    sums->sites = more->sites;
+    sums->site_at = more->site_at;
+    sums->names = more->names;
+    more->tallies = empty.tallies;
+    more->sites = empty.sites;
+    more->site_at = empty.site_at;
+    more->names = empty.names;
+}
+
 void bc_sums_merge(struct bc_sums *sums, struct bc_sums *more)
 {
     GHashTableIter iterator;
@@ -167,12 +191,7 @@ void bc_sums_merge(struct bc_sums *sums, struct bc_sums *more)
         same->skipped += instruction->skipped;
         same->why_skipped = instruction->why_skipped;
     }
-    for (uint32_t from = 0; from < more->sites->len; from++) {
-        const struct bc_timed_site *timed = &g_array_index(more->sites, struct bc_timed_site, from);
-        const uint32_t to = bc_sums_site(sums, &timed->site, timed->first);
-        for (guint i = 0; i < sums->tallies->len; i++)
-            bc_tally_move_site(sums->tallies->pdata[i], to, more->tallies->pdata[i], from);
-    }
+    (sums->sites->len ? move_sites : swap_sites)(sums, more);
     for (size_t size = 0; size < BC_WARP_SIZES; size++)
         sums->issued[size] += more->issued[size];
     for (size_t gap = 0; gap < BC_GAP_COUNT; gap++)
