@@ -314,7 +314,7 @@ static uint32_t list_addends(const struct bc_cost_model *model, const struct bc_
             continue;
         const uint32_t align = MIN(offset->align[lane], 32);
         addends[count++] =
-            (struct addend){lane, MIN(offset->group[lane], model->lanes), align,
+            (struct addend){(uint32_t)lane, MIN(offset->group[lane], model->lanes), align,
                             (uint32_t)MIN(offset->span[lane] >> align, UINT32_MAX - 1) + 1};
     }
     return count;
