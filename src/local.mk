@@ -85,6 +85,8 @@ libcore_la_SOURCES += \
 	src/engine/path.c \
 	src/engine/plain.c \
 	src/engine/pool.h \
+	src/engine/queue.c \
+	src/engine/queue.h \
 	src/engine/refine.c \
 	src/engine/refine.h \
 	src/engine/shared.c \

@@ -44,7 +44,7 @@ expect '[null]' '[.results[0].sites[] | select(.array == "p") | .cost]' \
     --grid 1000 --block 16,2 -e 'float *scale, *p; p[(int)(floorf((bx + ty) / 100.f) * scale[0])];'
 
 # A block's every other job takes the branch, so the total follows how the jobs are shared out.
-expect '[[null,"how often it runs depends on which block gets which ticket"],[100,null]]' \
+expect '[[null,"it depends on which block gets which ticket"],[100,null]]' \
     '[.results[0].sites[] | select(.array == "p") | [.requests, .reason]]' --grid 8 --block 32 -e '
 __global__ void k(int *queue, float *p) {
     for (int done = 0; __shfl_sync(~0u, threadIdx.x ? 0 : atomicAdd(queue, 1), 0) < 100; done++) {

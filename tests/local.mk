@@ -13,7 +13,7 @@ EXTRA_DIST += tests/lib.sh tests/validate.py tests/data tests/measure tests/muta
 
 check_PROGRAMS += tests/engine_test tests/fix_test tests/folding_test tests/ir_test \
 	tests/measured_test tests/model_test tests/parts_test tests/passes_test tests/readers_test \
-	tests/schedules_test tests/stored_test tests/threads_test
+	tests/queues_test tests/schedules_test tests/stored_test tests/threads_test
 core_scripts = tests/arguments_test.sh tests/command_test.sh tests/docs_test.sh \
 	tests/formats_test.sh tests/install_test.sh tests/layers_test.sh tests/readme_test.sh \
 	tests/reports_test.sh

@@ -32,6 +32,11 @@ static inline void bc_array_make_room(GArray **array, guint count, GDestroyNotif
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* Appends its other arguments to a GArray of uint64_t. */
+#define BC_APPEND_WORDS(array, ...)                                                                \
+    g_array_append_vals(array, (const uint64_t[]){__VA_ARGS__},                                    \
+                        sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
+
 /* -1, 0 or 1, for sorting. */
 #define BC_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

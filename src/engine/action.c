@@ -1,5 +1,5 @@
 /* From an instruction to what it does to the team. */
-#include "engine/team.h"
+#include "engine/queue.h"
 #include "engine/ticket.h"
 
 const uint64_t *bc_fixed_lanes(const struct bc_action *action, bc_ref ref)
@@ -53,6 +53,9 @@ struct bc_value *bc_cooperate(struct bc_worker *worker, const struct bc_path *pa
                                      .sure_lanes = sure_lanes,
                                      .is_sure = !path->certainty.unsure &&
                                                 sure_lanes == worker->domain.active};
+    const struct bc_queue *queue = worker->member->team->queue;
+    if (queue && queue->is_per_warp && bc_op_has(in->op, BC_COOPERATES) && in->op != BC_OP_TICKET)
+        return NULL;
     worker->member->steps++;
     worker->member->team->has_asked |= in->to && in->op != BC_OP_PHASE;
     switch (in->op) {

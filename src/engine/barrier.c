@@ -3,7 +3,8 @@
  * nobody up and orders nothing, which can only make loads unknown. */
 #include <string.h>
 
-#include "engine/team.h"
+#include "base/array.h"
+#include "engine/queue.h"
 
 #define NAMED 0x80000000U
 enum { MAX_VOTES = 1 << 16 };
@@ -231,6 +232,7 @@ void bc_barrier_wait(const struct bc_action *action)
         return;
     const uint64_t id = ids[bc_lowest(action->lanes) & 63];
     bc_note_convergence(&member->worker, action->path);
+    member->worker.is_blocked = bc_runs_last(member);
     if (id > BC_CLUSTER_BARRIER || !member->joined[id])
         return;
     struct bc_barrier *barrier = barrier_at(member->team, named_key(member, id));
@@ -250,6 +252,27 @@ void bc_barriers_note_end(struct bc_member *member)
         barrier->alive = 0;
         complete_if_due(member->team, barrier);
     }
+}
+
+bool bc_barriers_at_draw(struct bc_team *team, GArray *place)
+{
+    bool are_known = true;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, team->barriers);
+    for (gpointer value = NULL; g_hash_table_iter_next(&iterator, NULL, &value);) {
+        struct bc_barrier *barrier = value;
+        if (barrier->arrived || barrier->is_lost)
+            BC_APPEND_WORDS(place, barrier->key, barrier->is_lost, barrier->arrived,
+                            barrier->expected, barrier->origin, barrier->skipped,
+                            barrier->votes.sure, barrier->votes.unsure);
+        for (uint32_t i = 0; i < team->size; i++)
+            are_known &= team->members[i].has_ended || knows(&team->members[i], barrier, LAST);
+    }
+    for (struct bc_member *each = team->members; each < team->members + team->size; each++) {
+        BC_APPEND_WORDS(place, each->waits_at ? each->waits_at->key : 0, each->skipped);
+        each->votes = (struct bc_votes){0, MAX_VOTES};
+    }
+    return are_known;
 }
 
 void bc_barrier_give_up(struct bc_member *member) { member->waits_at = NULL; }

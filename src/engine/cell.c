@@ -3,6 +3,8 @@
 #include <string.h>
 
 enum kind { READ, WRITE, ADD };
+/* In the place of a member: a write that comes before all accesses, and one that races with all. */
+enum { LONG_AGO = UINT16_MAX, AT_ANY_TIME };
 
 struct record {
     uint32_t next;
@@ -38,26 +40,31 @@ static void drop(struct bc_records *records, uint32_t *link)
     records->spare = index;
 }
 
-static void add(struct bc_records *records, uint32_t *cell, const struct bc_action *action,
-                uint64_t lanes, enum kind kind, const struct bc_content *content)
+static struct record *prepend(struct bc_records *records, uint32_t *cell)
 {
-    const struct bc_member *member = action->member;
     const uint32_t index = records->spare ? records->spare : records->all->len;
     if (records->spare)
         records->spare = record_at(records, index)->next;
     else
         g_array_set_size(records->all, index + 1);
-    g_array_index(records->all, struct record, index) =
-        (struct record){.next = *cell,
-                        .kind = kind,
-                        .member = member->number,
-                        .time = member->clock[member->number],
-                        .origin = action->in->origin,
-                        .step = member->steps,
-                        .lanes = lanes,
-                        .path_mask = bc_present_lanes(action),
-                        .content = *content};
     *cell = index;
+    return &g_array_index(records->all, struct record, index);
+}
+
+static void add(struct bc_records *records, uint32_t *cell, const struct bc_action *action,
+                uint64_t lanes, enum kind kind, const struct bc_content *content)
+{
+    const struct bc_member *member = action->member;
+    const uint32_t next = *cell;
+    *prepend(records, cell) = (struct record){.next = next,
+                                              .kind = kind,
+                                              .member = member->number,
+                                              .time = member->clock[member->number],
+                                              .origin = action->in->origin,
+                                              .step = member->steps,
+                                              .lanes = lanes,
+                                              .path_mask = bc_present_lanes(action),
+                                              .content = *content};
 }
 
 static bool is_same_instruction(const struct record *record, const struct bc_member *member)
@@ -71,7 +78,8 @@ static bool is_before(const struct record *record, const struct bc_action *actio
 {
     const struct bc_member *member = action->member;
     if (record->member != member->number)
-        return record->time <= member->clock[record->member];
+        return record->member < LONG_AGO ? record->time <= member->clock[record->member]
+                                         : record->member == LONG_AGO;
     if (record->step == member->steps)
         return false;
     if (record->step <= member->converged_at || record->lanes == bc_bit(lane))
@@ -81,7 +89,7 @@ static bool is_before(const struct record *record, const struct bc_action *actio
            (bc_has(record->path_mask, lane) || !(record->lanes & ~present));
 }
 
-static bool are_equal(const struct bc_content *a, const struct bc_content *b)
+bool bc_contents_are_equal(const struct bc_content *a, const struct bc_content *b)
 {
     return a->is_known && b->is_known && a->number == b->number &&
            !memcmp(a->stride, b->stride, sizeof a->stride);
@@ -127,7 +135,7 @@ void bc_cell_write(struct bc_records *records, uint32_t *cell, const struct bc_a
         const bool is_earlier = is_before(record, action, lane);
         const bool is_twin = is_same_instruction(record, action->member);
         if (record->kind == READ && !is_earlier &&
-            (kind == ADD || !are_equal(&record->content, content)))
+            (kind == ADD || !bc_contents_are_equal(&record->content, content)))
             note_race(action->member->team->plan, record);
         /* A sum needs a start that comes before all that is added. */
         if (record->kind != READ && record->kind != kind && !is_earlier)
@@ -157,7 +165,7 @@ void bc_cell_write(struct bc_records *records, uint32_t *cell, const struct bc_a
     if (kind == ADD)
         add_up(&twin->content, &own);
     else
-        twin->content.is_known = are_equal(&twin->content, &own);
+        twin->content.is_known = bc_contents_are_equal(&twin->content, &own);
 }
 
 /* The value, if all writes come before the lane's read and agree. */
@@ -179,7 +187,7 @@ static struct bc_content content_for(const struct bc_records *records, uint32_t 
             add_up(&added, &record->content);
             continue;
         }
-        added.is_known &= !is_written || are_equal(&found, &record->content);
+        added.is_known &= !is_written || bc_contents_are_equal(&found, &record->content);
         added.wanted_store = MAX(added.wanted_store, record->content.wanted_store);
         found = record->content;
         is_written = true;
@@ -217,7 +225,7 @@ struct bc_content bc_cell_read(struct bc_records *records, uint32_t *cell,
     for (uint32_t *link = cell; *link;) {
         struct record *record = record_at(records, *link);
         if (record->kind == READ && is_before(record, action, lane) &&
-            are_equal(&record->content, &found))
+            bc_contents_are_equal(&record->content, &found))
             drop(records, link);
         else
             link = &record->next;
@@ -232,7 +240,7 @@ void bc_cell_maybe_write(struct bc_records *records, uint32_t *cell, const struc
                          uint64_t lane, const struct bc_content *content)
 {
     const struct bc_content old = content_for(records, *cell, action, lane);
-    if (are_equal(&old, content)) {
+    if (bc_contents_are_equal(&old, content)) {
         bc_cell_read(records, cell, action, &(uint64_t){bc_bit(lane)});
         return;
     }
@@ -242,4 +250,38 @@ void bc_cell_maybe_write(struct bc_records *records, uint32_t *cell, const struc
     const struct bc_content unknown = {
         .wanted_store = may_be_equal ? MAX(old.wanted_store, content->wanted_store) : 0};
     bc_cell_write(records, cell, action, lane, &unknown);
+}
+
+static bool is_before_all(const struct record *record, const struct bc_team *team)
+{
+    if (record->member >= LONG_AGO)
+        return record->member == LONG_AGO;
+    for (const struct bc_member *each = team->members; each < team->members + team->size; each++) {
+        const bool is_over = each->number == record->member
+                                 ? record->step <= each->converged_at
+                                 : record->time <= each->clock[record->member];
+        if (!is_over && !each->has_ended)
+            return false;
+    }
+    return true;
+}
+
+struct bc_resting_cell bc_cell_at_rest(const struct bc_records *records, uint32_t cell,
+                                       const struct bc_action *draw)
+{
+    for (const struct record *record = record_at(records, cell); record;
+         record = record_at(records, record->next))
+        if (!is_before_all(record, draw->member->team))
+            return (struct bc_resting_cell){.is_unreliable = true};
+    return (struct bc_resting_cell){.content =
+                                        content_for(records, cell, draw, bc_lowest(draw->lanes))};
+}
+
+void bc_cell_restore(struct bc_records *records, uint32_t *cell,
+                     const struct bc_resting_cell *resting)
+{
+    *prepend(records, cell) =
+        (struct record){.kind = WRITE,
+                        .member = resting->is_unreliable ? AT_ANY_TIME : LONG_AGO,
+                        .content = resting->content};
 }

@@ -18,6 +18,12 @@ struct bc_records {
     uint32_t spare;
 };
 
+/* What a cell holds whenever a ticket is drawn from a work queue. */
+struct bc_resting_cell {
+    struct bc_content content;
+    bool is_unreliable; /* an access for one ticket may race with those for the next */
+};
+
 void bc_records_init(struct bc_records *records);
 void bc_records_reset(struct bc_records *records);
 void bc_cell_write(struct bc_records *records, uint32_t *cell, const struct bc_action *action,
@@ -31,5 +37,13 @@ void bc_cell_maybe_write(struct bc_records *records, uint32_t *cell, const struc
 /* Reads for the lowest of some lanes, and narrows them to those that were served with it. */
 struct bc_content bc_cell_read(struct bc_records *records, uint32_t *cell,
                                const struct bc_action *action, uint64_t *lanes);
+
+/* What the cell holds, unless an access to it is not yet ordered before all that the team does. */
+struct bc_resting_cell bc_cell_at_rest(const struct bc_records *records, uint32_t cell,
+                                       const struct bc_action *draw);
+/* Makes an empty cell hold that. */
+void bc_cell_restore(struct bc_records *records, uint32_t *cell,
+                     const struct bc_resting_cell *resting);
+bool bc_contents_are_equal(const struct bc_content *a, const struct bc_content *b);
 
 #endif

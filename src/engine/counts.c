@@ -4,7 +4,6 @@ void bc_outcome_init(struct bc_outcome *outcome, const struct bc_program *progra
 {
     *outcome =
         (struct bc_outcome){.branches = g_new0(struct bc_branch_sums, program->branches->len),
-                            .fingerprints = g_new0(uint64_t, program->sites->len),
                             .faults = g_new0(uint8_t, program->places->len + 1),
                             .issued_unsure = program->polls};
 }
@@ -12,7 +11,6 @@ void bc_outcome_init(struct bc_outcome *outcome, const struct bc_program *progra
 void bc_outcome_clear(struct bc_outcome *outcome)
 {
     g_clear_pointer(&outcome->branches, g_free);
-    g_clear_pointer(&outcome->fingerprints, g_free);
     g_clear_pointer(&outcome->faults, g_free);
 }
 
@@ -27,10 +25,8 @@ void bc_counts_hand_over(const struct bc_program *program, struct bc_counts *fro
                          struct bc_counts to)
 {
     const struct bc_outcome *more = from->outcome;
-    for (uint32_t site = 0; site < to.tally->sites->len; site++) {
+    for (uint32_t site = 0; site < to.tally->sites->len; site++)
         bc_tally_move_site(to.tally, site, from->tally, site);
-        to.outcome->fingerprints[site] += more->fingerprints[site];
-    }
     for (guint i = 0; i < program->branches->len; i++)
         bc_branch_sums_merge(&to.outcome->branches[i], &more->branches[i]);
     for (guint i = 0; i < program->places->len; i++)
@@ -40,7 +36,6 @@ void bc_counts_hand_over(const struct bc_program *program, struct bc_counts *fro
     to.outcome->issued_unsure |= more->issued_unsure;
     to.outcome->assumed_no_wrap |= more->assumed_no_wrap;
     to.outcome->assumed_counter_start |= more->assumed_counter_start;
-    to.outcome->assumed_any_order |= more->assumed_any_order;
     bc_counts_clear(from);
 }
 

@@ -22,13 +22,11 @@ struct bc_engine_options {
 
 struct bc_outcome {
     struct bc_branch_sums *branches; /* one per branch of the program */
-    uint64_t *fingerprints; /* per site, in runs with tickets: a hash of the set of its requests */
-    uint8_t *faults;        /* per place, a bit per enum bc_fault */
-    uint64_t issued, lanes_issued; /* instructions by warps, and by their active lanes */
+    uint8_t *faults;                 /* per place, a bit per enum bc_fault */
+    uint64_t issued, lanes_issued;   /* instructions by warps, and by their active lanes */
     bool issued_unsure;
     bool assumed_no_wrap;       /* arithmetic on an unknown offset was taken not to wrap */
     bool assumed_counter_start; /* a counter that hands out tickets was taken to start at 0 */
-    bool assumed_any_order;     /* a work queue gave equal counts under several schedules */
     uint64_t steps;
 };
 

@@ -31,7 +31,7 @@ static struct bc_value *grid_special(struct bc_worker *worker, uint32_t axis, bo
     if (bc_has(worker->anonymous_axes, axis))
         return bc_value_unknown(domain, 32,
                                 (struct bc_lane){.span = worker->launch->grid[axis] - 1}, true,
-                                BC_REASON_OVER_BUDGET);
+                                worker->member ? BC_REASON_SCHEDULE : BC_REASON_OVER_BUDGET);
     struct bc_value *value = bc_value_uniform(domain, 32, domain->box.blocks.origin[axis]);
     if (!bc_has(domain->box.wide, axis))
         return value;
@@ -49,7 +49,7 @@ void bc_forget_specials(struct bc_worker *worker)
     }
 }
 
-static struct bc_value *special_value(struct bc_worker *worker, enum bc_special special)
+struct bc_value *bc_special_value(struct bc_worker *worker, enum bc_special special)
 {
     struct bc_domain *domain = &worker->domain;
     if (special >= BC_BLOCK_X && special <= BC_BLOCK_Z)
@@ -249,7 +249,7 @@ struct bc_value *bc_eval_intrinsic(struct bc_worker *worker, const struct bc_pat
 {
     struct bc_domain *domain = &worker->domain;
     if (in->op == BC_OP_SPECIAL)
-        return special_value(worker, (enum bc_special)in->index);
+        return bc_special_value(worker, (enum bc_special)in->index);
     struct bc_value *const operand[3] = {bc_operand(worker, path, in->a),
                                          bc_operand(worker, path, in->b),
                                          bc_operand(worker, path, in->c)};

@@ -260,34 +260,9 @@ static void count_points(struct bc_worker *worker, const struct entry *entry,
     domain->active = active;
 }
 
-/* Twelve times the sum of the squares of a number that stands for each request. Unlike a true hash,
- * it has a closed form over a box. Shared addresses are left out, since a block's stage picks them.
- */
-static void add_fingerprint(struct bc_worker *worker, const struct bc_event *event,
-                            const struct entry *entry)
-{
-    const bool has_address =
-        bc_tally_site(worker->counts.tally, event->index)->kind.space == BC_GLOBAL;
-    const uint64_t origin = event->address->lane[bc_lowest(event->mask) & 63];
-    const uint64_t scale = has_address ? 1 : 0;
-    uint64_t middle = 2 * (event->mask * BC_MIXER + scale * origin);
-    uint64_t spread = 0;
-    BC_EACH_BIT (lane, has_address ? event->mask : 0)
-        middle += 2 * (event->address->lane[lane] - origin) * (BC_MIXER >> lane | 1);
-    BC_EACH_BIT (dim, entry ? entry->dims : 0) {
-        const uint64_t stride = scale * stride_of(event->address, (uint32_t)dim);
-        middle += stride * (entry->extent[dim] - 1);
-        spread += stride * stride * (entry->extent[dim] * entry->extent[dim] - 1);
-    }
-    worker->counts.outcome->fingerprints[event->index] +=
-        (entry ? weight_of(entry) : 1) * (3 * middle * middle + spread);
-}
-
 static void count_request(struct bc_worker *worker, const struct bc_event *event, uint64_t time,
                           const struct entry *entry)
 {
-    if (worker->member)
-        add_fingerprint(worker, event, entry);
     struct bc_unknown_offset unknown_offset;
     const struct bc_request request = request_of(event, &unknown_offset);
     struct bc_request_context context = context_of(worker, event, time);

@@ -414,3 +414,21 @@ void bc_resume_loop(struct bc_worker *worker)
     struct loop *loop = (struct loop *)worker->frame;
     run_paths(loop, run_trip(loop, NULL));
 }
+
+GPtrArray *bc_path_lists(const struct bc_worker *worker)
+{
+    GPtrArray *lists = g_ptr_array_new();
+    g_ptr_array_add(lists, worker->syncing);
+    for (const struct bc_join *join = worker->joins; join; join = join->next)
+        g_ptr_array_add(lists, join->waiting);
+    for (const struct bc_loop_frame *frame = worker->frame; frame != &worker->outermost;) {
+        const struct loop *loop = (const struct loop *)frame;
+        g_ptr_array_add(lists, frame->ready);
+        g_ptr_array_add(lists, frame->again);
+        g_ptr_array_add(lists, frame->outside);
+        g_ptr_array_add(lists, loop->pending);
+        frame = loop->outer;
+    }
+    g_ptr_array_add(lists, worker->outermost.ready);
+    return lists;
+}

@@ -2,16 +2,10 @@
 
 #include <string.h>
 
+#include "engine/queue.h"
 #include "engine/ticket.h"
 
-enum {
-    MOST_DEALS = 256,
-    STEPS_FOR_DEALS = 1 << 21,
-    STEPS_WITHOUT_QUEUE = 1 << 21,
-    MOST_STEPS_BY_DEFAULT = 100000000
-};
-
-static const char by_schedule[] = "how often it runs depends on which block gets which ticket";
+enum { STEPS_WITHOUT_QUEUE = 1 << 21, MOST_STEPS_BY_DEFAULT = 100000000 };
 
 static bool is_open(const struct bc_site_sums *sums)
 {
@@ -74,14 +68,11 @@ static bool adopt_site(struct bc_tally *tally, uint32_t index, struct bc_tallied
     struct bc_tallied *site = bc_tallied_at(tally, index);
     if (!is_open(&site->sums))
         return false;
-    const bool follows_schedule = (witness ? witness : &site->sums)->reason == by_schedule;
     const bool is_adopted = !witness || sites_agree(&better->sums, witness);
     if (is_adopted)
         swap_sites(site, better);
     else if (better->sums.reason && (!site->sums.reason || site->sums.reason == tally->stop_reason))
         site->sums.reason = better->sums.reason;
-    if (follows_schedule && site->sums.unsure)
-        site->sums.reason = by_schedule;
     return is_adopted;
 }
 
@@ -107,7 +98,6 @@ void bc_adopt(const struct bc_program *program, struct bc_counts counts, struct 
     }
     outcome->assumed_no_wrap |= better->assumed_no_wrap;
     outcome->assumed_counter_start |= has_changed && better->assumed_counter_start;
-    outcome->assumed_any_order |= has_changed && better->assumed_any_order;
 }
 
 void bc_open_all(const struct bc_program *program, struct bc_counts counts)
@@ -136,70 +126,59 @@ static struct bc_counts run(struct refinement *work, struct bc_tickets *tickets)
                         tickets);
 }
 
-/* Totals can be equal by chance. A true work queue makes the very same requests whoever makes them.
- */
-static void require_agreement(const struct bc_program *program, struct bc_counts witness,
-                              struct bc_counts other)
-{
-    struct bc_outcome *outcome = witness.outcome;
-    for (uint32_t site = 0; site < witness.tally->sites->len; site++) {
-        struct bc_site_sums *sums = &bc_tallied_at(witness.tally, site)->sums;
-        const struct bc_site_sums *more = &bc_tallied_at(other.tally, site)->sums;
-        if (!sums->unsure && !more->unsure && sums->requests != more->requests)
-            sums->reason = by_schedule;
-        sums->unsure |= !sites_agree(sums, more) ||
-                        outcome->fingerprints[site] != other.outcome->fingerprints[site];
-    }
-    for (guint i = 0; i < program->branches->len; i++)
-        outcome->branches[i].unsure |=
-            !branches_agree(&outcome->branches[i], &other.outcome->branches[i]);
-    outcome->issued_unsure |= !issues_agree(outcome, other.outcome);
-}
-
-/* Clears the counts unless the deal was a true schedule. */
-static struct bc_counts run_a_deal(struct refinement *work, struct bc_tickets *tickets)
-{
-    bc_tickets_deal(tickets);
-    struct bc_counts counts = run(work, tickets);
-    if (!bc_tickets_are_valid(tickets))
-        bc_counts_clear(&counts);
-    return counts;
-}
-
-/* Schedules agree by chance only where there is little work, and there more of them cost little. */
-static void check_queue(struct refinement *work, struct bc_tickets *tickets,
-                        struct bc_counts in_series, struct bc_counts *witness)
-{
-    const uint64_t deals = MIN(MOST_DEALS, STEPS_FOR_DEALS / (witness->outcome->steps + 1));
-    require_agreement(work->program, *witness, in_series);
-    while (witness->tally && tickets->deal < deals) {
-        struct bc_counts other = run_a_deal(work, tickets);
-        if (other.tally)
-            require_agreement(work->program, *witness, other);
-        else
-            bc_counts_clear(witness);
-        bc_counts_clear(&other);
-    }
-}
-
-static void adopt_if_any_order(struct refinement *work, struct bc_tickets *tickets,
-                               struct bc_counts in_series)
-{
-    struct bc_counts witness = run_a_deal(work, tickets);
-    if (witness.tally && tickets->were_drawn_again)
-        check_queue(work, tickets, in_series, &witness);
-    in_series.outcome->assumed_counter_start = tickets->counters.assumes_start;
-    in_series.outcome->assumed_any_order = tickets->were_drawn_again;
-    if (witness.tally)
-        bc_adopt(work->program, work->counts, in_series, &witness);
-    bc_counts_clear(&witness);
-}
-
 static void adopt_all(struct refinement *work, struct bc_counts found)
 {
     work->is_complete |= found.tally != NULL;
     if (found.tally)
         bc_adopt(work->program, work->counts, found, NULL);
+}
+
+/* For blocks that each draw once. */
+static void adopt_if_any_order(struct refinement *work, struct bc_tickets *tickets,
+                               struct bc_counts in_series)
+{
+    bc_tickets_reverse(tickets);
+    struct bc_counts witness = run(work, tickets);
+    if (witness.tally && bc_tickets_are_valid(tickets))
+        bc_adopt(work->program, work->counts, in_series, &witness);
+    bc_counts_clear(&witness);
+}
+
+/* Returns no tally unless the queue has handed out as many numbers as when all was known. */
+static struct bc_counts run_queue(struct refinement *work, struct bc_queue *queue, uint64_t draws)
+{
+    struct bc_tickets tickets;
+    bc_tickets_init(&tickets);
+    tickets.queue = queue;
+    struct bc_counts counts = run(work, &tickets);
+    const struct bc_ticket_counter *counter = bc_tickets_find_queue(&tickets);
+    if (!counter || counter->draws != draws || !bc_tickets_are_valid(&tickets))
+        bc_counts_clear(&counts);
+    if (counts.tally)
+        counts.outcome->assumed_counter_start = tickets.counters.assumes_start;
+    bc_tickets_clear(&tickets);
+    return counts;
+}
+
+/* Returns whether its counts could be proven. */
+static bool adopt_queue(struct refinement *work, const struct bc_tickets *in_series)
+{
+    const struct bc_ticket_counter *counter = bc_tickets_find_queue(in_series);
+    if (!counter)
+        return false;
+    struct bc_queue queue;
+    bc_queue_init(&queue, counter, in_series->were_pooled);
+    struct bc_counts counts = run_queue(work, &queue, counter->draws);
+    if (counts.tally) {
+        bc_counts_clear(&counts);
+        queue.is_gathered = true;
+        counts = run_queue(work, &queue, counter->draws);
+    }
+    const bool is_proven = counts.tally != NULL;
+    adopt_all(work, counts);
+    bc_counts_clear(&counts);
+    bc_queue_clear(&queue);
+    return is_proven;
 }
 
 /* Sets up the tickets. */
@@ -215,23 +194,38 @@ static struct bc_counts run_in_series(struct refinement *work, struct bc_tickets
     }
 }
 
-/* Returns false if no ticket was drawn, for then all is done that can be. */
+/* Returns whether all is done that can be. */
+static bool adopt_for_any_schedule(struct refinement *work, struct bc_tickets *tickets,
+                                   struct bc_counts in_series)
+{
+    if (!in_series.tally)
+        return !tickets->were_drawn;
+    if (tickets->were_drawn && !bc_tickets_are_valid(tickets))
+        return false;
+    in_series.outcome->assumed_counter_start = tickets->counters.assumes_start;
+    if (bc_tickets_have_one_order(tickets)) {
+        adopt_all(work, in_series);
+        return true;
+    }
+    if (tickets->were_drawn_again)
+        return adopt_queue(work, tickets);
+    adopt_if_any_order(work, tickets, in_series);
+    return false;
+}
+
+/* Returns the same. */
 static bool count_with_tickets(struct refinement *work)
 {
     struct bc_tickets tickets;
     struct bc_counts in_series = run_in_series(work, &tickets);
-    const bool were_drawn = tickets.were_drawn;
-    work->has_failed = !in_series.tally;
-    if (!were_drawn)
-        adopt_all(work, in_series);
-    else if (in_series.tally && bc_tickets_are_valid(&tickets))
-        adopt_if_any_order(work, &tickets, in_series);
+    work->has_failed = !in_series.tally && !tickets.were_drawn_again;
+    const bool is_done = adopt_for_any_schedule(work, &tickets, in_series);
     /* Without its numbers, a queue's work is slow to run and tells little. */
     if (tickets.were_drawn_again)
         work->plan->budget = MIN(work->plan->budget, STEPS_WITHOUT_QUEUE);
     bc_counts_clear(&in_series);
     bc_tickets_clear(&tickets);
-    return were_drawn;
+    return is_done;
 }
 
 bool bc_may_refine(const struct bc_cfg *cfg)
@@ -254,7 +248,7 @@ static void choose_accesses(const struct bc_program *program, const struct bc_ta
 
 static void count_in_teams(struct refinement *work, const struct bc_cfg *cfg)
 {
-    const bool is_done = work->launch->grid[0] && !count_with_tickets(work);
+    const bool is_done = work->launch->grid[0] && count_with_tickets(work);
     if (is_done)
         return;
     work->is_complete |= !has_open_site(work->counts.tally);

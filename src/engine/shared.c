@@ -4,6 +4,7 @@
 
 #include "engine/cell.h"
 #include "engine/noise.h"
+#include "engine/queue.h"
 
 enum { MAX_CELL_BYTES = 8 };
 
@@ -39,6 +40,17 @@ struct bc_shared_memory *bc_shared_memory_new(const struct bc_cfg *cfg)
     return memory;
 }
 
+static void restore_cells(struct bc_shared_memory *memory, const GArray *resting, bool all)
+{
+    bc_records_reset(&memory->records);
+    memory->last_write.member = NULL;
+    for (guint i = 0; resting && i < MIN(resting->len, memory->cells->len); i++) {
+        const struct bc_resting_cell *each = &g_array_index(resting, struct bc_resting_cell, i);
+        if (all || each->is_unreliable)
+            bc_cell_restore(&memory->records, &g_array_index(memory->cells, uint32_t, i), each);
+    }
+}
+
 void bc_shared_memory_reset(struct bc_team *team)
 {
     struct bc_shared_memory *memory = team->memory;
@@ -46,8 +58,29 @@ void bc_shared_memory_reset(struct bc_team *team)
     g_array_set_size(memory->cells, 0);
     g_array_set_size(memory->cells,
                      team->ranks * memory->pages * (BC_PAGE_BYTES / memory->cell_bytes));
-    bc_records_reset(&memory->records);
-    memory->last_write.member = NULL;
+    restore_cells(memory, team->queue ? team->queue->cells : NULL, false);
+}
+
+bool bc_shared_merge(const struct bc_action *draw)
+{
+    struct bc_shared_memory *memory = draw->member->team->memory;
+    GArray *resting = draw->member->team->queue->cells;
+    bool has_lost_one = false;
+    for (guint i = 0; i < memory->cells->len; i++) {
+        const struct bc_resting_cell now =
+            bc_cell_at_rest(&memory->records, g_array_index(memory->cells, uint32_t, i), draw);
+        if (i == resting->len) /* with no strides, so that one which varies by block is not kept */
+            g_array_append_vals(resting,
+                                &(struct bc_resting_cell){
+                                    .content = {.is_known = true, .number = now.content.number}},
+                                1);
+        struct bc_resting_cell *kept = &g_array_index(resting, struct bc_resting_cell, i);
+        kept->content.is_known = bc_contents_are_equal(&kept->content, &now.content);
+        has_lost_one |= now.is_unreliable && !kept->is_unreliable;
+        kept->is_unreliable |= now.is_unreliable;
+    }
+    restore_cells(memory, resting, true);
+    return has_lost_one;
 }
 
 void bc_shared_memory_free(struct bc_shared_memory *memory)

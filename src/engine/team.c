@@ -6,6 +6,7 @@
 
 #include "base/array.h"
 #include "engine/pool.h"
+#include "engine/queue.h"
 #include "engine/ticket.h"
 
 enum { MAX_MEMBERS = 512, MAX_ATTEMPTS = 128, STEPS_PER_CHECK = 1 << 11, BOXES_TO_FORECAST = 64 };
@@ -117,6 +118,10 @@ static void start_member(struct run *run, struct bc_member *member, struct bc_co
     member->has_ended = false;
     member->worker.counts = counts;
     member->worker.state = BC_RUNNING;
+    if (run->team.queue) {
+        bc_forget_specials(&member->worker);
+        member->worker.anonymous_axes = 0;
+    }
     bc_worker_start(&member->worker, &blocks);
 }
 
@@ -131,6 +136,16 @@ static void run_member(struct run *run, struct bc_member *member)
         bc_barriers_note_end(member);
 }
 
+static bool gives_way(const struct run *run, const struct bc_member *member)
+{
+    if (!bc_runs_last(member))
+        return false;
+    EACH_MEMBER (other, run)
+        if (other != member && !other->has_ended && !other->waits_at)
+            return true;
+    return false;
+}
+
 /* Lost barriers and unknown branches can leave all warps waiting. One then goes on regardless. */
 static void run_members(struct run *run)
 {
@@ -138,7 +153,7 @@ static void run_members(struct run *run)
         struct bc_member *waiting = NULL;
         bool has_moved = false;
         EACH_MEMBER (member, run) {
-            if (member->has_ended)
+            if (member->has_ended || gives_way(run, member))
                 continue;
             if (member->waits_at) {
                 waiting = waiting ? waiting : member;
@@ -208,7 +223,8 @@ static void run_box(struct run *run, uint32_t anonymous_axes)
     if (run->options->enumerate)
         keep_first_block(run);
     for (uint32_t attempts = 1; !team->has_failed && !attempt_box(run); attempts++) {
-        team->has_failed |= attempts == MAX_ATTEMPTS;
+        /* A queue's merged state belongs to one plan. */
+        team->has_failed |= attempts == MAX_ATTEMPTS || (team->queue && team->plan->has_grown);
         if (team->plan->needs_new_slice) {
             dissolve_team(run);
             form_team(run, anonymous_axes);
@@ -269,7 +285,10 @@ struct bc_counts bc_run_teams(const struct bc_program *program, const struct bc_
 {
     g_autoptr(GArray) pending = BC_ARRAY_OF(struct bc_grid_range);
     g_autoptr(GHashTable) barriers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    struct run run = {.team = {.plan = plan, .tickets = tickets, .barriers = barriers},
+    struct run run = {.team = {.plan = plan,
+                               .tickets = tickets,
+                               .queue = tickets ? tickets->queue : NULL,
+                               .barriers = barriers},
                       .program = program,
                       .launch = launch,
                       .options = options,

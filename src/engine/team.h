@@ -57,6 +57,7 @@ struct bc_member {
 struct bc_team {
     struct bc_plan *plan;
     struct bc_tickets *tickets; /* NULL leaves them unknown */
+    struct bc_queue *queue;     /* NULL unless they are those of a work queue: see queue.h */
     struct bc_member *members;
     uint32_t size, ranks;
     struct bc_shared_memory *memory;
@@ -110,6 +111,9 @@ void bc_shared_store(const struct bc_action *action);
 void bc_shared_fill(const struct bc_action *action);
 /* An access to a site that writes shared memory. */
 void bc_shared_overwrite(const struct bc_action *access, const struct bc_site *site);
+/* For a draw from a work queue: merges each cell with its earlier states. Returns whether one has
+ * become unreliable. */
+bool bc_shared_merge(const struct bc_action *draw);
 
 /* barrier.c */
 void bc_barrier_arrive(const struct bc_action *action);
@@ -123,6 +127,9 @@ struct bc_value *bc_mbarrier_phase(const struct bc_action *action);
 uint64_t bc_next_mbarrier(const struct bc_team *team, uint32_t rank, uint64_t address);
 /* Barriers for all threads no longer wait for a member that has ended. */
 void bc_barriers_note_end(struct bc_member *member);
+/* For a draw from a work queue: appends to `place` how far each barrier has come. Returns false if
+ * some warp has taken no part in a barrier's last phase, so that earlier tickets may matter. */
+bool bc_barriers_at_draw(struct bc_team *team, GArray *place);
 /* Lets a member go on, though its barrier has not completed. */
 void bc_barrier_give_up(struct bc_member *member);
 

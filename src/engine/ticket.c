@@ -3,13 +3,13 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "engine/queue.h"
 
 /* A warp that has drawn from a counter. */
 struct drawer {
     struct bc_ticket_counter *counter;
     uint32_t member;
     uint64_t place, draws; /* among the counter's drawers; its own */
-    uint64_t next_work, turns;
 };
 
 void bc_tickets_init(struct bc_tickets *tickets)
@@ -57,6 +57,7 @@ static struct drawer *drawer_of(struct bc_tickets *tickets, struct bc_ticket_cou
             return drawer;
     const struct drawer drawer = {
         .counter = counter, .member = member, .place = counter->drawers++};
+    counter->first_drawer = drawer.place ? counter->first_drawer : member;
     g_array_append_val(tickets->drawers, drawer);
     return &g_array_index(tickets->drawers, struct drawer, tickets->drawers->len - 1);
 }
@@ -84,28 +85,13 @@ static void note_block(struct bc_tickets *tickets, struct bc_ticket_counter *cou
         tickets->shared_axes |= (uint32_t)(block[axis] != counter->first_block[axis]) << axis;
 }
 
-/* Deals differ also in how many numbers in a row go to one drawer. */
-static uint64_t owner_of(uint64_t number, uint32_t deal, uint64_t drawers)
-{
-    const uint64_t mixed = ((number >> (deal - 1) % 6) + ((uint64_t)deal << 32)) * BC_MIXER;
-    return ((mixed ^ mixed >> 32) * BC_MIXER >> 32) % drawers;
-}
-
-static uint64_t next_dealt(struct drawer *drawer, uint32_t deal)
-{
-    const struct bc_ticket_counter *counter = drawer->counter;
-    while (drawer->next_work < counter->work)
-        if (owner_of(drawer->next_work++, deal, counter->drawers_in_series) == drawer->place)
-            return drawer->next_work - 1;
-    return counter->work + ++drawer->turns * counter->drawers_in_series - 1 - drawer->place;
-}
-
 static uint64_t next_number(struct bc_tickets *tickets, struct bc_ticket_counter *counter,
                             uint32_t member)
 {
     struct drawer *drawer = drawer_of(tickets, counter, member);
-    const uint64_t number =
-        tickets->order == BC_IN_SERIES ? counter->draws : next_dealt(drawer, tickets->deal);
+    const uint64_t number = tickets->order == BC_IN_SERIES
+                                ? counter->draws
+                                : counter->drawers_in_series - 1 - drawer->place;
     tickets->were_drawn = true;
     tickets->were_pooled |= tickets->drawers->len > 1;
     tickets->were_drawn_again |= drawer->draws++ > 0;
@@ -116,6 +102,21 @@ static uint64_t next_number(struct bc_tickets *tickets, struct bc_ticket_counter
     return number;
 }
 
+/* Beside a work queue, the numbers of other counters are left unknown. */
+static bool is_from_queue(const struct bc_action *action, const struct bc_value *address)
+{
+    struct bc_team *team = action->member->team;
+    bool may_be = false;
+    bc_fixed_lanes(action, action->in->a);
+    BC_EACH_BIT (lane, action->lanes) {
+        const struct bc_lane each = bc_lane_of(address, lane);
+        may_be |= each.span != BC_UNBOUNDED && team->queue->counter - each.base <= each.span;
+    }
+    team->has_failed |=
+        may_be && (address->unknown & action->lanes || bc_popcount(action->lanes) > 1);
+    return may_be;
+}
+
 /* NULL unless one lane surely adds what all others add, to a counter that nothing else changes. */
 static struct bc_ticket_counter *regular_counter(const struct bc_action *action)
 {
@@ -123,7 +124,8 @@ static struct bc_ticket_counter *regular_counter(const struct bc_action *action)
     const uint32_t lane = bc_lowest(action->lanes) & 63;
     const bool is_single = action->is_sure && action->lanes == bc_bit(lane);
     const struct bc_value *address = bc_action_operand(action, action->in->a);
-    if (!tickets || address->unknown & action->lanes)
+    if (!tickets || (tickets->queue && !is_from_queue(action, address)) ||
+        address->unknown & action->lanes)
         return NULL;
     if (is_single)
         bc_find_row(&tickets->counters, action, address->lane[lane], !tickets->drawers->len);
@@ -153,8 +155,9 @@ struct bc_value *bc_draw_ticket(const struct bc_action *action)
         return bc_value_unknown(domain, bits, (struct bc_lane){.span = BC_UNBOUNDED}, false,
                                 action->in->index);
     bc_close_trips(action);
-    const uint32_t axis =
-        keep_one_axis(tickets, &domain->box, !tickets->drawers->len && !counter->work);
+    const uint32_t axis = keep_one_axis(tickets, &domain->box, !tickets->drawers->len);
+    if (tickets->queue)
+        bc_queue_merge_state(tickets->queue, action);
     note_block(tickets, counter, domain->box.blocks.origin);
     counter->origin = action->in->origin;
 
@@ -165,6 +168,8 @@ struct bc_value *bc_draw_ticket(const struct bc_action *action)
     ticket->stride[axis] =
         (int64_t)(tickets->order == BC_IN_SERIES ? counter->amount : 0 - counter->amount);
     team->has_learnt = true;
+    /* A pipeline's stage follows from the tickets before, so its queue cannot be proven. */
+    team->has_failed |= tickets->were_drawn_again && action->member->worker.cfg->program->polls;
     return bc_freeze(domain, ticket);
 }
 
@@ -215,7 +220,9 @@ static gboolean is_faulty(gpointer key, gpointer unused G_GNUC_UNUSED, gpointer 
 /* Nothing is proven of which single numbers meet in one block. */
 bool bc_tickets_are_valid(const struct bc_tickets *tickets)
 {
-    return (tickets->were_drawn_again || !tickets->were_pooled) &&
+    const bool is_covered =
+        tickets->were_drawn_again ? tickets->order == BC_IN_SERIES : !tickets->were_pooled;
+    return is_covered &&
            !g_hash_table_find(tickets->counters.kept, is_faulty, GUINT_TO_POINTER(tickets->order));
 }
 
@@ -235,12 +242,31 @@ bool bc_tickets_drop_faulty(const struct bc_tickets *tickets, struct bc_plan *pl
     return has_sound && has_dropped;
 }
 
-/* In series, the last drawer shows how many numbers it takes to see that the queue is empty. */
-static uint64_t work_of(const struct bc_ticket_counter *counter)
+static gboolean has_several_drawers(gpointer key, gpointer unused G_GNUC_UNUSED,
+                                    gpointer data G_GNUC_UNUSED)
 {
-    const uint64_t in_vain = counter->drawers * counter->draws_of_last;
-    return counter->drawers_in_series ? counter->work
-                                      : counter->draws - MIN(counter->draws, in_vain);
+    return ((const struct bc_ticket_counter *)key)->drawers > 1;
+}
+
+bool bc_tickets_have_one_order(const struct bc_tickets *tickets)
+{
+    return !g_hash_table_find(tickets->counters.kept, has_several_drawers, NULL);
+}
+
+const struct bc_ticket_counter *bc_tickets_find_queue(const struct bc_tickets *tickets)
+{
+    const struct bc_ticket_counter *queue = NULL;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, tickets->counters.kept);
+    for (gpointer key = NULL; g_hash_table_iter_next(&iterator, &key, NULL);) {
+        const struct bc_ticket_counter *counter = key;
+        if (counter->draws <= counter->drawers)
+            continue;
+        if (queue)
+            return NULL;
+        queue = counter;
+    }
+    return queue;
 }
 
 static void rewind_counter(gpointer key, gpointer value G_GNUC_UNUSED, gpointer data G_GNUC_UNUSED)
@@ -248,19 +274,16 @@ static void rewind_counter(gpointer key, gpointer value G_GNUC_UNUSED, gpointer 
     struct bc_ticket_counter *counter = key;
     *counter = (struct bc_ticket_counter){.address = counter->address,
                                           .drawers_in_series = counter->drawers,
-                                          .work = work_of(counter),
                                           .is_irregular = counter->is_irregular};
 }
 
-void bc_tickets_deal(struct bc_tickets *tickets)
+void bc_tickets_reverse(struct bc_tickets *tickets)
 {
-    tickets->deal++;
-    tickets->order = BC_DEALT;
+    tickets->order = BC_REVERSED;
     g_hash_table_foreach(tickets->counters.kept, rewind_counter, NULL);
 }
 
 uint32_t bc_anonymous_axes(const struct bc_tickets *tickets)
 {
-    const bool proves = tickets && tickets->order == BC_DEALT && !tickets->were_drawn_again;
-    return proves ? tickets->shared_axes : 0;
+    return tickets && tickets->order == BC_REVERSED ? tickets->shared_axes : 0;
 }

@@ -1,5 +1,5 @@
 /* Counters in global memory that hand out each number once. Who gets which is up to the schedule,
- * so a launch is run under several schedules, and only what all agree on is kept. */
+ * so only what is proven not to depend on that is kept. */
 #ifndef BC_ENGINE_TICKET_H
 #define BC_ENGINE_TICKET_H
 
@@ -7,12 +7,12 @@
 
 enum bc_ticket_order {
     BC_IN_SERIES, /* each block runs to its end before the next starts */
-    BC_DEALT /* the same drawers get a queue's work at random, then take turns, the last first */
+    BC_REVERSED   /* the same drawers get one number each, the last first */
 };
 
 struct bc_tickets {
     enum bc_ticket_order order;
-    uint32_t deal; /* seeds the order BC_DEALT */
+    struct bc_queue *queue; /* if set, only its counter hands out numbers */
     struct bc_ticket_counters counters;
     GArray *drawers;      /* in the box at hand */
     uint32_t shared_axes; /* along which blocks have drawn from one counter */
@@ -29,8 +29,13 @@ bool bc_tickets_are_valid(const struct bc_tickets *tickets);
 /* After a run in series: notes in the plan the draws from counters that hand out no tickets, such
  * as semaphores. Returns whether it is worth running again for the others. */
 bool bc_tickets_drop_faulty(const struct bc_tickets *tickets, struct bc_plan *plan);
-/* Sets the counters back for a run BC_DEALT, which differs each time. */
-void bc_tickets_deal(struct bc_tickets *tickets);
+/* After a run in series: has no counter had more than one drawer? */
+bool bc_tickets_have_one_order(const struct bc_tickets *tickets);
+/* After a run in series: the counter that some drawer came back to. NULL unless there is just one.
+ */
+const struct bc_ticket_counter *bc_tickets_find_queue(const struct bc_tickets *tickets);
+/* Sets the counters back for a run BC_REVERSED. */
+void bc_tickets_reverse(struct bc_tickets *tickets);
 /* The axes on which a block's index is to be unknown. If nobody draws twice, what is counted
  * without that index is proven to hold whichever block gets a number. */
 uint32_t bc_anonymous_axes(const struct bc_tickets *tickets);

@@ -62,9 +62,8 @@ static bool are_alike(const struct bc_ticket_counter *a, const struct bc_ticket_
 {
     return a->amount == b->amount && a->draws == b->draws && a->drawers == b->drawers &&
            a->highest == b->highest && a->drawers_in_series == b->drawers_in_series &&
-           a->work == b->work && a->draws_of_first == b->draws_of_first &&
-           a->draws_of_last == b->draws_of_last && a->writes == b->writes &&
-           a->is_irregular == b->is_irregular &&
+           a->draws_of_first == b->draws_of_first && a->draws_of_last == b->draws_of_last &&
+           a->writes == b->writes && a->is_irregular == b->is_irregular &&
            a->is_written_by_others == b->is_written_by_others &&
            !memcmp(a->first_block, b->first_block, sizeof a->first_block);
 }

@@ -9,11 +9,12 @@ struct bc_ticket_counter {
     uint64_t address;
     uint64_t amount; /* that each draw adds */
     uint64_t draws, drawers, highest;
-    uint64_t drawers_in_series, work; /* `work` counts the numbers before the queue is empty */
+    uint64_t drawers_in_series;
     uint64_t draws_of_first, draws_of_last; /* of its drawers */
     uint32_t first_block[BC_AXES];
-    uint32_t origin; /* of the instruction that drew last */
-    uint32_t writes; /* since the last draw */
+    uint32_t first_drawer; /* its number in the team */
+    uint32_t origin;       /* of the instruction that drew last */
+    uint32_t writes;       /* since the last draw */
     bool is_irregular, is_written_by_others;
 };
 

@@ -153,6 +153,7 @@ struct bc_value *bc_unknown_of(struct bc_domain *domain, struct bc_value *const 
                                uint32_t bits, uint32_t reason);
 struct bc_value *bc_mutable_unknown_of(struct bc_domain *domain, struct bc_value *const operand[3],
                                        uint32_t bits, uint32_t reason);
+struct bc_value *bc_special_value(struct bc_worker *worker, enum bc_special special);
 void bc_forget_specials(struct bc_worker *worker);
 void bc_forget_invariants(struct bc_worker *worker);
 
@@ -246,6 +247,8 @@ void bc_run_loop(struct bc_worker *worker, struct bc_path *path);
 /* Goes on with the innermost loop of a warp that was blocked. */
 void bc_resume_loop(struct bc_worker *worker);
 void bc_forget_entries(struct bc_worker *worker, struct bc_loop_frame *frame);
+/* The first path, or NULL, of each list in which the warp's paths wait for their turn. */
+GPtrArray *bc_path_lists(const struct bc_worker *worker);
 
 static inline struct bc_value **bc_slot(const struct bc_worker *worker, const struct bc_path *path,
                                         bc_ref ref)

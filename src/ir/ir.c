@@ -27,6 +27,7 @@ struct bc_program *bc_program_new(void)
     bc_add_reason(program, "the result of an operation is undefined");
     bc_add_reason(program, "the grid is not set (--grid)");
     bc_add_reason(program, "the launch is over the budget");
+    bc_add_reason(program, "it depends on which block gets which ticket");
     return program;
 }
 

@@ -53,7 +53,8 @@ enum {
     BC_REASON_ABSENT_LANE,
     BC_REASON_UNDEFINED,
     BC_REASON_NO_GRID,
-    BC_REASON_OVER_BUDGET
+    BC_REASON_OVER_BUDGET,
+    BC_REASON_SCHEDULE
 };
 
 /* Where readers put things. Shared, local and constant addresses are offsets from 0; in a generic

@@ -113,10 +113,6 @@ struct bc_result *bc_build_result(const struct bc_kernel *kernel, const struct b
                   "indices with an unknown offset neither wrap around nor go negative");
     if (run->outcome.assumed_counter_start)
         bc_assume(&result->notes, "a counter from which atomics hand out numbers starts at 0");
-    if (run->outcome.assumed_any_order)
-        bc_assume(&result->notes,
-                  "a work queue costs the same under every schedule, as it does when one block "
-                  "takes all the work and when it is dealt out at random");
     if (!run->refused)
         add_sites(result, kernel, run, options);
     add_branches(result, run, kernel->guess || kernel->block_is_guessed, options);
