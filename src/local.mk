@@ -166,6 +166,8 @@ libcore_la_SOURCES += \
 	src/ir/ir.h \
 	src/ir/ops.c \
 	src/ir/ops.h \
+	src/ir/peephole.c \
+	src/ir/peephole.h \
 	src/ir/pointers.c \
 	src/ir/pointers.h \
 	src/ir/print.c \

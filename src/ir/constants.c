@@ -1,8 +1,8 @@
-/* Constant and copy propagation for machine code, which keeps a launch's arguments in registers,
+/* Constant propagation for machine code, which keeps a launch's arguments in registers,
  * and works out from them in every thread what is the same in all, such as a divisor's reciprocal.
  */
 #include "base/array.h"
-#include "ir/cfg.h"
+#include "ir/peephole.h"
 
 /* Positions in the code. All ways into a block, and on to the jumps that lead back to it, stay
  * within its range. */
@@ -12,7 +12,6 @@ struct range {
 
 struct fact {
     bc_ref constant;       /* 0 if the register has none */
-    bc_ref copy_of;        /* the register that it was extended from, or 0 */
     uint32_t since, until; /* its assignment, and the next one in the code */
 };
 
@@ -20,8 +19,7 @@ struct propagation {
     struct bc_cfg *cfg;
     struct fact *facts; /* per register */
     GArray *holders;    /* the registers that may have one */
-    uint32_t block_start;
-    GHashTable *refs; /* of the new constants, by their numbers */
+    struct bc_peephole peephole;
 };
 
 static void cover(struct range *range, struct range more)
@@ -73,69 +71,61 @@ static void enter_block(struct propagation *work, struct range range)
     }
 }
 
-static bc_ref constant_for(struct propagation *work, uint64_t number)
-{
-    GArray *constants = work->cfg->constants;
-    bc_ref ref = GPOINTER_TO_INT(g_hash_table_lookup(work->refs, &number));
-    if (!ref) {
-        g_array_append_val(constants, number);
-        ref = -(bc_ref)constants->len;
-        g_hash_table_insert(work->refs, g_memdup2(&number, sizeof number), GINT_TO_POINTER(ref));
-    }
-    return ref;
-}
-
-/* An operation reads a narrower operand with zeros above it, so it can do without the extension. */
 static bc_ref stand_in_for(const struct propagation *work, bc_ref operand)
 {
-    const struct fact *fact = &work->facts[MAX(operand, 0)];
-    if (fact->constant)
-        return fact->constant;
-    const bool is_current = fact->copy_of && fact->since >= work->block_start &&
-                            work->facts[fact->copy_of].since < fact->since;
-    return is_current ? fact->copy_of : operand;
+    const bc_ref constant = work->facts[MAX(operand, 0)].constant;
+    return constant ? constant : operand;
 }
 
-/* Puts constants in for the operands, and returns the result if they decide it; else 0. */
+/* Simplifies a lane-wise instruction, and returns its result if that is a constant; else 0. */
 static bc_ref fold(struct propagation *work, struct bc_instruction *in)
 {
-    bc_ref *const operands[] = {&in->a, &in->b, &in->c};
-    uint64_t numbers[G_N_ELEMENTS(operands)] = {0};
-    bool is_decided = true;
-    for (size_t k = 0; k < G_N_ELEMENTS(operands); k++) {
-        *operands[k] = stand_in_for(work, *operands[k]);
-        is_decided &= *operands[k] <= 0;
-        numbers[k] = bc_cfg_constant(work->cfg, *operands[k]);
-    }
-    is_decided |= in->op == BC_OP_AND && ((in->a < 0 && !numbers[0]) || (in->b < 0 && !numbers[1]));
+    in->a = stand_in_for(work, in->a);
+    in->b = stand_in_for(work, in->b);
+    in->c = stand_in_for(work, in->c);
+    bc_peephole_rewrite(&work->peephole, in);
+    const uint64_t a = bc_cfg_constant(work->cfg, in->a);
+    const uint64_t b = bc_cfg_constant(work->cfg, in->b);
+    const bool has_zero = (in->a < 0 && !a) || (in->b < 0 && !b);
+    const bool is_decided = (in->a <= 0 && in->b <= 0 && in->c <= 0) ||
+                            (has_zero && (in->op == BC_OP_AND || in->op == BC_OP_MULTIPLY));
     uint64_t result = 0;
-    if (!is_decided || bc_evaluate(in, numbers[0], numbers[1], numbers[2], &result) != BC_NO_FAULT)
+    if (!is_decided ||
+        bc_evaluate(in, a, b, bc_cfg_constant(work->cfg, in->c), &result) != BC_NO_FAULT)
         return 0;
-    *in = (struct bc_instruction){.op = BC_OP_MOVE,
-                                  .bits = (uint8_t)bc_result_bits(in),
-                                  .flags = in->flags & BC_UNLESS,
-                                  .to = in->to,
-                                  .a = constant_for(work, result),
-                                  .guard = in->guard,
-                                  .origin = in->origin};
+    bc_make_move(in, bc_peephole_constant(&work->peephole, result));
     return in->a;
+}
+
+/* A guard that always holds is dropped. Returns false if it never does. */
+static bool decide_guard(const struct propagation *work, struct bc_instruction *in)
+{
+    const bc_ref guard = stand_in_for(work, in->guard);
+    if (guard >= 0)
+        return true;
+    if ((bc_cfg_constant(work->cfg, guard) & 1) == ((in->flags & BC_UNLESS) != 0))
+        return false;
+    in->guard = 0;
+    in->flags &= ~BC_UNLESS;
+    return true;
 }
 
 static void follow(struct propagation *work, uint32_t position, uint32_t next_assignment)
 {
     struct bc_instruction *in = &work->cfg->code[position];
-    if (!bc_op_has(in->op, BC_WRITES))
+    if (bc_op_has(in->op, BC_CONTROL))
+        return;
+    if (!decide_guard(work, in))
+        in->to = 0; /* for slicing to drop it */
+    if (!in->to)
         return;
     const bc_ref result = bc_op_has(in->op, BC_LANE_WISE) ? fold(work, in) : 0;
     struct fact *fact = &work->facts[in->to];
     if (!fact->until)
         g_array_append_val(work->holders, in->to);
-    const bool extends = in->op == BC_OP_MOVE && in->bits == 64 && in->a > 0;
-    *fact = (struct fact){.since = position, .until = next_assignment};
-    if (!in->guard) {
-        fact->constant = result;
-        fact->copy_of = extends ? in->a : 0;
-    }
+    *fact = (struct fact){
+        .constant = in->guard ? 0 : result, .since = position, .until = next_assignment};
+    bc_peephole_note(&work->peephole, in);
 }
 
 void bc_cfg_propagate_constants(struct bc_cfg *cfg)
@@ -144,14 +134,15 @@ void bc_cfg_propagate_constants(struct bc_cfg *cfg)
     g_autofree uint32_t *next = find_next_assignments(cfg);
     g_autofree struct fact *facts = g_new0(struct fact, (size_t)cfg->program->registers + 1);
     g_autoptr(GArray) holders = BC_ARRAY_OF(bc_ref);
-    g_autoptr(GHashTable) refs = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-    struct propagation work = {.cfg = cfg, .facts = facts, .holders = holders, .refs = refs};
+    struct propagation work = {.cfg = cfg, .facts = facts, .holders = holders};
+    bc_peephole_init(&work.peephole, cfg);
     for (uint32_t b = 0; b < cfg->block_count; b++) {
         const struct bc_basic_block *block = &cfg->blocks[b];
-        work.block_start = block->first;
+        work.peephole.block_start = block->first;
         if (ranges[b].from != ranges[b].to)
             enter_block(&work, ranges[b]);
         for (uint32_t i = block->first; i < block->first + block->count; i++)
             follow(&work, i, next[i]);
     }
+    bc_peephole_clear(&work.peephole);
 }

@@ -92,6 +92,18 @@ static inline uint32_t bc_result_bits(const struct bc_instruction *in)
     return bc_op_has(in->op, BC_COMPARES) ? 1 : in->bits;
 }
 
+/* Makes an instruction copy `from` in the place of its result. */
+static inline void bc_make_move(struct bc_instruction *in, bc_ref from)
+{
+    *in = (struct bc_instruction){.op = BC_OP_MOVE,
+                                  .bits = (uint8_t)bc_result_bits(in),
+                                  .flags = in->flags & BC_UNLESS,
+                                  .to = in->to,
+                                  .a = from,
+                                  .guard = in->guard,
+                                  .origin = in->origin};
+}
+
 /* A branch or loop that the report lists. */
 struct bc_branch {
     const char *kind; /* "if", "switch", "loop", "branch", ... */

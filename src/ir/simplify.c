@@ -18,13 +18,7 @@ static void recombine(const struct simplifier *work, struct bc_instruction *in)
 {
     const bc_ref whole = bc_recombined(&work->definitions, in);
     if (whole)
-        *in = (struct bc_instruction){.op = BC_OP_MOVE,
-                                      .bits = in->bits,
-                                      .flags = in->flags & BC_UNLESS,
-                                      .to = in->to,
-                                      .a = whole,
-                                      .guard = in->guard,
-                                      .origin = in->origin};
+        bc_make_move(in, whole);
 }
 
 /* A move may set a variable, and a guard is narrowed on each side of its branch. */

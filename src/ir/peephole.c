@@ -1,0 +1,136 @@
+#include "ir/peephole.h"
+
+void bc_peephole_init(struct bc_peephole *peephole, struct bc_cfg *cfg)
+{
+    *peephole = (struct bc_peephole){
+        .cfg = cfg,
+        .assigned_at = g_new0(uint32_t, cfg->registers),
+        .width = g_new0(uint8_t, cfg->registers),
+        .refs = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
+    for (const struct bc_instruction *in = cfg->code; in < cfg->code + cfg->length; in++)
+        if (bc_op_has(in->op, BC_WRITES))
+            peephole->width[in->to] = (uint8_t)MAX(peephole->width[in->to], bc_result_bits(in));
+}
+
+void bc_peephole_clear(struct bc_peephole *peephole)
+{
+    g_free(peephole->assigned_at);
+    g_free(peephole->width);
+    g_hash_table_unref(peephole->refs);
+}
+
+bc_ref bc_peephole_constant(struct bc_peephole *peephole, uint64_t number)
+{
+    GArray *constants = peephole->cfg->constants;
+    bc_ref ref = GPOINTER_TO_INT(g_hash_table_lookup(peephole->refs, &number));
+    if (!ref) {
+        g_array_append_val(constants, number);
+        ref = -(bc_ref)constants->len;
+        g_hash_table_insert(peephole->refs, g_memdup2(&number, sizeof number),
+                            GINT_TO_POINTER(ref));
+    }
+    return ref;
+}
+
+static bool is_unchanged(const struct bc_peephole *peephole, bc_ref ref, uint32_t after)
+{
+    return ref <= 0 || peephole->assigned_at[ref] < after;
+}
+
+/* The instruction that has set a register in all the lanes of `reader`, if it is of that kind and
+ * its operands are still what they were. Else NULL. */
+static const struct bc_instruction *definition(const struct bc_peephole *peephole, bc_ref reg,
+                                               enum bc_op op, const struct bc_instruction *reader)
+{
+    const uint32_t after = reg > 0 ? peephole->assigned_at[reg] : 0;
+    if (after <= peephole->block_start)
+        return NULL;
+    const struct bc_instruction *in = &peephole->cfg->code[after - 1];
+    const bool has_same_guard = in->guard == reader->guard &&
+                                !((in->flags ^ reader->flags) & BC_UNLESS) &&
+                                is_unchanged(peephole, in->guard, after);
+    const bool holds = in->op == op && (!in->guard || has_same_guard) &&
+                       is_unchanged(peephole, in->a, after) && is_unchanged(peephole, in->b, after);
+    return holds ? in : NULL;
+}
+
+static bool is_number(const struct bc_peephole *peephole, bc_ref ref, uint64_t number)
+{
+    return ref < 0 && bc_cfg_constant(peephole->cfg, ref) == number;
+}
+
+/* An operation reads a narrower operand with zeros above it, so it can do without the extension. */
+static bc_ref original_of(const struct bc_peephole *peephole, bc_ref operand,
+                          const struct bc_instruction *reader)
+{
+    const struct bc_instruction *move = definition(peephole, operand, BC_OP_MOVE, reader);
+    if (!move || !move->a)
+        return operand;
+    const bool fits = move->a > 0 ? peephole->width[move->a] <= move->bits
+                                  : bc_cfg_constant(peephole->cfg, move->a) <= bc_ones(move->bits);
+    return fits ? move->a : operand;
+}
+
+/* The value whose two words a pair puts together again, or 0. */
+static bc_ref whole_of(const struct bc_peephole *peephole, const struct bc_instruction *pair)
+{
+    const struct bc_instruction *low = definition(peephole, pair->a, BC_OP_MOVE, pair);
+    const struct bc_instruction *high = definition(peephole, pair->b, BC_OP_MOVE, pair);
+    const struct bc_instruction *shift =
+        low && high ? definition(peephole, high->a, BC_OP_SHIFT_RIGHT, pair) : NULL;
+    const bool are_halves = shift && low->bits == 32 && high->bits == 32 && shift->bits == 64 &&
+                            is_number(peephole, shift->b, 32) && shift->a == low->a;
+    return are_halves ? low->a : 0;
+}
+
+/* The operand that the instruction merely passes on, or 0. */
+static bc_ref passed_on(const struct bc_peephole *peephole, const struct bc_instruction *in)
+{
+    uint64_t neutral = 0;
+    switch (in->op) {
+    case BC_OP_PAIR: return whole_of(peephole, in);
+    case BC_OP_SELECT:
+        if (in->a >= 0)
+            return 0;
+        return bc_cfg_constant(peephole->cfg, in->a) & 1 ? in->b : in->c;
+    case BC_OP_MULTIPLY: neutral = 1; break;
+    case BC_OP_ADD:
+    case BC_OP_SUBTRACT:
+    case BC_OP_OR:
+    case BC_OP_XOR: break;
+    default: return 0;
+    }
+    if (is_number(peephole, in->b, neutral))
+        return in->a;
+    return bc_op_has(in->op, BC_COMMUTES) && is_number(peephole, in->a, neutral) ? in->b : 0;
+}
+
+/* There is no operation for x >= c, but c - 1 < x says the same. */
+static void absorb_negation(struct bc_peephole *peephole, struct bc_instruction *in)
+{
+    const bool negates = in->op == BC_OP_XOR && in->bits == 1 && is_number(peephole, in->a, 1);
+    const struct bc_instruction *less =
+        negates ? definition(peephole, in->b, BC_OP_LESS, in) : NULL;
+    if (!less || less->b >= 0)
+        return;
+    const uint64_t bound = bc_cfg_constant(peephole->cfg, less->b) & bc_ones(less->bits);
+    if (bound == (less->flags & BC_SIGNED ? bc_bit(less->bits - 1U) : 0))
+        return;
+    in->op = BC_OP_LESS;
+    in->bits = less->bits;
+    in->flags = (in->flags & BC_UNLESS) | (less->flags & BC_SIGNED);
+    in->a = bc_peephole_constant(peephole, (bound - 1) & bc_ones(less->bits));
+    in->b = less->a;
+}
+
+void bc_peephole_rewrite(struct bc_peephole *peephole, struct bc_instruction *in)
+{
+    bc_ref *const operands[] = {&in->a, &in->b, &in->c};
+    for (size_t k = 0; k < G_N_ELEMENTS(operands); k++)
+        *operands[k] = original_of(peephole, *operands[k], in);
+    const bc_ref same = passed_on(peephole, in);
+    if (same)
+        bc_make_move(in, same);
+    else
+        absorb_negation(peephole, in);
+}
