@@ -7,49 +7,14 @@ void bc_effect(struct bc_builder *ir, struct bc_instruction in)
     bc_emit(ir->program, in);
 }
 
-/* The result of `a op b` where b alone decides it or leaves a as it is; else 0. */
-static bc_ref apply_identity(const struct bc_program *program, const struct bc_instruction *in,
-                             bc_ref a, bc_ref b)
-{
-    uint64_t number = 0;
-    if (!bc_constant_value(program, b, &number))
-        return 0;
-    switch (in->op) {
-    case BC_OP_ADD:
-    case BC_OP_SUBTRACT:
-    case BC_OP_XOR:
-    case BC_OP_SHIFT_LEFT:
-    case BC_OP_SHIFT_RIGHT: return number == 0 ? a : 0;
-    case BC_OP_DIVIDE: return number == 1 ? a : 0;
-    case BC_OP_MULTIPLY:
-        if (number == 1)
-            return a;
-        return number == 0 ? b : 0;
-    case BC_OP_OR:
-        if (number == 0)
-            return a;
-        return number == bc_ones(in->bits) ? b : 0;
-    case BC_OP_AND:
-        if (number == bc_ones(in->bits))
-            return a;
-        return number == 0 ? b : 0;
-    default: return 0;
-    }
-}
-
 /* What the instruction comes to without being emitted; else 0. */
 static bc_ref simplify(struct bc_program *program, const struct bc_instruction *in)
 {
-    if (in->op == BC_OP_SELECT && (in->a < 0 || in->b == in->c))
-        return bc_is_constant(program, in->a, 0) ? in->c : in->b;
+    const bc_ref operand = bc_deciding_operand(program->constants, in);
     const bool is_below_zero = !(in->flags & BC_SIGNED) && bc_is_constant(program, in->b, 0);
     if (in->op == BC_OP_LESS && (in->a == in->b || is_below_zero))
         return bc_constant(program, 0);
-
-    bc_ref result = apply_identity(program, in, in->a, in->b);
-    if (!result && bc_op_has(in->op, BC_COMMUTES))
-        result = apply_identity(program, in, in->b, in->a);
-    return result ? result : bc_fold_constants(program, in);
+    return operand ? operand : bc_fold_constants(program, in);
 }
 
 static bool is_variable(const struct bc_builder *ir, bc_ref operand)

@@ -86,9 +86,7 @@ static bc_ref fold(struct propagation *work, struct bc_instruction *in)
     bc_peephole_rewrite(&work->peephole, in);
     const uint64_t a = bc_cfg_constant(work->cfg, in->a);
     const uint64_t b = bc_cfg_constant(work->cfg, in->b);
-    const bool has_zero = (in->a < 0 && !a) || (in->b < 0 && !b);
-    const bool is_decided = (in->a <= 0 && in->b <= 0 && in->c <= 0) ||
-                            (has_zero && (in->op == BC_OP_AND || in->op == BC_OP_MULTIPLY));
+    const bool is_decided = in->a <= 0 && in->b <= 0 && in->c <= 0;
     uint64_t result = 0;
     if (!is_decided ||
         bc_evaluate(in, a, b, bc_cfg_constant(work->cfg, in->c), &result) != BC_NO_FAULT)

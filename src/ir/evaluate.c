@@ -89,3 +89,42 @@ bc_ref bc_fold_constants(struct bc_program *program, const struct bc_instruction
         return 0;
     return bc_constant(program, result);
 }
+
+/* The result of `a op b` where b alone decides it or leaves a as it is; else 0. */
+static bc_ref apply_identity(const GArray *constants, const struct bc_instruction *in, bc_ref a,
+                             bc_ref b)
+{
+    if (b >= 0)
+        return 0;
+    const uint64_t number = g_array_index(constants, uint64_t, -b - 1);
+    switch (in->op) {
+    case BC_OP_ADD:
+    case BC_OP_SUBTRACT:
+    case BC_OP_XOR:
+    case BC_OP_SHIFT_LEFT:
+    case BC_OP_SHIFT_RIGHT: return number == 0 ? a : 0;
+    case BC_OP_DIVIDE: return number == 1 ? a : 0;
+    case BC_OP_MULTIPLY:
+        if (number == 1)
+            return a;
+        return number == 0 ? b : 0;
+    case BC_OP_OR:
+        if (number == 0)
+            return a;
+        return number == bc_ones(in->bits) ? b : 0;
+    case BC_OP_AND:
+        if (number == bc_ones(in->bits))
+            return a;
+        return number == 0 ? b : 0;
+    default: return 0;
+    }
+}
+
+bc_ref bc_deciding_operand(const GArray *constants, const struct bc_instruction *in)
+{
+    if (in->op == BC_OP_SELECT && (in->a < 0 || in->b == in->c))
+        return in->a < 0 && !(g_array_index(constants, uint64_t, -in->a - 1) & 1) ? in->c : in->b;
+    const bc_ref result = apply_identity(constants, in, in->a, in->b);
+    return result || !bc_op_has(in->op, BC_COMMUTES) ? result
+                                                     : apply_identity(constants, in, in->b, in->a);
+}

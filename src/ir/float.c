@@ -90,6 +90,12 @@ static double extreme(double a, double b, bool wants_least)
     return wants_least ? fmin(a, b) : fmax(a, b);
 }
 
+static double rounded(double value, union bc_float_mode mode)
+{
+    static double (*const functions[])(double) = {nearbyint, floor, ceil, trunc};
+    return functions[mode.rounding](value);
+}
+
 static bool is_moderate(double value) { return fabs(value) > 0x1p-40 && fabs(value) < 0x1p40; }
 
 /* A sum, product or quotient of floats rounds the same by way of a double. */
@@ -103,7 +109,7 @@ static double compute(double a, double b, double c, union bc_float_mode mode)
     case BC_FLOAT_FUSED: return mode.to_double ? fma(a, b, c) : fmaf((float)a, (float)b, (float)c);
     case BC_FLOAT_MINIMUM:
     case BC_FLOAT_MAXIMUM: return extreme(a, b, mode.operation == BC_FLOAT_MINIMUM);
-    case BC_FLOAT_ROUND: return nearbyint(a);
+    case BC_FLOAT_ROUND: return rounded(a, mode);
     case BC_FLOAT_RECIPROCAL: return 1 / a;
     case BC_FLOAT_RECIPROCAL_ROOT: return 1 / sqrt(a);
     default: return a;
@@ -125,7 +131,7 @@ static uint64_t evaluate(const volatile uint64_t bits[3], union bc_float_mode mo
     const double b = decode(bits[1], mode);
     switch (mode.operation) {
     case BC_FLOAT_FROM_INTEGER: return encode(from_integer(bits[0], mode), mode);
-    case BC_FLOAT_TO_INTEGER: return to_integer(nearbyint(a), mode);
+    case BC_FLOAT_TO_INTEGER: return to_integer(rounded(a, mode), mode);
     case BC_FLOAT_COMPARE: return (mode.detail & order_of(a, b)) != 0;
     case BC_FLOAT_EASY_QUOTIENT: return is_moderate(a) && is_moderate(b);
     default: return encode(compute(a, b, decode(bits[2], mode), mode), mode);
@@ -138,7 +144,7 @@ static uint64_t float_lane(uint64_t a, uint64_t b, uint64_t c, uint32_t index)
     static const int roundings[] = {FE_TONEAREST, FE_DOWNWARD, FE_UPWARD, FE_TOWARDZERO};
     const union bc_float_mode mode = {.index = index};
     const volatile uint64_t operands[] = {a, b, c};
-    if (!mode.rounding)
+    if (!mode.rounding || mode.operation == BC_FLOAT_TO_INTEGER)
         return evaluate(operands, mode);
     const int before = fegetround();
     (void)fesetround(roundings[mode.rounding]);

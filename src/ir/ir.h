@@ -97,7 +97,7 @@ static inline void bc_make_move(struct bc_instruction *in, bc_ref from)
 {
     *in = (struct bc_instruction){.op = BC_OP_MOVE,
                                   .bits = (uint8_t)bc_result_bits(in),
-                                  .flags = in->flags & BC_UNLESS,
+                                  .flags = in->flags & (BC_UNLESS | BC_DROPS_OLD),
                                   .to = in->to,
                                   .a = from,
                                   .guard = in->guard,
@@ -187,5 +187,7 @@ enum bc_fault bc_evaluate(const struct bc_instruction *instruction, uint64_t a, 
                           uint64_t c, uint64_t *result);
 /* The constant that an instruction's operands make of it, or 0 if they do not. */
 bc_ref bc_fold_constants(struct bc_program *program, const struct bc_instruction *instruction);
+/* The operand that is also the result, as x is of x + 0 and 0 of x * 0; else 0. */
+bc_ref bc_deciding_operand(const GArray *constants, const struct bc_instruction *in);
 
 #endif

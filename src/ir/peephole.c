@@ -37,10 +37,9 @@ static bool is_unchanged(const struct bc_peephole *peephole, bc_ref ref, uint32_
     return ref <= 0 || peephole->assigned_at[ref] < after;
 }
 
-/* The instruction that has set a register in all the lanes of `reader`, if it is of that kind and
- * its operands are still what they were. Else NULL. */
-static const struct bc_instruction *definition(const struct bc_peephole *peephole, bc_ref reg,
-                                               enum bc_op op, const struct bc_instruction *reader)
+/* The instruction of this block that has set a register in all the lanes of `reader`, or NULL. */
+static const struct bc_instruction *assignment(const struct bc_peephole *peephole, bc_ref reg,
+                                               const struct bc_instruction *reader)
 {
     const uint32_t after = reg > 0 ? peephole->assigned_at[reg] : 0;
     if (after <= peephole->block_start)
@@ -49,9 +48,25 @@ static const struct bc_instruction *definition(const struct bc_peephole *peephol
     const bool has_same_guard = in->guard == reader->guard &&
                                 !((in->flags ^ reader->flags) & BC_UNLESS) &&
                                 is_unchanged(peephole, in->guard, after);
-    const bool holds = in->op == op && (!in->guard || has_same_guard) &&
-                       is_unchanged(peephole, in->a, after) && is_unchanged(peephole, in->b, after);
-    return holds ? in : NULL;
+    return !in->guard || has_same_guard ? in : NULL;
+}
+
+/* The same, if it is of that kind and its operands are still what they were. */
+static const struct bc_instruction *definition(const struct bc_peephole *peephole, bc_ref reg,
+                                               enum bc_op op, const struct bc_instruction *reader)
+{
+    const struct bc_instruction *in = assignment(peephole, reg, reader);
+    if (!in || in->op != op)
+        return NULL;
+    const uint32_t after = peephole->assigned_at[reg];
+    return is_unchanged(peephole, in->a, after) && is_unchanged(peephole, in->b, after) ? in : NULL;
+}
+
+static uint32_t width_of(const struct bc_peephole *peephole, bc_ref reg,
+                         const struct bc_instruction *reader)
+{
+    const struct bc_instruction *in = assignment(peephole, reg, reader);
+    return in ? bc_result_bits(in) : peephole->width[reg];
 }
 
 static bool is_number(const struct bc_peephole *peephole, bc_ref ref, uint64_t number)
@@ -66,7 +81,7 @@ static bc_ref original_of(const struct bc_peephole *peephole, bc_ref operand,
     const struct bc_instruction *move = definition(peephole, operand, BC_OP_MOVE, reader);
     if (!move || !move->a)
         return operand;
-    const bool fits = move->a > 0 ? peephole->width[move->a] <= move->bits
+    const bool fits = move->a > 0 ? width_of(peephole, move->a, reader) <= move->bits
                                   : bc_cfg_constant(peephole->cfg, move->a) <= bc_ones(move->bits);
     return fits ? move->a : operand;
 }
@@ -83,28 +98,6 @@ static bc_ref whole_of(const struct bc_peephole *peephole, const struct bc_instr
     return are_halves ? low->a : 0;
 }
 
-/* The operand that the instruction merely passes on, or 0. */
-static bc_ref passed_on(const struct bc_peephole *peephole, const struct bc_instruction *in)
-{
-    uint64_t neutral = 0;
-    switch (in->op) {
-    case BC_OP_PAIR: return whole_of(peephole, in);
-    case BC_OP_SELECT:
-        if (in->a >= 0)
-            return 0;
-        return bc_cfg_constant(peephole->cfg, in->a) & 1 ? in->b : in->c;
-    case BC_OP_MULTIPLY: neutral = 1; break;
-    case BC_OP_ADD:
-    case BC_OP_SUBTRACT:
-    case BC_OP_OR:
-    case BC_OP_XOR: break;
-    default: return 0;
-    }
-    if (is_number(peephole, in->b, neutral))
-        return in->a;
-    return bc_op_has(in->op, BC_COMMUTES) && is_number(peephole, in->a, neutral) ? in->b : 0;
-}
-
 /* There is no operation for x >= c, but c - 1 < x says the same. */
 static void absorb_negation(struct bc_peephole *peephole, struct bc_instruction *in)
 {
@@ -118,7 +111,7 @@ static void absorb_negation(struct bc_peephole *peephole, struct bc_instruction 
         return;
     in->op = BC_OP_LESS;
     in->bits = less->bits;
-    in->flags = (in->flags & BC_UNLESS) | (less->flags & BC_SIGNED);
+    in->flags = (in->flags & (BC_UNLESS | BC_DROPS_OLD)) | (less->flags & BC_SIGNED);
     in->a = bc_peephole_constant(peephole, (bound - 1) & bc_ones(less->bits));
     in->b = less->a;
 }
@@ -128,7 +121,8 @@ void bc_peephole_rewrite(struct bc_peephole *peephole, struct bc_instruction *in
     bc_ref *const operands[] = {&in->a, &in->b, &in->c};
     for (size_t k = 0; k < G_N_ELEMENTS(operands); k++)
         *operands[k] = original_of(peephole, *operands[k], in);
-    const bc_ref same = passed_on(peephole, in);
+    const bc_ref same = in->op == BC_OP_PAIR ? whole_of(peephole, in)
+                                             : bc_deciding_operand(peephole->cfg->constants, in);
     if (same)
         bc_make_move(in, same);
     else

@@ -132,7 +132,9 @@ static void dispatch(struct bc_lowering *l, const struct bc_opcode_row *row)
 void bc_lower_instruction(struct bc_lowering *l, const struct bc_sass *in)
 {
     l->in = in;
-    l->ir->next_temporary = BC_FIRST_TEMPORARY;
+    /* Temporaries are reused late, so that those who read a copy of one can read it instead. */
+    if (l->ir->next_temporary >= BC_FIRST_TEMPORARY + BC_MAX_TEMPORARIES / 2)
+        l->ir->next_temporary = BC_FIRST_TEMPORARY;
     l->failed = false;
     bc_emit(l->program, (struct bc_instruction){.op = BC_OP_ISSUE, .index = 1});
     if (bc_settle_branch(l) || !take_guard(l))
