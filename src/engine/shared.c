@@ -123,25 +123,29 @@ static struct span span_of(struct bc_lane address, uint64_t bytes)
     return (struct span){start, start + address.span + bytes};
 }
 
-static void forget(const struct bc_action *action, uint32_t rank, uint64_t lane, struct span span)
+static void forget(const struct bc_action *action, uint32_t rank, uint64_t lanes, struct span span)
 {
     struct bc_team *team = action->member->team;
-    team->memory->last_write.member = NULL;
-    for (; (span.start = first_cell_in(team, span)) < span.end;
-         span.start += team->memory->cell_bytes) {
+    struct bc_shared_memory *memory = team->memory;
+    memory->last_write.member = NULL;
+    while ((span.start = first_cell_in(team, span)) < span.end) {
+        const uint64_t end = MIN(span.end, (span.start / BC_PAGE_BYTES + 1) * BC_PAGE_BYTES);
         bc_close_trips(action);
-        bc_cell_write(&team->memory->records, cell_at(team, rank, span.start), action, lane,
-                      &(const struct bc_content){0});
-        action->member->worker.steps++;
+        for (uint32_t *cell = cell_at(team, rank, span.start); span.start < end;
+             span.start += memory->cell_bytes, cell++) {
+            BC_EACH_BIT (lane, lanes)
+                bc_cell_write(&memory->records, cell, action, lane, &(const struct bc_content){0});
+            action->member->worker.steps += bc_popcount(lanes);
+        }
     }
 }
 
-static void forget_in_any_block(const struct bc_action *action, uint64_t lane, struct span span)
+static void forget_in_any_block(const struct bc_action *action, uint64_t lanes, struct span span)
 {
     const bool may_be_remote = action->in->flags & (BC_REMOTE | BC_GENERIC);
     for (uint32_t rank = 0; rank < action->member->team->ranks; rank++)
         if (may_be_remote || rank == action->member->rank)
-            forget(action, rank, lane, span);
+            forget(action, rank, lanes, span);
 }
 
 /* The address with its strides turned into ranges. */
@@ -209,8 +213,7 @@ static void scatter(const struct bc_action *action, uint64_t lanes, struct span 
                                 .span = span};
     if (!(action->in->flags & (BC_REMOTE | BC_GENERIC)) && stands_for(last, &now))
         return;
-    BC_EACH_BIT (lane, lanes)
-        forget_in_any_block(action, lane, span);
+    forget_in_any_block(action, lanes, span);
     *last = now;
 }
 
@@ -254,7 +257,7 @@ void bc_shared_overwrite(const struct bc_action *access, const struct bc_site *s
     if (!fixed)
         forget_ranges(&action, lanes, site);
     BC_EACH_BIT (lane, fixed ? lanes : 0)
-        forget(&action, bc_rank_of(&action, fixed[lane]), lane,
+        forget(&action, bc_rank_of(&action, fixed[lane]), bc_bit(lane),
                span_of((struct bc_lane){.base = fixed[lane]}, site->kind.bytes));
 }
 
@@ -264,14 +267,14 @@ void bc_shared_fill(const struct bc_action *action)
     const uint64_t *address = bc_fixed_lanes(action, action->in->a);
     const uint64_t *bytes = bc_fixed_lanes(action, action->in->b);
     if (!address) {
-        forget_in_any_block(action, lane, (struct span){0, BC_FOLLOWED_BYTES});
+        forget_in_any_block(action, bc_bit(lane), (struct span){0, BC_FOLLOWED_BYTES});
         return;
     }
     const uint32_t rank = bc_rank_of(action, address[lane]);
     const uint64_t start = offset_of(address[lane]);
     const uint64_t end =
         bytes ? start + bytes[lane] : bc_next_mbarrier(action->member->team, rank, start);
-    forget(action, rank, lane, (struct span){start, end});
+    forget(action, rank, bc_bit(lane), (struct span){start, end});
 }
 
 static uint64_t constant_of(const struct bc_action *action, bc_ref ref)
@@ -314,7 +317,8 @@ static void store_lane(const struct bc_action *action, uint64_t lane, uint64_t a
     const bool fits = start % size == 0 && (in->op == BC_OP_STORE ? bytes >= size : bytes == size);
     const bool is_sure = bc_has(action->sure_lanes, lane);
     if (!fits || (!is_sure && !may_change_nothing(action))) {
-        forget(action, bc_rank_of(action, address), lane, (struct span){start, start + bytes});
+        forget(action, bc_rank_of(action, address), bc_bit(lane),
+               (struct span){start, start + bytes});
         return;
     }
     struct bc_content content = {.is_known = in->b && !bc_has(value->unknown, lane),

@@ -32,6 +32,11 @@ bc_ref bc_peephole_constant(struct bc_peephole *peephole, uint64_t number)
     return ref;
 }
 
+static bool is_number(const struct bc_peephole *peephole, bc_ref ref, uint64_t number)
+{
+    return ref < 0 && bc_cfg_constant(peephole->cfg, ref) == number;
+}
+
 static bool is_unchanged(const struct bc_peephole *peephole, bc_ref ref, uint32_t after)
 {
     return ref <= 0 || peephole->assigned_at[ref] < after;
@@ -66,12 +71,11 @@ static uint32_t width_of(const struct bc_peephole *peephole, bc_ref reg,
                          const struct bc_instruction *reader)
 {
     const struct bc_instruction *in = assignment(peephole, reg, reader);
-    return in ? bc_result_bits(in) : peephole->width[reg];
-}
-
-static bool is_number(const struct bc_peephole *peephole, bc_ref ref, uint64_t number)
-{
-    return ref < 0 && bc_cfg_constant(peephole->cfg, ref) == number;
+    if (!in)
+        return peephole->width[reg];
+    const bool is_high_word = in->op == BC_OP_SHIFT_RIGHT && in->bits == 64 &&
+                              !(in->flags & BC_SIGNED) && is_number(peephole, in->b, 32);
+    return is_high_word ? 32 : bc_result_bits(in);
 }
 
 /* An operation reads a narrower operand with zeros above it, so it can do without the extension. */
@@ -90,11 +94,9 @@ static bc_ref original_of(const struct bc_peephole *peephole, bc_ref operand,
 static bc_ref whole_of(const struct bc_peephole *peephole, const struct bc_instruction *pair)
 {
     const struct bc_instruction *low = definition(peephole, pair->a, BC_OP_MOVE, pair);
-    const struct bc_instruction *high = definition(peephole, pair->b, BC_OP_MOVE, pair);
-    const struct bc_instruction *shift =
-        low && high ? definition(peephole, high->a, BC_OP_SHIFT_RIGHT, pair) : NULL;
-    const bool are_halves = shift && low->bits == 32 && high->bits == 32 && shift->bits == 64 &&
-                            is_number(peephole, shift->b, 32) && shift->a == low->a;
+    const struct bc_instruction *high = definition(peephole, pair->b, BC_OP_SHIFT_RIGHT, pair);
+    const bool are_halves = low && high && low->bits == 32 && high->bits == 64 &&
+                            is_number(peephole, high->b, 32) && high->a == low->a;
     return are_halves ? low->a : 0;
 }
 
