@@ -86,6 +86,20 @@ static void log_fork(struct bc_worker *worker, const struct bc_path *path,
     log_branch(worker, path, in->index, ways);
 }
 
+static void log_repeat(struct bc_worker *worker, const struct bc_path *path,
+                       const struct bc_instruction *in)
+{
+    const struct bc_guard_result result = bc_eval_guard(worker, path, in->a, false);
+    if (!result.yes && !result.unknown)
+        return;
+    worker->counts.outcome->issued_unsure = true;
+    bc_log(worker, &(const struct bc_event){.index = in->index,
+                                            .mask = path->mask,
+                                            .certainty = {.unsure = true},
+                                            .paths = 1,
+                                            .entered = (uint8_t)bc_popcount(path->mask)});
+}
+
 static void note_leaving_all(const struct bc_path *path)
 {
     for (uint32_t i = 0; i < path->depth; i++)
@@ -251,6 +265,8 @@ static void run_block(struct bc_worker *worker, struct bc_path *path)
             return;
         } else if (in->op == BC_OP_FORK) {
             log_fork(worker, path, in);
+        } else if (in->op == BC_OP_REPEAT) {
+            log_repeat(worker, path, in);
         } else if (in->op == BC_OP_JOIN) {
             bc_join_open(worker, path, in->index);
         } else if (in->op == BC_OP_TAINT) {

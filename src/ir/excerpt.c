@@ -53,7 +53,7 @@ static bool covers(const struct excerpt *excerpt, uint32_t position)
 
 static bool is_only_counted(const struct bc_instruction *in)
 {
-    return in->op == BC_OP_ACCESS || in->op == BC_OP_FORK;
+    return in->op == BC_OP_ACCESS || in->op == BC_OP_FORK || in->op == BC_OP_REPEAT;
 }
 
 /* Returns false if the instruction affects lanes beyond the hammock's inner joins. */

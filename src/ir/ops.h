@@ -118,6 +118,8 @@ enum bc_index_kind {
     X(ISSUE,       "issue",   0, 0, COUNT,   0) \
     /* Statistics only: at this branch, lanes with equal a go the same way. */ \
     X(FORK,        "fork",    1, 1, BRANCH,  BC_CONTROL) \
+    /* Statistics only: if the predicate a may hold, this branch may be executed more often. */ \
+    X(REPEAT,      "repeat",  1, 1, BRANCH,  BC_CONTROL) \
     /* The engine's own: blocks that are cut off after it may start from here. */ \
     X(CHECKPOINT,  "checkpoint", 0, 0, UNUSED, BC_CONTROL) \
     X(LABEL,       "label",   0, 0, LABEL,   BC_CONTROL) \

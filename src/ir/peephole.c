@@ -118,6 +118,20 @@ static void absorb_negation(struct bc_peephole *peephole, struct bc_instruction 
     in->b = less->a;
 }
 
+/* Machine code gets a remainder by multiplying the negated quotient. */
+static void negate_factor(struct bc_peephole *peephole, struct bc_instruction *in)
+{
+    const bc_ref factor = MIN(in->a, in->b);
+    const struct bc_instruction *negation =
+        definition(peephole, MAX(in->a, in->b), BC_OP_SUBTRACT, in);
+    if (factor >= 0 || !negation || negation->bits != in->bits ||
+        !is_number(peephole, negation->a, 0))
+        return;
+    in->a = negation->b;
+    in->b = bc_peephole_constant(peephole,
+                                 (0 - bc_cfg_constant(peephole->cfg, factor)) & bc_ones(in->bits));
+}
+
 void bc_peephole_rewrite(struct bc_peephole *peephole, struct bc_instruction *in)
 {
     bc_ref *const operands[] = {&in->a, &in->b, &in->c};
@@ -127,6 +141,8 @@ void bc_peephole_rewrite(struct bc_peephole *peephole, struct bc_instruction *in
                                              : bc_deciding_operand(peephole->cfg->constants, in);
     if (same)
         bc_make_move(in, same);
+    else if (in->op == BC_OP_MULTIPLY)
+        negate_factor(peephole, in);
     else
         absorb_negation(peephole, in);
 }

@@ -6,12 +6,7 @@
 #include "ir/build.h"
 #include "read/nvidia/lower.h"
 
-enum {
-    BC_MAX_STACK_WORDS = 1024,
-    BC_MAX_TEMPORARIES = 256,
-    BC_MAX_LEAVES = 16,
-    BC_DETOUR_JOIN = 1 << 29
-};
+enum { BC_MAX_STACK_WORDS = 1024, BC_MAX_TEMPORARIES = 256, BC_MAX_LEAVES = 16 };
 
 /* The program's registers: the machine's, the words of the stack frame, a 64-bit copy of each pair
  * of machine registers, and temporaries, which last for one instruction. */

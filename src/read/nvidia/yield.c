@@ -109,28 +109,10 @@ void bc_emit_request(struct bc_lowering *l, struct bc_instruction access,
     l->ir->unless = unless;
 }
 
-/* The parts of an unconverged warp may each execute a branch by themselves, so its count is not
- * known. To say so, this counts it once more under an unknown condition, in a join of its own that
- * leaves the certainty of all else as it was. */
+/* The parts of an unconverged warp may each execute a branch by themselves. */
 void bc_branch_if_unconverged(struct bc_lowering *l, uint32_t branch)
 {
-    const bc_ref guard = l->ir->guard;
-    const uint8_t unless = l->ir->unless;
-    if (!l->unconverged || !branch)
-        return;
-    l->ir->guard = l->ir->unless = 0;
-    const uint32_t past = bc_label(l->program);
-    const bc_ref detours =
-        bc_binary(l->ir, BC_OP_AND, 1, l->unconverged, undecided(l, 1, BC_UNIFORM));
-    const struct bc_instruction detour[] = {
-        {.op = BC_OP_JOIN, .index = BC_DETOUR_JOIN},
-        {.op = BC_OP_JUMP, .flags = BC_UNLESS, .guard = detours, .index = past},
-        {.op = BC_OP_ISSUE, .index = 1},
-        {.op = BC_OP_FORK, .a = bc_literal(l->ir, 0), .index = branch},
-        {.op = BC_OP_LABEL, .index = past},
-        {.op = BC_OP_WAIT, .index = BC_DETOUR_JOIN},
-    };
-    g_array_append_vals(l->program->code, detour, G_N_ELEMENTS(detour));
-    l->ir->guard = guard;
-    l->ir->unless = unless;
+    if (l->unconverged && branch)
+        bc_emit(l->program,
+                (struct bc_instruction){.op = BC_OP_REPEAT, .a = l->unconverged, .index = branch});
 }
