@@ -33,7 +33,7 @@ AS_IF([test "$enable_archives" = no], [ARCHIVES=],
 LIBS=$all_libs
 AC_SUBST([ARCHIVES])
 
-AC_CHECK_FUNCS([memrchr])
+AC_CHECK_FUNCS([mallopt memrchr])
 
 AC_CACHE_CHECK([for a Python with jsonschema], [ac_cv_path_PYTHON],
   [AC_PATH_PROGS_FEATURE_CHECK([PYTHON], [python3],

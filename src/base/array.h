@@ -37,6 +37,13 @@ static inline void bc_array_make_room(GArray **array, guint count, GDestroyNotif
     g_array_append_vals(array, (const uint64_t[]){__VA_ARGS__},                                    \
                         sizeof((const uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
 
+#define BC_SWAP(a, b)                                                                              \
+    do {                                                                                           \
+        const __typeof__(a) was_ = (a);                                                            \
+        (a) = (b);                                                                                 \
+        (b) = was_;                                                                                \
+    } while (0)
+
 /* -1, 0 or 1, for sorting. */
 #define BC_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

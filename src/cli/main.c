@@ -1,9 +1,14 @@
 /* The commands. */
+#include "config.h"
+
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+#ifdef HAVE_MALLOPT
+#include <malloc.h>
+#endif
 
 #include "cli/cli.h"
 
@@ -200,8 +205,19 @@ static enum cli_status run(struct cli *cli)
     return cli_check_output(cli) ? command(cli) : CLI_ERROR;
 }
 
+/* Once it has freed a large array, glibc would keep the next ones in its threads' heaps, and there
+ * each leaves a hole as it grows. */
+static void map_large_arrays(void)
+{
+#ifdef HAVE_MALLOPT
+    (void)mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    (void)mallopt(M_TRIM_THRESHOLD, 4 << 20);
+#endif
+}
+
 int main(int argc, char **argv)
 {
+    map_large_arrays();
     struct cli cli = {.options = bankcheck_options_new(),
                       .operands = g_ptr_array_new(),
                       .read = g_ptr_array_new_with_free_func(g_free)};

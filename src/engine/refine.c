@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/array.h"
 #include "engine/queue.h"
 #include "engine/ticket.h"
 
@@ -54,11 +55,8 @@ static void adopt_branch(struct bc_branch_sums *branch, const struct bc_branch_s
 /* Each tally keeps its own models. */
 static void swap_sites(struct bc_tallied *a, struct bc_tallied *b)
 {
-    const struct bc_tallied old = *a;
-    *a = *b;
-    *b = old;
-    b->model = a->model;
-    a->model = old.model;
+    BC_SWAP(*a, *b);
+    BC_SWAP(a->model, b->model);
 }
 
 /* A site that stays open may still learn why: a larger budget would not help it. */

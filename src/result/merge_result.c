@@ -137,7 +137,7 @@ static int compare_sites(gconstpointer left, gconstpointer right)
     const struct bc_site_result *b = right;
     if (a->order || !a->id.opcode)
         return BC_COMPARE(a->order, b->order);
-    return bc_compare_instructions(&a->id, &b->id);
+    return bc_compare_instructions(a->id.name, a->id.kind.space, b->id.name, b->id.kind.space);
 }
 
 static int compare_branches(gconstpointer left, gconstpointer right)

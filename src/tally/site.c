@@ -35,10 +35,10 @@ bool bc_lines_include(const GArray *ranges, struct bc_place place)
     return !ranges->len;
 }
 
-int bc_compare_instructions(const struct bc_site *a, const struct bc_site *b)
+int bc_compare_instructions(const char *a, enum bc_space of_a, const char *b, enum bc_space of_b)
 {
-    const int by_name = strcmp(a->name, b->name);
-    return by_name ? by_name : strcmp(bc_space_name(b->kind.space), bc_space_name(a->kind.space));
+    const int by_name = strcmp(a, b);
+    return by_name ? by_name : strcmp(bc_space_name(of_b), bc_space_name(of_a));
 }
 
 struct bc_site bc_site_on(const struct bc_site *site, const struct bc_arch *arch)

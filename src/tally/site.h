@@ -65,7 +65,7 @@ struct bc_site {
 struct bc_site bc_site_on(const struct bc_site *site, const struct bc_arch *arch);
 
 /* Orders the instructions of a trace that share a pc: by name, then shared memory first. */
-int bc_compare_instructions(const struct bc_site *a, const struct bc_site *b);
+int bc_compare_instructions(const char *a, enum bc_space of_a, const char *b, enum bc_space of_b);
 
 /* The lines that --line chooses, as pairs of uint64_t; all if there are none. A place that has no
  * line goes by its pc. */

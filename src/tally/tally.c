@@ -73,10 +73,16 @@ static void add_count(struct bc_tally *tally, const struct bc_site *site)
     g_array_append_val(tally->counts, count);
 }
 
-void bc_tally_expect_sites(struct bc_tally *tally, uint32_t count)
+void bc_tally_reorder(struct bc_tally *tally, uint32_t *place)
 {
-    bc_array_make_room(&tally->sites, count, NULL);
-    bc_array_make_room(&tally->counts, count, clear_count);
+    for (uint32_t site = 0; site < tally->sites->len; site++) {
+        while (place[site] != site) {
+            const uint32_t to = place[site];
+            BC_SWAP(*bc_tally_site(tally, site), *bc_tally_site(tally, to));
+            BC_SWAP(*bc_tallied_at(tally, site), *bc_tallied_at(tally, to));
+            BC_SWAP(place[site], place[to]);
+        }
+    }
 }
 
 void bc_tally_forget_requests(struct bc_tally *tally)

@@ -63,8 +63,8 @@ struct bc_tally {
 struct bc_tally *bc_tally_new(const struct bc_target *target, bool keeps_patterns);
 /* An empty tally with the same target and sites. */
 struct bc_tally *bc_tally_fork(const struct bc_tally *tally);
-/* For a tally that has no sites yet. */
-void bc_tally_expect_sites(struct bc_tally *tally, uint32_t count);
+/* Moves each site to its `place`, which is overwritten. */
+void bc_tally_reorder(struct bc_tally *tally, uint32_t *place);
 /* Keeps only the sites. */
 void bc_tally_forget_requests(struct bc_tally *tally);
 void bc_tally_free(struct bc_tally *tally);

@@ -108,44 +108,47 @@ static gint by_time(gconstpointer a, gconstpointer b)
 /* Instructions are in the order of their names, before the report sorts them by pc. */
 static gint by_appearance(gconstpointer left, gconstpointer right)
 {
-    const struct bc_timed_site *a = left;
-    const struct bc_timed_site *b = right;
-    if (a->site.opcode)
-        return bc_compare_instructions(&a->site, &b->site);
+    const struct bc_traced_site *a = left;
+    const struct bc_traced_site *b = right;
+    if (a->is_instruction)
+        return bc_compare_instructions(a->name, a->kind.space, b->name, b->kind.space);
     /* The two sides of a copy appear together, and the shared one comes first. */
     return a->first != b->first ? BC_COMPARE(a->first, b->first)
-                                : BC_COMPARE(b->site.kind.space, a->site.kind.space);
+                                : BC_COMPARE(b->kind.space, a->kind.space);
+}
+
+/* The run takes the tally, with its sites in the order of those of the sums. */
+static void hand_tally(const struct bc_sums *sums, struct bc_tally *tally, struct bc_run *run)
+{
+    g_autofree uint32_t *place = g_new(uint32_t, sums->sites->len);
+    for (guint k = 0; k < sums->sites->len; k++)
+        place[g_array_index(sums->sites, struct bc_traced_site, k).index] = k;
+    bc_tally_reorder(tally, place);
+    bc_tally_free(run->tally);
+    run->tally = tally;
+    run->outcome.issued = sums->issued[bc_lowest(tally->target.lanes)];
+    run->outcome.lanes_issued = sums->lanes_issued;
 }
 
 static void fill_runs(struct bc_traced_kernel *kernel, bool is_shard)
 {
     struct bc_sums *sums = kernel->sums;
+    /* The results are built next, and may take the memory. */
+    g_hash_table_remove_all(sums->memo);
+    g_hash_table_remove_all(sums->site_at);
+    g_hash_table_remove_all(sums->instructions);
     g_array_sort(sums->sites, by_appearance);
-    for (guint i = 0, taken = 0; i < kernel->runs->len; i++) {
-        struct bc_run *run = &g_array_index(kernel->runs, struct bc_run, i);
+    BC_EACH (struct bc_run, run, kernel->runs) {
         run->outcome.issued_unsure = sums->lacks_masks || run->refused;
         if (run->refused)
             continue;
-        struct bc_tally *tally = sums->tallies->pdata[taken++];
-        run->outcome.issued = sums->issued[bc_lowest(tally->target.lanes)];
-        run->outcome.lanes_issued = sums->lanes_issued;
-        bc_tally_expect_sites(run->tally, sums->sites->len);
-        for (guint k = 0; k < sums->sites->len; k++) {
-            const struct bc_timed_site *timed =
-                &g_array_index(sums->sites, struct bc_timed_site, k);
-            const uint32_t site = bc_tally_add_site(run->tally, &timed->site);
-            bc_tally_move_site(run->tally, site, tally, timed->index);
-            /* A byte offset would tell apart files that differ only in their line ends. */
-            if (!is_shard)
-                bc_tallied_at(run->tally, site)->sums.worst_at.time = 0;
-        }
+        hand_tally(sums, g_ptr_array_steal_index(sums->tallies, 0), run);
+        /* A byte offset would tell apart files that differ only in their line ends. */
+        for (uint32_t site = 0; !is_shard && site < sums->sites->len; site++)
+            bc_tallied_at(run->tally, site)->sums.worst_at.time = 0;
     }
-    /* The results are built next, and may take the memory. */
-    g_ptr_array_set_size(sums->tallies, 0);
-    g_hash_table_remove_all(sums->memo);
-    g_hash_table_remove_all(sums->site_at);
     g_array_unref(sums->sites);
-    sums->sites = BC_ARRAY_OF(struct bc_timed_site);
+    sums->sites = BC_ARRAY_OF(struct bc_traced_site);
 }
 
 static void warn(struct bc_traced_kernel *kernel, enum bc_diagnostic_code code,

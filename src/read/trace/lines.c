@@ -80,14 +80,13 @@ static const struct heading *learn_heading(struct bc_scanner *scanner, struct bc
     }
     if (!bc_read_kind(scanner->chunk, parts->kind, true, &heading.kind))
         return NULL;
-    struct bc_site site = {.kind = heading.kind};
+    struct bc_traced_site site = {.kind = heading.kind, .first = bc_scanner_time(scanner)};
     for (int side = 0; side <= bc_is_copy(site.kind.op); side++) {
         if (bc_is_copy(site.kind.op))
             site.kind.space = side ? BC_GLOBAL : BC_SHARED;
         g_autofree char *name = bc_site_name(bc_span_trim(parts->label), site.kind);
         site.name = name;
-        *(side ? &heading.global_site : &heading.site) =
-            bc_sums_site(sums, &site, bc_scanner_time(scanner));
+        *(side ? &heading.global_site : &heading.site) = bc_sums_site(sums, &site);
     }
     struct heading *kept = g_memdup2(&heading, sizeof heading);
     bc_memo_keep(sums->memo, text.at, bc_span_size(text), kept);

@@ -21,15 +21,17 @@ uint32_t bc_instruction_site(struct bc_sums *sums, struct bc_traced_op *instruct
     if (G_LIKELY(instruction->site[space]))
         return instruction->site[space] - 1;
     const struct bc_instruction_id *id = &instruction->id;
-    const struct bc_site site = {
+    const struct bc_traced_site site = {
         .name = id->opcode,
-        .opcode = id->opcode,
-        .place = {.line = id->line, .has_pc = id->has_pc, .pc = id->pc},
+        .is_instruction = true,
+        .line = id->line,
+        .has_pc = id->has_pc,
+        .pc = id->pc,
         .kind = {space, instruction->does.kind.op, instruction->does.kind.bytes},
         .inexact =
             instruction->does.retried ? "it is part of a retry loop, whose trips vary" : NULL,
     };
-    instruction->site[space] = bc_sums_site(sums, &site, 0) + 1;
+    instruction->site[space] = bc_sums_site(sums, &site) + 1;
     return instruction->site[space] - 1;
 }
 

@@ -151,8 +151,9 @@ static uint32_t site_in(const struct bc_scanner *scanner, struct bc_sums *sums,
     if (site->scanner != scanner || site->serial != sums->serial) {
         site->scanner = scanner;
         site->serial = sums->serial;
-        site->index = bc_sums_site(sums, &(struct bc_site){.name = site->name, .kind = site->kind},
-                                   site->first);
+        site->index = bc_sums_site(
+            sums,
+            &(struct bc_traced_site){.name = site->name, .kind = site->kind, .first = site->first});
     }
     return site->index;
 }

@@ -1,5 +1,6 @@
 #include "read/trace/sums.h"
 
+#include "base/array.h"
 #include "read/trace/scan.h"
 
 struct bc_sums *bc_sums_new(struct bc_traced_kernel *kernel, const GArray *runs)
@@ -9,7 +10,7 @@ struct bc_sums *bc_sums_new(struct bc_traced_kernel *kernel, const GArray *runs)
         .kernel = kernel,
         .once.weight = 1,
         .tallies = g_ptr_array_new_with_free_func((GDestroyNotify)bc_tally_free),
-        .sites = g_array_new(FALSE, FALSE, sizeof(struct bc_timed_site)),
+        .sites = g_array_new(FALSE, FALSE, sizeof(struct bc_traced_site)),
         .site_at = bc_memo_new(NULL),
         .instructions = bc_memo_new(g_free),
         .memo = bc_memo_new(g_free),
@@ -39,24 +40,35 @@ void bc_sums_free(gpointer data)
     g_free(sums);
 }
 
-uint32_t bc_sums_site(struct bc_sums *sums, const struct bc_site *site, uint64_t time)
+static void add_site(struct bc_sums *sums, struct bc_traced_site traced, const char *name)
+{
+    const struct bc_site site = {
+        .name = name,
+        .opcode = traced.is_instruction ? name : NULL,
+        .place = {.line = traced.line, .has_pc = traced.has_pc, .pc = traced.pc},
+        .kind = traced.kind,
+        .inexact = traced.inexact};
+    traced.name = name;
+    traced.index = sums->sites->len;
+    g_array_append_val(sums->sites, traced);
+    for (guint i = 0; i < sums->tallies->len; i++)
+        bc_tally_add_site(sums->tallies->pdata[i], &site);
+}
+
+uint32_t bc_sums_site(struct bc_sums *sums, const struct bc_traced_site *site)
 {
     const char *name = g_string_chunk_insert_const(sums->names, site->name);
-    const uint64_t key[] = {(uintptr_t)name,  site->place.pc, site->place.has_pc, site->place.line,
-                            site->kind.space, site->kind.op,  site->kind.bytes};
+    const uint64_t key[] = {(uintptr_t)name, site->pc, (uint64_t)site->line << 1 | site->has_pc,
+                            (uint64_t)site->kind.bytes << 32 | site->kind.op << 8 |
+                                site->kind.space};
     uint32_t number = GPOINTER_TO_UINT(bc_memo_find(sums->site_at, key, sizeof key));
     if (!number) {
-        struct bc_timed_site timed = {*site, time, sums->sites->len};
-        timed.site.name = name;
-        timed.site.opcode = site->opcode ? name : NULL;
-        g_array_append_val(sums->sites, timed);
-        for (guint i = 0; i < sums->tallies->len; i++)
-            bc_tally_add_site(sums->tallies->pdata[i], &timed.site);
+        add_site(sums, *site, name);
         number = sums->sites->len;
         bc_memo_keep(sums->site_at, key, sizeof key, GUINT_TO_POINTER(number));
     }
-    struct bc_timed_site *timed = &g_array_index(sums->sites, struct bc_timed_site, number - 1);
-    timed->first = MIN(timed->first, time);
+    struct bc_traced_site *kept = &g_array_index(sums->sites, struct bc_traced_site, number - 1);
+    kept->first = MIN(kept->first, site->first);
     return number - 1;
 }
 
@@ -156,8 +168,8 @@ void bc_sums_add_blind(struct bc_sums *sums, struct bc_traced_op *instruction,
 static void move_sites(struct bc_sums *sums, struct bc_sums *more)
 {
     for (uint32_t from = 0; from < more->sites->len; from++) {
-        const struct bc_timed_site *timed = &g_array_index(more->sites, struct bc_timed_site, from);
-        const uint32_t to = bc_sums_site(sums, &timed->site, timed->first);
+        const uint32_t to =
+            bc_sums_site(sums, &g_array_index(more->sites, struct bc_traced_site, from));
         for (guint i = 0; i < sums->tallies->len; i++)
             bc_tally_move_site(sums->tallies->pdata[i], to, more->tallies->pdata[i], from);
     }
@@ -166,15 +178,10 @@ static void move_sites(struct bc_sums *sums, struct bc_sums *more)
 /* The first sites that are handed in need no copy, which would double their memory. */
 static void swap_sites(struct bc_sums *sums, struct bc_sums *more)
 {
-    const struct bc_sums empty = *sums;
-    sums->tallies = more->tallies;
-    sums->sites = more->sites;
-    sums->site_at = more->site_at;
-    sums->names = more->names;
-    more->tallies = empty.tallies;
-    more->sites = empty.sites;
-    more->site_at = empty.site_at;
-    more->names = empty.names;
+    BC_SWAP(sums->tallies, more->tallies);
+    BC_SWAP(sums->sites, more->sites);
+    BC_SWAP(sums->site_at, more->site_at);
+    BC_SWAP(sums->names, more->names);
 }
 
 void bc_sums_merge(struct bc_sums *sums, struct bc_sums *more)

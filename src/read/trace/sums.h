@@ -53,7 +53,7 @@ struct bc_sums {
     uint32_t serial;
     GPtrArray *tallies;  /* one per target that is not refused */
     uint32_t warp_sizes; /* theirs, added up */
-    GArray *sites;       /* struct bc_timed_site */
+    GArray *sites;       /* struct bc_traced_site */
     GHashTable *site_at, *instructions;
     GHashTable *memo; /* for the format */
     GStringChunk *names;
@@ -66,17 +66,24 @@ struct bc_sums {
     struct bc_request_context once;
 };
 
-struct bc_timed_site {
-    struct bc_site site;
+/* What a trace tells of a site, which is far less than a struct bc_site holds. */
+struct bc_traced_site {
+    const char *name;
+    const char *inexact;
+    uint64_t pc;
     uint64_t first; /* the time of its first request */
-    uint32_t index;
+    struct bc_kind kind;
+    uint32_t line;
+    uint32_t index; /* in the tallies */
+    bool has_pc;
+    bool is_instruction; /* its name is an opcode */
 };
 
 /* `runs` are the kernel's. */
 struct bc_sums *bc_sums_new(struct bc_traced_kernel *kernel, const GArray *runs);
 void bc_sums_free(gpointer data);
 /* The index of this site, which is added if it is new. Its strings are copied. */
-uint32_t bc_sums_site(struct bc_sums *sums, const struct bc_site *site, uint64_t time);
+uint32_t bc_sums_site(struct bc_sums *sums, const struct bc_traced_site *site);
 struct bc_traced_op *bc_sums_instruction(struct bc_sums *sums, const struct bc_instruction_id *id);
 /* A power of two by which all addresses of a request can move with no effect; 0 if there is none.
  */
