@@ -223,6 +223,7 @@ void bc_trace_close(struct bc_trace_file *file)
     bc_text_clear(&file->carry);
     for (struct bc_text *text; (text = g_queue_pop_head(&file->spare)); g_free(text))
         bc_text_clear(text);
+    g_queue_clear_full(&file->spare_left, (GDestroyNotify)g_array_unref);
     if (file->state && !file->format->conclude)
         file->format->free_state(g_steal_pointer(&file->state));
 }

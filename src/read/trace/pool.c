@@ -82,6 +82,7 @@ static struct bc_chunk *cut_chunk(struct bc_trace_file *file)
     g_autofree struct bc_text *spare = g_queue_pop_head(&file->spare);
     if (spare)
         chunk->text = *spare;
+    chunk->left = g_queue_pop_head(&file->spare_left);
     chunk->index = file->cut++;
     file->ended = file->cut == file->end;
     file->reading = file->source != NULL;
@@ -143,9 +144,12 @@ static void commit(struct bc_scanner *scanner)
             file->format->commit(scanner);
         bc_chunk_account(file, chunk);
         show_progress(file, chunk->foreign ? 0 : chunk->stored_bytes);
+        GArray *left = g_steal_pointer(&chunk->left);
         bc_chunk_clear(chunk);
         g_free(chunk);
         g_mutex_lock(&file->lock);
+        if (left)
+            g_queue_push_head(&file->spare_left, g_array_set_size(left, 0));
         file->committing = false;
         file->committed++;
         if (has_failed(file))

@@ -285,7 +285,9 @@ BC_VECTORISED static void read_table_rows(struct reading *reading)
     struct bc_chunk *chunk = reading->scanner->chunk;
     /* Room that is never touched costs less than counting the lines. */
     const guint most = (guint)(bc_span_size(chunk->rest) / strlen("0,0\n")) + 2;
-    chunk->left = g_array_sized_new(FALSE, FALSE, sizeof(struct bc_row), most);
+    if (!chunk->left)
+        chunk->left = g_array_new(FALSE, FALSE, sizeof(struct bc_row));
+    g_array_set_size(chunk->left, most);
     struct bc_row *rows = &g_array_index(chunk->left, struct bc_row, 0);
     struct bc_row *next = rows;
     bool were_alike = true;

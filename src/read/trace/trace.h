@@ -120,7 +120,7 @@ struct bc_trace_file {
     uint64_t cut, prescanned, committed; /* the next chunk for each step */
     GQueue ready;                        /* cut from the source */
     GQueue parsed;                       /* waiting to be committed */
-    GQueue spare;                        /* buffers */
+    GQueue spare, spare_left;            /* chunks' texts, and their `left` */
     uint32_t helpers;
     bool reading, committing, ended;
 
