@@ -323,6 +323,12 @@ static bool keeps_promise(const struct bc_patcher *patcher, const GPtrArray *aft
     return gains;
 }
 
+static bool adds_index_function(const struct bc_patcher *patcher, const struct bc_version *version)
+{
+    return !version->changes.is_description &&
+           bc_rewrite_for(fix_at_hand(patcher), rank_at_hand(patcher)).kind == BC_MAP_INDEX;
+}
+
 /* Each step of a tree computes the index function anew, between two barriers. That pays only if
  * shared memory is the limit, which only machine code can tell. */
 static bool would_slow_tree(const struct bc_patcher *patcher, const struct bc_version *version)
@@ -330,8 +336,7 @@ static bool would_slow_tree(const struct bc_patcher *patcher, const struct bc_ve
     const struct bc_array_fix *fix = fix_at_hand(patcher);
     const bool has_room =
         patcher->as_compiled && patcher->code.instructions && !bc_is_bound_by_issue(&patcher->code);
-    return !has_room && !version->changes.is_description &&
-           bc_rewrite_for(fix, rank_at_hand(patcher)).kind == BC_MAP_INDEX &&
+    return !has_room && adds_index_function(patcher, version) &&
            bc_has_changing_conflicts(patcher->first, fix->array.name);
 }
 
@@ -339,12 +344,22 @@ static bool would_slow_tree(const struct bc_patcher *patcher, const struct bc_ve
  * gain enough to be worth that. */
 static bool gains_too_little(const struct bc_patcher *patcher, const struct bc_version *version)
 {
-    if (patcher->as_compiled || version->changes.is_description ||
-        bc_rewrite_for(fix_at_hand(patcher), rank_at_hand(patcher)).kind != BC_MAP_INDEX)
+    if (!adds_index_function(patcher, version))
         return false;
     const struct bc_code_cost before = bc_code_cost_of(patcher->before->results);
     const struct bc_code_cost after = bc_code_cost_of(version->report->results);
     return !bc_is_worth_occupancy(before.wavefronts, bc_comparable_wavefronts(&before, &after));
+}
+
+/* What stands in for a compiler's verdict. NULL if the patch passes. */
+static const char *why_not_in_source(const struct bc_patcher *patcher,
+                                     const struct bc_version *version)
+{
+    if (!keeps_promise(patcher, version->report->results))
+        return "the patched source does not give the promised cost";
+    if (gains_too_little(patcher, version))
+        return "its gain is too small to be sure of without compiling the kernel";
+    return NULL;
 }
 
 bool bc_patcher_judge(struct bc_patcher *patcher, enum bc_version_kind kind)
@@ -361,12 +376,8 @@ bool bc_patcher_judge(struct bc_patcher *patcher, enum bc_version_kind kind)
     else if (would_slow_tree(patcher, version))
         fault = "its conflicts are those of a tree's steps, which a layout seldom speeds up; let "
                 "neighbouring threads take neighbouring elements instead";
-    else if (!patcher->as_compiled && !keeps_promise(patcher, version->report->results))
-        fault = "the patched source does not give the promised cost";
-    else if (gains_too_little(patcher, version))
-        fault = "its gain is too small to be sure of, as the kernel could not be compiled";
     else if (!patcher->as_compiled)
-        fault = NULL;
+        fault = why_not_in_source(patcher, version);
     else if (compile(patcher, &version->code, error))
         fault = bc_why_no_better(&patcher->code, &version->code);
     else

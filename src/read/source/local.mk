@@ -56,7 +56,8 @@ libcore_la_SOURCES += \
 	src/read/source/rewrite_element.c \
 	src/read/source/rewrite_functions.c \
 	src/read/source/rewrite_map.c \
-	src/read/source/rewrite_rows.c src/read/source/rewrite_step.c \
+	src/read/source/rewrite_rows.c \
+	src/read/source/rewrite_step.c \
 	src/read/source/rewrite_syntax.c \
 	src/read/source/rewrite_text.c \
 	src/read/source/rewrite_uses.c \

@@ -146,6 +146,12 @@ bool spec_is_sum(const struct whole_text *text, const struct token *first, const
 /* A loop's counter that a subscript adds, in any place or through variables; else NULL. */
 const struct token *spec_hidden_step(const struct whole_text *text, const struct token *opening);
 
+/* Does the token stand where it is written, and not come from a macro's body? */
+static inline bool spec_is_in_place(const struct token *token)
+{
+    return token->spelled == token->source->text + token->from;
+}
+
 /* rewrite_edits.c */
 
 /* Changes to one file. Each belongs to a token of the whole text. */

@@ -99,8 +99,7 @@ static void insert_lines(struct edits *edits, uint32_t at, const char *lines)
 void spec_insert_line(struct edits *edits, const struct token *token, const char *line)
 {
     const struct source *source = edits->source;
-    if (token->source != source || !token->starts_line ||
-        token->spelled != source->text + token->from)
+    if (token->source != source || !token->starts_line || !spec_is_in_place(token))
         return;
     const uint32_t start = line_start(source, token->from);
     if (!start || !line_starts_with(source, line_start(source, start - 1), "#pragma"))

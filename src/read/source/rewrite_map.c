@@ -38,9 +38,7 @@ static const struct token *plus_before_step(const struct mapper *mapper,
     const struct token *plus = opening + opening->span - 2;
     if (!mapper->vector || plus <= opening + 1 || !spec_is(plus, "+") ||
         !spec_ends_operand(plus - 1) || !spec_is_step(text, plus + 1) ||
-        plus->source != opening->source ||
-        (plus->spelled == plus->source->text + plus->from) !=
-            (opening->spelled == opening->source->text + opening->from))
+        plus->source != opening->source || spec_is_in_place(plus) != spec_is_in_place(opening))
         return NULL;
     return spec_is_sum(text, opening + 1, plus) ? plus : NULL;
 }
@@ -58,6 +56,12 @@ static const char *hidden_step(const struct mapper *mapper, const struct token *
                                    ? spec_hidden_step(mapper->patch->text, opening)
                                    : NULL;
     return step ? spec_format(mapper->arena, " - %s, %s", step->text, step->text) : NULL;
+}
+
+static const char *step_to_add(const struct mapper *mapper, const struct token *opening)
+{
+    const char *hidden = hidden_step(mapper, opening);
+    return hidden ? hidden : ", 0";
 }
 
 /* Turns " + " into ", ". */
@@ -92,8 +96,7 @@ static void map_subscripts(struct mapper *mapper, const struct token *name)
         const struct token *plus = i == last ? plus_before_step(mapper, opening) : NULL;
         const bool is_whole = i == last && mapper->vector && !plus;
         const bool has_no_start = is_whole && is_all_step(mapper, opening);
-        const char *hidden = is_whole ? hidden_step(mapper, opening) : NULL;
-        const char *step = hidden ? hidden : is_whole && !has_no_start ? ", 0" : "";
+        const char *step = is_whole && !has_no_start ? step_to_add(mapper, opening) : "";
         const char *between = has_no_start ? " 0, " : " ";
         spec_replace(edits, opening, i ? between : "(");
         spec_replace(edits, opening + opening->span,

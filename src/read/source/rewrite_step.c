@@ -117,7 +117,7 @@ const struct token *spec_hidden_step(const struct whole_text *text, const struct
 {
     const struct token *closing = opening + opening->span;
     /* A macro may also be expanded where there is no such counter. */
-    if (closing->spelled != closing->source->text + closing->from)
+    if (!spec_is_in_place(closing))
         return NULL;
     return counter_in(text, opening + 1, closing, opening, 0);
 }
