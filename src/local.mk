@@ -87,6 +87,7 @@ libcore_la_SOURCES += \
 	src/engine/pool.h \
 	src/engine/queue.c \
 	src/engine/queue.h \
+	src/engine/queue_counts.c \
 	src/engine/refine.c \
 	src/engine/refine.h \
 	src/engine/shared.c \
@@ -100,6 +101,8 @@ libcore_la_SOURCES += \
 	src/engine/ticket.h \
 	src/engine/ticket_counter.c \
 	src/engine/ticket_counter.h \
+	src/engine/trial.c \
+	src/engine/trial.h \
 	src/engine/unknown.c \
 	src/engine/value.c \
 	src/engine/value.h \

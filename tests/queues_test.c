@@ -20,6 +20,11 @@ static const struct {
     {"for (int j; (j = next(c)) < 96;) p[j + T] = 0;", BOTH_WARPS},
     {"for (int j = blockIdx.x; j < 96; j = gridDim.x + next(c)) p[j + T] = 0;", BOTH_WARPS},
     {"for (int j; (j = next_of_warp(c)) < 96;) p[j + T % 32] = 0;", ONE_WARP},
+    {"for (int j = next(c); j < 96; j = next(c)) p[j + T] = 0;", BOTH_WARPS},
+    {"for (int j = next_of_warp(c); j < 96; j = next_of_warp(c)) p[j + T] = 0;", ONE_WARP},
+    {"for (int j; (j = next(c)) < 96;) p[j + T] = 0; if (T == 0) v = atomicAdd(c + 1, 1); "
+     "if (v == 7) c[1] = 0;",
+     BOTH_WARPS},
     /* Who does a job moves its addresses, but only by whole sectors. */
     {"for (int j; (j = next(c)) < 96;) p[j + T + blockIdx.x * 64] = 0;", BOTH_WARPS},
     {"for (int j; (j = next_of_warp(c)) < 96;) p[j + T] = 0;", ONE_WARP},
@@ -47,6 +52,15 @@ static const struct {
      "0;",
      BY_SCHEDULE},
     /* A block's first job, and one that races with the job before it. */
+    {"int j = next(c); for (v = 5;; v = 96) { p[T] = 0; if (j >= 96 || j == v) break; j = next(c); "
+     "}",
+     BY_SCHEDULE},
+    {"int j = next(c); if (j == 90) p[T] = 0; while (j < 96) j = next(c);", BY_SCHEDULE},
+    {"for (int j = next(c); j < 96; j = next(c), v = 2) p[T * (j == 90 ? v : 1)] = 0;",
+     BY_SCHEDULE},
+    {"for (int j = next(c); j < 96; j = next(c), v = 2) p[T * (j == 90 ? v : j == 80 ? 3 - v : 1)] "
+     "= 0;",
+     BY_SCHEDULE},
     {"int j = next(c); if (j == 90) v = 2; for (; j < 96; j = next(c)) p[T * v] = 0;", BY_SCHEDULE},
     {"__shared__ int s; u[T] = 1; __syncthreads(); for (;;) {"
      " if (T == 0) { s = atomicAdd(c, 1); if (s == 90) u[0] = 2; } __syncthreads();"

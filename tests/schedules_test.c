@@ -31,6 +31,7 @@ struct kernel {
     uint32_t threads, grid[2], limit;
     uint32_t data_step; /* every so many threads load `u` from global memory; the others' is 0 */
     bool is_queue, has_moves;
+    bool draws_twice; /* before the loop and at its end, instead of at its start */
 };
 
 static uint32_t pick(GRand *random, uint32_t count)
@@ -130,6 +131,14 @@ static void add_vote(struct kernel *kernel)
                               any_formula(kernel->random, 2 + pick(kernel->random, 40)), V1});
 }
 
+static void add_draw(struct kernel *kernel)
+{
+    append(kernel, (struct statement){TICKET, only_thread(0), constant(0), constant(0), V0});
+    add_barrier(kernel, false);
+    append(kernel, (struct statement){LOAD, constant(0), constant(0), constant(0), V0});
+    add_barrier(kernel, false);
+}
+
 static void generate(struct kernel *kernel)
 {
     GRand *random = kernel->random;
@@ -137,19 +146,17 @@ static void generate(struct kernel *kernel)
     kernel->grid[0] = 1 + pick(random, 9);
     kernel->grid[1] = 1 + pick(random, 3);
     kernel->data_step = kernel->has_moves ? 1 + pick(random, 2) * pick(random, 40) : 1;
-    kernel->is_queue = !pick(random, 4);
+    kernel->is_queue |= !pick(random, 4);
     kernel->limit = kernel->is_queue ? 5 + pick(random, 25) : 1 + pick(random, 2) * pick(random, 4);
     for (uint32_t first = 0; first < SLOTS; first += kernel->threads)
         append(kernel, (struct statement){STORE, constant(0), linear(THREAD, 1, first, SLOTS),
                                           constant(5), V0});
     add_barrier(kernel, false);
+    if (kernel->is_queue && kernel->draws_twice)
+        add_draw(kernel);
     kernel->loop_start = kernel->length;
-    if (kernel->is_queue) {
-        append(kernel, (struct statement){TICKET, only_thread(0), constant(0), constant(0), V0});
-        add_barrier(kernel, false);
-        append(kernel, (struct statement){LOAD, constant(0), constant(0), constant(0), V0});
-        add_barrier(kernel, false);
-    }
+    if (kernel->is_queue && !kernel->draws_twice)
+        add_draw(kernel);
     append(kernel, (struct statement){.kind = LEAVE_IF_DONE, .unless = constant(0)});
     for (uint32_t count = 1 + pick(random, 4); count--;) {
         if (!pick(random, 4))
@@ -157,6 +164,8 @@ static void generate(struct kernel *kernel)
         (kernel->has_moves && pick(random, 2) ? add_move : add_exchange)(kernel);
     }
     add_barrier(kernel, !kernel->is_queue);
+    if (kernel->is_queue && kernel->draws_twice)
+        add_draw(kernel);
     append(kernel, (struct statement){.kind = REPEAT, .unless = constant(0)});
 }
 
@@ -347,10 +356,10 @@ static void check_claims(const json_t *result, const struct machine *machine, co
 }
 
 /* Returns whether all was exact. */
-static bool check_kernel(uint32_t seed, bool has_moves)
+static bool check_kernel(uint32_t seed, struct kernel kernel)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    struct kernel kernel = {.random = random, .has_moves = has_moves};
+    kernel.random = random;
     generate(&kernel);
     g_autofree char *source = source_of(&kernel);
     g_autofree char *options = g_strdup_printf("arch=sm_90 block=%u grid=%u,%u", kernel.threads,
@@ -375,7 +384,7 @@ START_TEST(claims_hold_under_every_schedule)
 {
     int exact = 0;
     for (int k = 0; k < KERNELS_PER_TEST; k++)
-        exact += check_kernel((uint32_t)(_i * KERNELS_PER_TEST + k), false);
+        exact += check_kernel((uint32_t)(_i * KERNELS_PER_TEST + k), (struct kernel){0});
     ck_assert_int_ge(exact, KERNELS_PER_TEST / 4);
 }
 END_TEST
@@ -383,7 +392,15 @@ END_TEST
 START_TEST(claims_hold_for_all_data)
 {
     for (int k = 0; k < KERNELS_PER_TEST / 2; k++)
-        check_kernel((uint32_t)(_i * KERNELS_PER_TEST + k), true);
+        check_kernel((uint32_t)(_i * KERNELS_PER_TEST + k), (struct kernel){.has_moves = true});
+}
+END_TEST
+
+START_TEST(claims_hold_for_every_deal_of_a_queue)
+{
+    for (int k = 0; k < KERNELS_PER_TEST / 2; k++)
+        check_kernel((uint32_t)(_i * KERNELS_PER_TEST + k),
+                     (struct kernel){.is_queue = true, .draws_twice = k % 2});
 }
 END_TEST
 
@@ -428,6 +445,7 @@ void add_tests(TCase *tests)
     const int batches = (count ? (int)strtol(count, NULL, 10) : 200) / KERNELS_PER_TEST;
     tcase_add_loop_test(tests, claims_hold_under_every_schedule, 0, batches);
     tcase_add_loop_test(tests, claims_hold_for_all_data, 0, batches);
+    tcase_add_loop_test(tests, claims_hold_for_every_deal_of_a_queue, 0, batches);
     tcase_add_loop_test(tests, a_store_that_data_guards_is_followed_if_it_decides_nothing, 0,
                         G_N_ELEMENTS(guarded_stores));
 }

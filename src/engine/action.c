@@ -54,7 +54,8 @@ struct bc_value *bc_cooperate(struct bc_worker *worker, const struct bc_path *pa
                                      .is_sure = !path->certainty.unsure &&
                                                 sure_lanes == worker->domain.active};
     const struct bc_queue *queue = worker->member->team->queue;
-    if (queue && queue->is_per_warp && bc_op_has(in->op, BC_COOPERATES) && in->op != BC_OP_TICKET)
+    if (queue && queue->counter.is_pooled && bc_op_has(in->op, BC_COOPERATES) &&
+        in->op != BC_OP_TICKET)
         return NULL;
     worker->member->steps++;
     worker->member->team->has_asked |= in->to && in->op != BC_OP_PHASE;

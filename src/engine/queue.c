@@ -18,25 +18,23 @@ struct slot {
     guint leader; /* the first slot with the same value, now and at earlier draws */
 };
 
-void bc_queue_init(struct bc_queue *queue, const struct bc_ticket_counter *counter,
-                   bool is_per_warp)
+void bc_queue_init(struct bc_queue *queue, const struct bc_ticket_counter *counter)
 {
-    *queue = (struct bc_queue){.counter = counter->address,
-                               .drawer = counter->first_drawer,
-                               .is_per_warp = is_per_warp,
-                               .place = BC_ARRAY_OF(uint64_t),
-                               .registers = g_ptr_array_new(),
-                               .cells = BC_ARRAY_OF(struct bc_resting_cell)};
+    *queue = (struct bc_queue){.counter = *counter, .cells = BC_ARRAY_OF(struct bc_resting_cell)};
+    for (size_t k = 0; k < G_N_ELEMENTS(queue->states); k++)
+        queue->states[k] = (struct bc_merged_state){BC_ARRAY_OF(uint64_t), g_ptr_array_new()};
 }
 
 void bc_queue_clear(struct bc_queue *queue)
 {
     struct bc_domain domain = {0};
-    for (guint i = 0; i < queue->registers->len; i++)
-        bc_release(&domain, queue->registers->pdata[i]);
+    for (size_t k = 0; k < G_N_ELEMENTS(queue->states); k++) {
+        for (guint i = 0; i < queue->states[k].registers->len; i++)
+            bc_release(&domain, queue->states[k].registers->pdata[i]);
+        g_ptr_array_unref(queue->states[k].registers);
+        g_array_unref(queue->states[k].place);
+    }
     bc_domain_clear(&domain);
-    g_ptr_array_unref(queue->registers);
-    g_array_unref(queue->place);
     g_array_unref(queue->cells);
 }
 
@@ -142,8 +140,11 @@ static void find_leaders(const GPtrArray *kept, GArray *slots)
     }
 }
 
-static void merge_registers(GPtrArray *kept, const GArray *slots, struct bc_value *undefined)
+static void merge_registers(GPtrArray *kept, GArray *slots, struct bc_value *undefined)
 {
+    for (guint i = kept->len; i < slots->len; i++)
+        g_ptr_array_add(kept, bc_retain(*g_array_index(slots, struct slot, i).value));
+    find_leaders(kept, slots);
     for (guint i = 0; i < slots->len; i++) {
         const struct slot *slot = &g_array_index(slots, struct slot, i);
         struct bc_value *before = kept->pdata[i];
@@ -162,8 +163,9 @@ static bool is_same_place(GArray *kept, const GArray *place)
            !memcmp(kept->data, place->data, place->len * sizeof(uint64_t));
 }
 
-void bc_queue_merge_state(struct bc_queue *queue, const struct bc_action *draw)
+void bc_queue_merge_state(struct bc_queue *queue, const struct bc_action *draw, bool is_later)
 {
+    struct bc_merged_state *kept = &queue->states[queue->has_two_places && is_later];
     struct bc_worker *worker = &draw->member->worker;
     struct bc_team *team = draw->member->team;
     g_autoptr(GArray) place = BC_ARRAY_OF(uint64_t);
@@ -171,18 +173,16 @@ void bc_queue_merge_state(struct bc_queue *queue, const struct bc_action *draw)
     struct state state = {.place = place, .slots = slots, .is_certain = true};
     add_drawing_path(&state, draw);
     for (struct bc_member *each = team->members; each < team->members + team->size; each++)
-        if (!queue->is_per_warp || each == draw->member)
+        if (!queue->counter.is_pooled || each == draw->member)
             add_warp(&state, each);
     state.is_certain &= team->ranks == 1 && bc_barriers_at_draw(team, place);
-    team->has_failed |= !state.is_certain || !is_same_place(queue->place, place);
+    queue->was_elsewhere |= !is_same_place(kept->place, place);
+    team->has_failed |= !state.is_certain || queue->was_elsewhere;
     if (team->has_failed)
         return;
-    for (guint i = queue->registers->len; i < slots->len; i++)
-        g_ptr_array_add(queue->registers, bc_retain(*g_array_index(slots, struct slot, i).value));
-    find_leaders(queue->registers, slots);
-    merge_registers(queue->registers, slots, worker->undefined);
+    merge_registers(kept->registers, slots, worker->undefined);
     /* Loads of a cell that proves unreliable only now were wrongly taken as known. */
-    const bool has_lost_cell = !queue->is_per_warp && bc_shared_merge(draw);
+    const bool has_lost_cell = !queue->counter.is_pooled && bc_shared_merge(draw);
     team->has_failed |= has_lost_cell && queue->is_gathered;
     worker->steps += slots->len + queue->cells->len / 8;
     worker->domain.active = draw->lanes;

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/array.h"
 #include "engine/queue.h"
 #include "engine/ticket.h"
 
@@ -52,13 +51,6 @@ static void adopt_branch(struct bc_branch_sums *branch, const struct bc_branch_s
         *branch = (struct bc_branch_sums){.executions = 1, .unsure = true, .may_diverge = true};
 }
 
-/* Each tally keeps its own models. */
-static void swap_sites(struct bc_tallied *a, struct bc_tallied *b)
-{
-    BC_SWAP(*a, *b);
-    BC_SWAP(a->model, b->model);
-}
-
 /* A site that stays open may still learn why: a larger budget would not help it. */
 static bool adopt_site(struct bc_tally *tally, uint32_t index, struct bc_tallied *better,
                        const struct bc_site_sums *witness)
@@ -68,7 +60,7 @@ static bool adopt_site(struct bc_tally *tally, uint32_t index, struct bc_tallied
         return false;
     const bool is_adopted = !witness || sites_agree(&better->sums, witness);
     if (is_adopted)
-        swap_sites(site, better);
+        bc_tallied_swap(site, better);
     else if (better->sums.reason && (!site->sums.reason || site->sums.reason == tally->stop_reason))
         site->sums.reason = better->sums.reason;
     return is_adopted;
@@ -108,27 +100,18 @@ void bc_open_all(const struct bc_program *program, struct bc_counts counts)
 }
 
 struct refinement {
-    const struct bc_program *program;
-    const struct bc_launch *launch;
-    const struct bc_engine_options *options;
+    struct bc_team_job job; /* with the plan of the attempt at hand */
     struct bc_counts counts;
-    struct bc_plan *plan; /* of the attempt at hand */
     bool is_complete;
     bool has_failed;                   /* the first run */
     bool is_first, has_passed_nothing; /* as in the plan */
 };
 
-static struct bc_counts run(struct refinement *work, struct bc_tickets *tickets)
-{
-    return bc_run_teams(work->program, work->launch, work->options, work->counts.tally, work->plan,
-                        tickets);
-}
-
 static void adopt_all(struct refinement *work, struct bc_counts found)
 {
     work->is_complete |= found.tally != NULL;
     if (found.tally)
-        bc_adopt(work->program, work->counts, found, NULL);
+        bc_adopt(work->job.program, work->counts, found, NULL);
 }
 
 /* For blocks that each draw once. */
@@ -136,46 +119,20 @@ static void adopt_if_any_order(struct refinement *work, struct bc_tickets *ticke
                                struct bc_counts in_series)
 {
     bc_tickets_reverse(tickets);
-    struct bc_counts witness = run(work, tickets);
+    struct bc_counts witness = bc_run_teams(&work->job, tickets);
     if (witness.tally && bc_tickets_are_valid(tickets))
-        bc_adopt(work->program, work->counts, in_series, &witness);
+        bc_adopt(work->job.program, work->counts, in_series, &witness);
     bc_counts_clear(&witness);
-}
-
-/* Returns no tally unless the queue has handed out as many numbers as when all was known. */
-static struct bc_counts run_queue(struct refinement *work, struct bc_queue *queue, uint64_t draws)
-{
-    struct bc_tickets tickets;
-    bc_tickets_init(&tickets);
-    tickets.queue = queue;
-    struct bc_counts counts = run(work, &tickets);
-    const struct bc_ticket_counter *counter = bc_tickets_find_queue(&tickets);
-    if (!counter || counter->draws != draws || !bc_tickets_are_valid(&tickets))
-        bc_counts_clear(&counts);
-    if (counts.tally)
-        counts.outcome->assumed_counter_start = tickets.counters.assumes_start;
-    bc_tickets_clear(&tickets);
-    return counts;
 }
 
 /* Returns whether its counts could be proven. */
 static bool adopt_queue(struct refinement *work, const struct bc_tickets *in_series)
 {
     const struct bc_ticket_counter *counter = bc_tickets_find_queue(in_series);
-    if (!counter)
-        return false;
-    struct bc_queue queue;
-    bc_queue_init(&queue, counter, in_series->were_pooled);
-    struct bc_counts counts = run_queue(work, &queue, counter->draws);
-    if (counts.tally) {
-        bc_counts_clear(&counts);
-        queue.is_gathered = true;
-        counts = run_queue(work, &queue, counter->draws);
-    }
+    struct bc_counts counts = counter ? bc_count_queue(&work->job, counter) : (struct bc_counts){0};
     const bool is_proven = counts.tally != NULL;
     adopt_all(work, counts);
     bc_counts_clear(&counts);
-    bc_queue_clear(&queue);
     return is_proven;
 }
 
@@ -184,8 +141,8 @@ static struct bc_counts run_in_series(struct refinement *work, struct bc_tickets
 {
     for (;;) {
         bc_tickets_init(tickets);
-        struct bc_counts counts = run(work, tickets);
-        if (!counts.tally || !bc_tickets_drop_faulty(tickets, work->plan))
+        struct bc_counts counts = bc_run_teams(&work->job, tickets);
+        if (!counts.tally || !bc_tickets_drop_faulty(tickets, work->job.plan))
             return counts;
         bc_counts_clear(&counts);
         bc_tickets_clear(tickets);
@@ -220,7 +177,7 @@ static bool count_with_tickets(struct refinement *work)
     const bool is_done = adopt_for_any_schedule(work, &tickets, in_series);
     /* Without its numbers, a queue's work is slow to run and tells little. */
     if (tickets.were_drawn_again)
-        work->plan->budget = MIN(work->plan->budget, STEPS_WITHOUT_QUEUE);
+        work->job.plan->budget = MIN(work->job.plan->budget, STEPS_WITHOUT_QUEUE);
     bc_counts_clear(&in_series);
     bc_tickets_clear(&tickets);
     return is_done;
@@ -246,12 +203,12 @@ static void choose_accesses(const struct bc_program *program, const struct bc_ta
 
 static void count_in_teams(struct refinement *work, const struct bc_cfg *cfg)
 {
-    const bool is_done = work->launch->grid[0] && count_with_tickets(work);
+    const bool is_done = work->job.launch->grid[0] && count_with_tickets(work);
     if (is_done)
         return;
     work->is_complete |= !has_open_site(work->counts.tally);
     if (has_open_site(work->counts.tally) && bc_cfg_needs_other_warps(cfg)) {
-        struct bc_counts without_tickets = run(work, NULL);
+        struct bc_counts without_tickets = bc_run_teams(&work->job, NULL);
         adopt_all(work, without_tickets);
         bc_counts_clear(&without_tickets);
     }
@@ -260,22 +217,22 @@ static void count_in_teams(struct refinement *work, const struct bc_cfg *cfg)
 /* Returns whether a pipeline was folded. */
 static bool attempt(struct refinement *work, const struct bc_cfg *cfg, bool folds_pipelines)
 {
-    const guint length = work->program->code->len;
+    const guint length = work->job.program->code->len;
     g_autofree bool *followed = g_new0(bool, length);
     g_autofree bool *racy = g_new0(bool, length);
     g_autoptr(GHashTable) unreliable = g_hash_table_new(NULL, NULL);
-    choose_accesses(work->program, work->counts.tally, followed);
+    choose_accesses(work->job.program, work->counts.tally, followed);
     /* The launch has an answer already, so a better one gets only a share of the budget. */
-    const uint64_t budget = work->options->budget;
+    const uint64_t budget = work->job.options->budget;
     struct bc_plan plan = {.budget = MAX(MIN(budget, MOST_STEPS_BY_DEFAULT), budget / 16),
                            .followed = followed,
                            .racy = racy,
                            .unreliable = unreliable,
                            .folds_pipelines = folds_pipelines,
                            .is_first = work->is_first};
-    work->plan = &plan;
+    work->job.plan = &plan;
     count_in_teams(work, cfg);
-    work->plan = NULL;
+    work->job.plan = NULL;
     work->has_passed_nothing = plan.has_passed_nothing;
     return plan.has_folded_pipeline;
 }
@@ -285,24 +242,23 @@ static void refine(struct refinement *work, const struct bc_cfg *cfg)
 {
     work->is_complete = !has_open_site(work->counts.tally);
     if (!work->is_complete &&
-        attempt(work, cfg, cfg->program->polls && !work->options->enumerate) && work->has_failed)
+        attempt(work, cfg, cfg->program->polls && !work->job.options->enumerate) &&
+        work->has_failed)
         attempt(work, cfg, false);
 }
 
 void bc_refine(const struct bc_cfg *cfg, const struct bc_launch *launch,
                const struct bc_engine_options *options, struct bc_counts counts)
 {
-    struct refinement work = {
-        .program = cfg->program, .launch = launch, .options = options, .counts = counts};
+    struct refinement work = {.job = {cfg->program, launch, options, counts.tally, NULL},
+                              .counts = counts};
     refine(&work, cfg);
 }
 
 enum bc_refined bc_refine_first(const struct bc_cfg *cfg, const struct bc_launch *launch,
                                 const struct bc_engine_options *options, struct bc_counts counts)
 {
-    struct refinement work = {.program = cfg->program,
-                              .launch = launch,
-                              .options = options,
+    struct refinement work = {.job = {cfg->program, launch, options, counts.tally, NULL},
                               .counts = counts,
                               .is_first = true};
     refine(&work, cfg);

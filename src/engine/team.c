@@ -125,6 +125,11 @@ static void start_member(struct run *run, struct bc_member *member, struct bc_co
     bc_worker_start(&member->worker, &blocks);
 }
 
+static struct bc_trial *trial_of(const struct run *run)
+{
+    return run->team.queue ? run->team.queue->trial : NULL;
+}
+
 static void run_member(struct run *run, struct bc_member *member)
 {
     share_box(run, member);
@@ -134,6 +139,9 @@ static void run_member(struct run *run, struct bc_member *member)
         member->worker.state != BC_RUNNING && member->worker.state != BC_STOPPED;
     if (member->has_ended)
         bc_barriers_note_end(member);
+    /* Warps that draw for themselves run one after the other. */
+    if (trial_of(run) && run->team.queue->counter.is_pooled)
+        bc_trial_end_ticket(trial_of(run), &run->team);
 }
 
 static bool gives_way(const struct run *run, const struct bc_member *member)
@@ -178,16 +186,18 @@ static bool is_in_shard(const struct run *run, const struct bc_member *member)
 static bool attempt_box(struct run *run)
 {
     struct bc_team *team = &run->team;
-    struct bc_counts counts = bc_counts_new(run->program, run->counts.tally);
-    struct bc_counts of_other_shards =
-        run->options->shards ? bc_counts_new(run->program, counts.tally) : (struct bc_counts){0};
+    team->counts = bc_counts_new(run->program, run->counts.tally);
+    if (run->options->shards)
+        team->of_other_shards = bc_counts_new(run->program, run->counts.tally);
     const uint64_t volume = bc_grid_range_volume(&run->blocks);
     team->plan->has_grown = false;
     g_hash_table_remove_all(team->barriers);
     bc_shared_memory_reset(team);
     EACH_MEMBER (member, run)
-        start_member(run, member, is_in_shard(run, member) ? counts : of_other_shards);
+        start_member(run, member, is_in_shard(run, member) ? team->counts : team->of_other_shards);
     run_members(run);
+    if (trial_of(run))
+        bc_trial_end_ticket(trial_of(run), team);
 
     bool holds = !team->plan->has_grown && !team->has_failed;
     EACH_MEMBER (member, run)
@@ -200,9 +210,9 @@ static bool attempt_box(struct run *run)
     if (team->tickets)
         bc_tickets_settle(team->tickets, holds ? &run->blocks : NULL);
     if (holds)
-        bc_counts_hand_over(run->program, &counts, run->counts);
-    bc_counts_clear(&counts);
-    bc_counts_clear(&of_other_shards);
+        bc_counts_hand_over(run->program, &team->counts, run->counts);
+    bc_counts_clear(&team->counts);
+    bc_counts_clear(&team->of_other_shards);
     run->steps += run->program->sites->len;
     return holds;
 }
@@ -220,7 +230,7 @@ static void run_box(struct run *run, uint32_t anonymous_axes)
 {
     struct bc_team *team = &run->team;
     run->blocks = bc_pop_grid_range(run->pending);
-    if (run->options->enumerate)
+    if (run->options->enumerate || trial_of(run))
         keep_first_block(run);
     for (uint32_t attempts = 1; !team->has_failed && !attempt_box(run); attempts++) {
         /* A queue's merged state belongs to one plan. */
@@ -279,27 +289,25 @@ static bool shape_team(struct run *run, uint32_t lanes)
     return fits && (uint64_t)run->team.ranks * run->warps <= MAX_MEMBERS;
 }
 
-struct bc_counts bc_run_teams(const struct bc_program *program, const struct bc_launch *launch,
-                              const struct bc_engine_options *options, const struct bc_tally *like,
-                              struct bc_plan *plan, struct bc_tickets *tickets)
+struct bc_counts bc_run_teams(const struct bc_team_job *job, struct bc_tickets *tickets)
 {
     g_autoptr(GArray) pending = BC_ARRAY_OF(struct bc_grid_range);
     g_autoptr(GHashTable) barriers = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    struct run run = {.team = {.plan = plan,
+    struct run run = {.team = {.plan = job->plan,
                                .tickets = tickets,
                                .queue = tickets ? tickets->queue : NULL,
                                .barriers = barriers},
-                      .program = program,
-                      .launch = launch,
-                      .options = options,
+                      .program = job->program,
+                      .launch = job->launch,
+                      .options = job->options,
                       .pending = pending};
-    if (!shape_team(&run, like->target.lanes))
+    if (!shape_team(&run, job->like->target.lanes))
         return run.counts;
     g_autofree struct bc_member *members = g_new(struct bc_member, run.team.size);
     g_autofree uint32_t *clocks = g_new(uint32_t, (size_t)run.team.size * run.team.size);
     run.team.members = members;
     run.clocks = clocks;
-    run.counts = bc_counts_new(program, like);
+    run.counts = bc_counts_new(job->program, job->like);
 
     const uint32_t anonymous_axes = bc_anonymous_axes(tickets);
     form_team(&run, anonymous_axes);

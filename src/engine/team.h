@@ -60,6 +60,7 @@ struct bc_team {
     struct bc_queue *queue;     /* NULL unless they are those of a work queue: see queue.h */
     struct bc_member *members;
     uint32_t size, ranks;
+    struct bc_counts counts, of_other_shards; /* of the box at hand */
     struct bc_shared_memory *memory;
     GHashTable *barriers;
     bool has_asked;  /* for a load, a ticket or votes */
@@ -77,12 +78,19 @@ struct bc_action {
     bool is_sure;        /* the path is certain, and the guard known */
 };
 
+/* What all the runs of a launch in teams have in common. */
+struct bc_team_job {
+    const struct bc_program *program;
+    const struct bc_launch *launch;
+    const struct bc_engine_options *options;
+    const struct bc_tally *like; /* has the sites and the target */
+    struct bc_plan *plan;
+};
+
 /* team.c */
 /* Runs a launch block by block. Returns no tally if that failed, was over the budget or
  * would tell nothing new. */
-struct bc_counts bc_run_teams(const struct bc_program *program, const struct bc_launch *launch,
-                              const struct bc_engine_options *options, const struct bc_tally *like,
-                              struct bc_plan *plan, struct bc_tickets *tickets);
+struct bc_counts bc_run_teams(const struct bc_team_job *job, struct bc_tickets *tickets);
 
 /* action.c */
 static inline struct bc_value *bc_action_operand(const struct bc_action *action, bc_ref ref)

@@ -55,6 +55,7 @@ static struct drawer *drawer_of(struct bc_tickets *tickets, struct bc_ticket_cou
     BC_EACH (struct drawer, drawer, tickets->drawers)
         if (drawer->counter == counter && drawer->member == member)
             return drawer;
+    counter->is_pooled |= has_drawer(tickets, counter);
     const struct drawer drawer = {
         .counter = counter, .member = member, .place = counter->drawers++};
     counter->first_drawer = drawer.place ? counter->first_drawer : member;
@@ -85,13 +86,22 @@ static void note_block(struct bc_tickets *tickets, struct bc_ticket_counter *cou
         tickets->shared_axes |= (uint32_t)(block[axis] != counter->first_block[axis]) << axis;
 }
 
-static uint64_t next_number(struct bc_tickets *tickets, struct bc_ticket_counter *counter,
-                            uint32_t member)
+static uint64_t pick_number(const struct bc_tickets *tickets, const struct drawer *drawer,
+                            struct bc_team *team)
 {
-    struct drawer *drawer = drawer_of(tickets, counter, member);
-    const uint64_t number = tickets->order == BC_IN_SERIES
-                                ? counter->draws
-                                : counter->drawers_in_series - 1 - drawer->place;
+    if (tickets->queue && tickets->queue->trial)
+        return bc_trial_draw(tickets->queue->trial, team, drawer->draws > 0);
+    return tickets->order == BC_IN_SERIES ? drawer->counter->draws
+                                          : drawer->counter->drawers_in_series - 1 - drawer->place;
+}
+
+static uint64_t next_number(struct bc_tickets *tickets, struct bc_ticket_counter *counter,
+                            const struct bc_action *action)
+{
+    struct drawer *drawer = drawer_of(tickets, counter, action->member->number);
+    const uint64_t number = pick_number(tickets, drawer, action->member->team);
+    if (tickets->queue)
+        bc_queue_merge_state(tickets->queue, action, drawer->draws > 0);
     tickets->were_drawn = true;
     tickets->were_pooled |= tickets->drawers->len > 1;
     tickets->were_drawn_again |= drawer->draws++ > 0;
@@ -110,7 +120,8 @@ static bool is_from_queue(const struct bc_action *action, const struct bc_value 
     bc_fixed_lanes(action, action->in->a);
     BC_EACH_BIT (lane, action->lanes) {
         const struct bc_lane each = bc_lane_of(address, lane);
-        may_be |= each.span != BC_UNBOUNDED && team->queue->counter - each.base <= each.span;
+        may_be |=
+            each.span != BC_UNBOUNDED && team->queue->counter.address - each.base <= each.span;
     }
     team->has_failed |=
         may_be && (address->unknown & action->lanes || bc_popcount(action->lanes) > 1);
@@ -156,13 +167,11 @@ struct bc_value *bc_draw_ticket(const struct bc_action *action)
                                 action->in->index);
     bc_close_trips(action);
     const uint32_t axis = keep_one_axis(tickets, &domain->box, !tickets->drawers->len);
-    if (tickets->queue)
-        bc_queue_merge_state(tickets->queue, action);
     note_block(tickets, counter, domain->box.blocks.origin);
     counter->origin = action->in->origin;
 
     const uint64_t start = bc_first_ticket(&tickets->counters, action, counter->address);
-    const uint64_t number = next_number(tickets, counter, action->member->number);
+    const uint64_t number = next_number(tickets, counter, action);
     struct bc_value *ticket = bc_value_uniform(domain, bits, start + number * counter->amount);
     memset(ticket->stride, 0, sizeof ticket->stride);
     ticket->stride[axis] =

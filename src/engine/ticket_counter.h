@@ -16,6 +16,7 @@ struct bc_ticket_counter {
     uint32_t origin;       /* of the instruction that drew last */
     uint32_t writes;       /* since the last draw */
     bool is_irregular, is_written_by_others;
+    bool is_pooled; /* it has had several drawers in one block */
 };
 
 struct bc_ticket_counters {

@@ -73,6 +73,12 @@ static void add_count(struct bc_tally *tally, const struct bc_site *site)
     g_array_append_val(tally->counts, count);
 }
 
+void bc_tallied_swap(struct bc_tallied *a, struct bc_tallied *b)
+{
+    BC_SWAP(*a, *b);
+    BC_SWAP(a->model, b->model); /* each tally keeps its own */
+}
+
 void bc_tally_reorder(struct bc_tally *tally, uint32_t *place)
 {
     for (uint32_t site = 0; site < tally->sites->len; site++) {

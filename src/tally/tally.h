@@ -63,6 +63,8 @@ struct bc_tally {
 struct bc_tally *bc_tally_new(const struct bc_target *target, bool keeps_patterns);
 /* An empty tally with the same target and sites. */
 struct bc_tally *bc_tally_fork(const struct bc_tally *tally);
+/* For the same site in two tallies of one target. */
+void bc_tallied_swap(struct bc_tallied *a, struct bc_tallied *b);
 /* Moves each site to its `place`, which is overwritten. */
 void bc_tally_reorder(struct bc_tally *tally, uint32_t *place);
 /* Keeps only the sites. */

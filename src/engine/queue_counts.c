@@ -1,0 +1,112 @@
+/* The runs that it takes to count a work queue. */
+#include "engine/queue.h"
+#include "engine/ticket.h"
+
+/* Returns no tally unless the queue has handed out as many numbers as when all was known. */
+static struct bc_counts run_in_series(const struct bc_team_job *job, struct bc_queue *queue)
+{
+    struct bc_tickets tickets;
+    bc_tickets_init(&tickets);
+    tickets.queue = queue;
+    struct bc_counts counts = bc_run_teams(job, &tickets);
+    const struct bc_ticket_counter *counter = bc_tickets_find_queue(&tickets);
+    if (!counter || counter->draws != queue->counter.draws || !bc_tickets_are_valid(&tickets))
+        bc_counts_clear(&counts);
+    if (counts.tally)
+        counts.outcome->assumed_counter_start = tickets.counters.assumes_start;
+    bc_tickets_clear(&tickets);
+    return counts;
+}
+
+/* Runs the grid once, and adds its counts to `all`. Returns whether that brought the trial on. */
+static bool continue_trial(const struct bc_team_job *job, struct bc_queue *queue,
+                           struct bc_counts all)
+{
+    const struct bc_trial before = *queue->trial;
+    struct bc_tickets tickets;
+    bc_tickets_init(&tickets);
+    tickets.queue = queue;
+    struct bc_counts counts = bc_run_teams(job, &tickets);
+    const struct bc_ticket_counter *counter =
+        bc_ticket_counter_at(&tickets.counters, queue->counter.address, false);
+    const bool holds = counts.tally && counter && !counter->is_irregular;
+    if (holds) {
+        all.outcome->steps += counts.outcome->steps;
+        bc_counts_hand_over(job->program, &counts, all);
+    }
+    bc_counts_clear(&counts);
+    bc_tickets_clear(&tickets);
+    return holds && all.outcome->steps <= job->plan->budget &&
+           queue->trial->next[0] + queue->trial->next[1] > before.next[0] + before.next[1];
+}
+
+/* Sets up the trial. Returns what all numbers make at both places, or no tally. */
+static struct bc_counts run_trial(const struct bc_team_job *job, struct bc_queue *queue,
+                                  struct bc_trial *trial)
+{
+    struct bc_counts all = bc_counts_new(job->program, job->like);
+    bc_trial_init(trial, job->program, queue->counter.draws);
+    queue->trial = trial;
+    while (all.tally && !bc_trial_is_over(trial))
+        if (!continue_trial(job, queue, all))
+            bc_counts_clear(&all);
+    queue->trial = NULL;
+    if (trial->redraws.balance)
+        bc_counts_clear(&all);
+    return all;
+}
+
+/* For a run that only adds to the merged state. */
+static bool succeeds(struct bc_counts counts)
+{
+    const bool has_tally = counts.tally != NULL;
+    bc_counts_clear(&counts);
+    return has_tally;
+}
+
+static struct bc_counts count_at_one_place(const struct bc_team_job *job, struct bc_queue *queue)
+{
+    queue->is_gathered = succeeds(run_in_series(job, queue));
+    return queue->is_gathered ? run_in_series(job, queue) : (struct bc_counts){0};
+}
+
+/* A trial does not hand out its numbers in order, so one is run first only for its states. */
+static bool gather_at_two_places(const struct bc_team_job *job, struct bc_queue *queue)
+{
+    struct bc_trial trial = {0};
+    queue->has_two_places = true;
+    queue->is_gathered =
+        succeeds(run_in_series(job, queue)) && succeeds(run_trial(job, queue, &trial));
+    bc_trial_clear(&trial);
+    return queue->is_gathered;
+}
+
+static struct bc_counts count_at_two_places(const struct bc_team_job *job, struct bc_queue *queue)
+{
+    if (!gather_at_two_places(job, queue))
+        return (struct bc_counts){0};
+    struct bc_trial trial;
+    struct bc_counts tried = run_trial(job, queue, &trial);
+    const struct bc_counts counts = tried.tally ? run_in_series(job, queue) : (struct bc_counts){0};
+    if (counts.tally)
+        bc_trial_judge(&trial, job->program, tried, counts);
+    bc_counts_clear(&tried);
+    bc_trial_clear(&trial);
+    return counts;
+}
+
+struct bc_counts bc_count_queue(const struct bc_team_job *job,
+                                const struct bc_ticket_counter *counter)
+{
+    struct bc_queue queue;
+    bc_queue_init(&queue, counter);
+    struct bc_counts counts = count_at_one_place(job, &queue);
+    const bool has_another_place = queue.was_elsewhere;
+    bc_queue_clear(&queue);
+    if (!has_another_place)
+        return counts;
+    bc_queue_init(&queue, counter);
+    counts = count_at_two_places(job, &queue);
+    bc_queue_clear(&queue);
+    return counts;
+}
