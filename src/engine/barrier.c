@@ -232,7 +232,7 @@ void bc_barrier_wait(const struct bc_action *action)
         return;
     const uint64_t id = ids[bc_lowest(action->lanes) & 63];
     bc_note_convergence(&member->worker, action->path);
-    member->worker.is_blocked = bc_runs_last(member);
+    member->worker.is_blocked |= bc_runs_last(member);
     if (id > BC_CLUSTER_BARRIER || !member->joined[id])
         return;
     struct bc_barrier *barrier = barrier_at(member->team, named_key(member, id));

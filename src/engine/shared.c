@@ -69,11 +69,11 @@ bool bc_shared_merge(const struct bc_action *draw)
     for (guint i = 0; i < memory->cells->len; i++) {
         const struct bc_resting_cell now =
             bc_cell_at_rest(&memory->records, g_array_index(memory->cells, uint32_t, i), draw);
-        if (i == resting->len) /* with no strides, so that one which varies by block is not kept */
-            g_array_append_vals(resting,
-                                &(struct bc_resting_cell){
-                                    .content = {.is_known = true, .number = now.content.number}},
-                                1);
+        /* With no strides, so that a content which differs between blocks is not kept. */
+        const struct bc_resting_cell first = {
+            .content = {.is_known = true, .number = now.content.number}};
+        if (i == resting->len)
+            g_array_append_val(resting, first);
         struct bc_resting_cell *kept = &g_array_index(resting, struct bc_resting_cell, i);
         kept->content.is_known = bc_contents_are_equal(&kept->content, &now.content);
         has_lost_one |= now.is_unreliable && !kept->is_unreliable;
