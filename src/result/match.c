@@ -35,6 +35,21 @@ static void add_code(GString *key, const char *code)
     g_string_append_c(key, '\n');
 }
 
+/* nvcc puts what is static into a namespace of its own, whose name holds a hash of the file's path
+ * and often the compiler's process number. It shows in a template's arguments. */
+void bc_key_add_kernel_name(GString *key, const char *name)
+{
+    g_autoptr(GString) plain = g_string_new(name);
+    for (char *at = strstr(plain->str, "_INTERNAL_"); at; at = strstr(at, "_INTERNAL_")) {
+        const size_t length = strspn(at, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_");
+        if (at > plain->str && !g_ascii_isalnum(at[-1]) && g_str_has_prefix(at + length, "::"))
+            g_string_erase(plain, at - plain->str, (gssize)(length + strlen("::")));
+        else
+            at += length;
+    }
+    add_code(key, plain->str);
+}
+
 static int compare_names(gconstpointer a, gconstpointer b)
 {
     return strcmp(((const struct bc_param *)a)->name, ((const struct bc_param *)b)->name);
@@ -130,7 +145,7 @@ static void result_key(GString *key, const void *item, size_t pass)
     const struct bc_result *result = item;
     bc_key_add_text(key, result->arch);
     bc_key_add_number(key, result->lanes);
-    add_code(key, result->id.name);
+    bc_key_add_kernel_name(key, result->id.name);
     add_params(key, result, true);
     if (pass < 2)
         bc_key_add_text(key, result->id.input);

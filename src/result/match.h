@@ -22,6 +22,8 @@ bool bc_is_same_launch(const struct bc_result *result, const struct bc_result *o
 void bc_key_add_text(GString *key, const char *text);
 void bc_key_add_number(GString *key, uint64_t number);
 void bc_key_add_place(GString *key, struct bc_place place);
+/* Without what differs from one build of the kernel to the next. */
+void bc_key_add_kernel_name(GString *key, const char *name);
 /* The grid, the block and the parameters. */
 void bc_key_add_launch(GString *key, const struct bc_result *result);
 

@@ -11,7 +11,7 @@
 static GString *launch_key(const struct bc_result *result)
 {
     GString *key = g_string_new(NULL);
-    bc_key_add_text(key, result->id.name);
+    bc_key_add_kernel_name(key, result->id.name);
     bc_key_add_text(key, result->arch);
     bc_key_add_number(key, result->basis);
     bc_key_add_number(key, result->id.launch.value);

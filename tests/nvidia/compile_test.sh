@@ -68,4 +68,30 @@ expect '[["sm_86",true,32,4096],["sm_87",true,32,4096],["sm_100",true,32,4096]]'
 nvcc -arch=sm_80 -ptx -I 'my headers' -DWIDTH=32 -DPAD=2 'my kernel.cu' -o kernel.ptx
 expect '["sm_80",2]' '.results[0] | [.arch, .totals.shared.store.cost]' --compile kernel.ptx --block 32
 
+# In a file with no external symbol, nvcc's name for a static function differs in each build.
+cat > unary.cu <<'SOURCE'
+static __device__ int twice(int t) { return FACTOR * t; }
+static __device__ int fourfold(int t) { return 4 * t; }
+template <int index(int)> static __global__ void unary(float *out)
+{
+    __shared__ float tile[128];
+    tile[index(threadIdx.x)] = 1;
+    __syncthreads();
+    out[threadIdx.x] = tile[threadIdx.x];
+}
+__attribute__((used)) static void launch(float *out)
+{
+    unary<twice><<<1, 32>>>(out);
+    unary<fourfold><<<1, 32>>>(out);
+}
+SOURCE
+unary=(--compile unary.cu --block 32 --grid 10)
+for shard in 1 2; do
+    report "${unary[@]}" -D FACTOR=2 --shard "$shard/2" > "shard$shard.json"
+done
+"$BANKCHECK" merge shard1.json shard2.json -o merged.json
+expect '[20,40]' '[.results[].totals.shared.store.cost] | sort' merge shard1.json shard2.json
+expect_status 0 '' "${unary[@]}" -D FACTOR=2 --baseline merged.json
+expect_status 1 'twice>(float*) on sm_90: STS has a 4-way' "${unary[@]}" -D FACTOR=4 --baseline merged.json
+
 "$PYTHON" "$SOURCE_DIR/tests/nvidia/semantics.py" "$BANKCHECK" 1 330 sm_75 sm_80 sm_90 sm_100 sm_120
