@@ -145,7 +145,9 @@ static void result_key(GString *key, const void *item, size_t pass)
     const struct bc_result *result = item;
     bc_key_add_text(key, result->arch);
     bc_key_add_number(key, result->lanes);
-    bc_key_add_kernel_name(key, result->id.name);
+    /* Last by the symbol, which another version may not have demangled alike. */
+    bc_key_add_kernel_name(key,
+                           pass == 3 && result->id.mangled ? result->id.mangled : result->id.name);
     add_params(key, result, true);
     if (pass < 2)
         bc_key_add_text(key, result->id.input);
@@ -158,7 +160,7 @@ static void result_key(GString *key, const void *item, size_t pass)
 
 const struct bc_result **bc_match_results(const GPtrArray *results, const GPtrArray *others)
 {
-    const struct bc_result **matches = match(results, others, result_key, 3);
+    const struct bc_result **matches = match(results, others, result_key, 4);
     /* A report that was counted as written may have only one launch of a kernel, and HIP on
      * NVIDIA's default target. */
     for (guint i = 0; others && i < results->len; i++) {

@@ -94,4 +94,13 @@ expect '[20,40]' '[.results[].totals.shared.store.cost] | sort' merge shard1.jso
 expect_status 0 '' "${unary[@]}" -D FACTOR=2 --baseline merged.json
 expect_status 1 'twice>(float*) on sm_90: STS has a 4-way' "${unary[@]}" -D FACTOR=4 --baseline merged.json
 
+# In relocatable code that name is also put before the symbol. A stored report may have it as the name.
+nvcc -arch=sm_90 -rdc=true -cubin -DFACTOR=2 unary.cu -o unary.cubin
+expect '[2,4]' '[.results[].totals.shared.store.cost] | sort' unary.cubin -k unary --block 32 --grid 1
+report unary.cubin --block 32 --grid 1 > named.json
+jq '.results[] |= (.kernel = .mangled | del(.mangled))' named.json > raw.json
+expect_status 0 '' unary.cubin --block 32 --grid 1 --baseline raw.json
+nvcc -arch=sm_90 -rdc=true -cubin -DFACTOR=2 unary.cu -o unary.cubin
+expect_status 0 '' unary.cubin --block 32 --grid 1 --baseline named.json
+
 "$PYTHON" "$SOURCE_DIR/tests/nvidia/semantics.py" "$BANKCHECK" 1 330 sm_75 sm_80 sm_90 sm_100 sm_120

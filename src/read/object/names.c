@@ -25,8 +25,21 @@ static char *name_of_template(const char *symbol)
                                    : g_strdup(symbol);
 }
 
+/* In relocatable code, nvcc calls what is static __nv_static_<length>_<the file's id>_<symbol>. */
+static const char *without_file_id(const char *symbol)
+{
+    static const char prefix[] = "__nv_static_";
+    if (!g_str_has_prefix(symbol, prefix))
+        return symbol;
+    char *end = NULL;
+    const size_t length = strtoul(symbol + strlen(prefix), &end, 10);
+    const char *id = end + 1;
+    return *end == '_' && length < strlen(id) && id[length] == '_' ? id + length + 1 : symbol;
+}
+
 char *bc_demangle(const char *symbol)
 {
+    symbol = without_file_id(symbol);
     /* It takes any other name for a type, and would turn a kernel "f" into "float". */
     int status = 0;
     char *plain = g_str_has_prefix(symbol, "_Z") ? cxa_demangle(symbol, NULL, NULL, &status) : NULL;
