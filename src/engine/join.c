@@ -68,8 +68,9 @@ static void unlist(struct bc_path *path, uint32_t position)
     assert(position < path->depth && path->join[position]->holders > 0);
     path->join[position]->holders--;
     path->depth--;
-    memmove(&path->join[position], &path->join[position + 1],
-            (path->depth - position) * sizeof(struct bc_join *));
+    if (position < path->depth) /* it is nearly always the innermost */
+        memmove(&path->join[position], &path->join[position + 1],
+                (path->depth - position) * sizeof(struct bc_join *));
 }
 
 /* The path is all that has come to the join. */
