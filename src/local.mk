@@ -159,6 +159,8 @@ libcore_la_SOURCES += \
 	src/ir/constants.c \
 	src/ir/definitions.c \
 	src/ir/definitions.h \
+	src/ir/demand.c \
+	src/ir/demand.h \
 	src/ir/evaluate.c \
 	src/ir/excerpt.c \
 	src/ir/excerpt.h \

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ir/build.h"
+#include "ir/cfg.h"
 #include "ir/print.h"
 #include "ir/verify.h"
 #include "support.h"
@@ -124,8 +125,37 @@ START_TEST(a_nan_is_unknown_on_unmeasured_vendors)
 }
 END_TEST
 
+/* A value goes through shared memory into an address. Teams are of use only if its number can be
+ * known when it is stored, and still matters after it is loaded. */
+START_TEST(teams_are_needed_only_for_numbers_that_tell)
+{
+    const bool stores_data = _i & 1;
+    const bool loses_number = _i & 2;
+    struct bc_builder ir = {.program = bc_program_new()};
+    const bc_ref lane = bc_special(&ir, BC_LANE);
+    const struct bc_instruction stored = {
+        .op = stores_data ? BC_OP_READ : BC_OP_MOVE, .bits = 32, .a = lane};
+    bc_add_site(ir.program, &(const struct bc_site){.kind = {BC_GLOBAL, BC_LOAD, 4}});
+    bc_emit(ir.program,
+            (struct bc_instruction){
+                .op = BC_OP_STORE, .bits = 32, .a = lane, .b = bc_compute(&ir, stored)});
+    const struct bc_instruction used = {
+        .op = loses_number ? BC_OP_UNKNOWN : BC_OP_MOVE,
+        .bits = 64,
+        .a = bc_compute(&ir, (struct bc_instruction){.op = BC_OP_LOAD, .bits = 32, .a = lane})};
+    bc_emit(ir.program,
+            (struct bc_instruction){.op = BC_OP_ACCESS, .bits = 64, .a = bc_compute(&ir, used)});
+    struct bc_cfg cfg;
+    bc_cfg_init(&cfg, ir.program, NULL);
+    ck_assert(bc_cfg_needs_team(&cfg) == (!stores_data && !loses_number));
+    bc_cfg_clear(&cfg);
+    bc_program_free(ir.program);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, teams_are_needed_only_for_numbers_that_tell, 0, 4);
     tcase_add_loop_test(tests, the_verifier_names_what_is_wrong, 0, G_N_ELEMENTS(instructions));
     tcase_add_test(tests, the_builder_emits_only_what_is_undecided);
     tcase_add_test(tests, conversions_equal_the_hardware);

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "ir/demand.h"
+
 static struct bc_basic_block *start_block(GArray *blocks, uint32_t first)
 {
     const struct bc_basic_block block = {.first = first,
@@ -138,13 +140,26 @@ void bc_cfg_init_from(struct bc_cfg *cfg, const struct bc_cfg *whole, const GArr
     bc_cfg_slice(cfg);
 }
 
-/* Does the slice hold an unknown value that stands for one of these operations? */
+/* Does the slice hold an unknown value that stands for one of these operations, and whose number
+ * would be of use and may be learnt? */
 static bool needs(const struct bc_cfg *cfg, bool (*is_wanted)(enum bc_op op))
 {
-    BC_EACH_SLICED (in, cfg)
-        if (in->op == BC_OP_UNKNOWN &&
-            is_wanted(g_array_index(cfg->program->code, struct bc_instruction, in->origin).op))
+    g_autofree bool *is_demanded = NULL;
+    bool stores_only_data = false;
+    BC_EACH_SLICED (in, cfg) {
+        if (in->op != BC_OP_UNKNOWN)
+            continue;
+        const struct bc_instruction *original =
+            &g_array_index(cfg->program->code, struct bc_instruction, in->origin);
+        if (!is_wanted(original->op))
+            continue;
+        if (!is_demanded) {
+            is_demanded = bc_find_demanded(cfg->program);
+            stores_only_data = bc_stores_only_data(cfg->program);
+        }
+        if (is_demanded[original->to] && !(original->op == BC_OP_LOAD && stores_only_data))
             return true;
+    }
     return false;
 }
 
