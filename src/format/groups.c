@@ -95,23 +95,35 @@ static void remark_on_diagnostic(struct bc_group *group, const struct bc_result 
     remark(group, styles[severity], g_string_free(text, FALSE));
 }
 
-/* Aligned pointers share one line. */
-static void remark_on_assumptions(struct bc_group *group, const struct bc_result *result)
+/* What is assumed of several arrays takes one line. */
+static const char *const of_arrays[] = {" is contiguous", " is 256-byte aligned"};
+
+static void remark_on_arrays(struct bc_group *group, const struct bc_result *result,
+                             const char *ending)
 {
-    static const char aligned[] = " is 256-byte aligned";
-    g_autoptr(GString) pointers = g_string_new(NULL);
+    g_autoptr(GString) arrays = g_string_new(NULL);
     size_t count = 0;
-    BC_EACH (const char *, assumption, result->notes.assumptions) {
-        if (g_str_has_suffix(*assumption, aligned))
-            g_string_append_printf(pointers, "%s%.*s", count++ ? ", " : "",
-                                   (int)(strlen(*assumption) - strlen(aligned)), *assumption);
-        else
-            remark(group, BC_FAINT, g_strconcat("assumed: ", *assumption, NULL));
-    }
+    BC_EACH (const char *, assumption, result->notes.assumptions)
+        if (g_str_has_suffix(*assumption, ending))
+            g_string_append_printf(arrays, "%s%.*s", count++ ? ", " : "",
+                                   (int)(strlen(*assumption) - strlen(ending)), *assumption);
     if (count)
         remark(group, BC_FAINT,
-               g_strdup_printf("assumed: %s %s 256-byte aligned", pointers->str,
-                               count > 1 ? "are" : "is"));
+               g_strdup_printf("assumed: %s %s %s", arrays->str, count > 1 ? "are" : "is",
+                               ending + strlen(" is ")));
+}
+
+static void remark_on_assumptions(struct bc_group *group, const struct bc_result *result)
+{
+    BC_EACH (const char *, assumption, result->notes.assumptions) {
+        bool is_of_array = false;
+        for (size_t i = 0; i < G_N_ELEMENTS(of_arrays); i++)
+            is_of_array |= g_str_has_suffix(*assumption, of_arrays[i]);
+        if (!is_of_array)
+            remark(group, BC_FAINT, g_strconcat("assumed: ", *assumption, NULL));
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(of_arrays); i++)
+        remark_on_arrays(group, result, of_arrays[i]);
 }
 
 static void add_remarks(struct bc_group *group, const struct bc_result *result)

@@ -2,7 +2,7 @@
 """generated.py BANKCHECK COUNT [SEED]: holds the source reader to the host's C++ compiler.
 
 Each random program computes a number from the thread index with structs, references, namespaces,
-templates and lambdas, and a kernel stores to that address. All arithmetic is unsigned and each
+templates, packs, tuples and lambdas, and a kernel stores to that address. All arithmetic is unsigned and each
 statement has one effect, so nothing is undefined or unspecified."""
 
 import collections
@@ -80,7 +80,14 @@ class Program:
                 "template <class T> D unsigned forwarded(T &&) { return W<T>::v; }"
                 "D unsigned bound(const unsigned &) { return 1; }" +
                 self.some(["D unsigned bound(unsigned &) { return 2; }", "D unsigned bound(unsigned &&) { return 3; }"]) +
-                "template <class F> D unsigned apply(F f, unsigned v) { return f(v); }")
+                "template <class F> D unsigned apply(F f, unsigned v) { return f(v); }" + self.packs())
+
+    def packs(self):
+        fold = self.pick(["(h(v) - ...)", "(... - v)", "(3u ^ ... ^ (v * sizeof...(T)))", "(v && ...)", "(... || (v % 4u))"])
+        return (f"template <class... T> D unsigned fold({self.pick(['T', 'const T &', 'T &&'])}...v) {{ return {fold}; }}"
+                "template <class... T> D void bump(unsigned by, T &...v) { ((v = v * 3u + by++), ...); }"
+                "struct Both { unsigned &p; const unsigned &q; D void mix() const { p = p * 5u + q; } };"
+                "D std::tuple<unsigned, short> split(unsigned v) { return {v >> 3, v}; }")
 
     def place(self):
         one, other = self.pick(self.variables), self.pick(self.variables)
@@ -93,7 +100,8 @@ class Program:
         if depth and self.random.random() < 0.5:
             a, b = self.value(depth - 1), self.value(depth - 1)
             return self.pick([f"({a} {self.pick('+-*^|&')} {b})", f"(t % 3 ? {a} : {b})", f"(unsigned)({self.pick(NUMBERS)}){a}",
-                              f"h(({self.pick(NUMBERS)}){a})", f"Pair{{{a}}}.second", f"bound({a})"] +
+                              f"h(({self.pick(NUMBERS)}){a})", f"Pair{{{a}}}.second", f"bound({a})",
+                              f"fold({a}, {b})", f"(unsigned)std::get<{self.pick('01')}>(split({a}))"] +
                              [f"apply({call}, {a})" for call in self.calls])
         return self.pick(["t", self.number(), variable, variable, self.place(), "K", "n::f()", "n::o::f()", "alias::K",
                           "tagged(l::m::Tag{})", "g(1)", f"{thing}.get()", f"{thing}.which()", f"((const S &){thing}).which()",
@@ -110,6 +118,8 @@ class Program:
             (self.variables, f"unsigned {name} = {self.value()};"),
             (self.variables, f"{self.pick(['unsigned &', 'auto &', 'auto &&', 'auto '])}{name} = {self.place()};"),
             (self.objects, f"{self.pick(['S ', 'S &', 'auto ', 'auto &'])}{name} = {self.pick([thing, f't & 4 ? {thing} : {other}'])};"),
+            (self.variables, f"auto [{name}, {name}_] = {self.pick(['split(%s)', 'Pair{%s}']) % self.value()};"),
+            (self.variables, f"auto [{name}, {name}_] = Both{{{self.place()}, a}};"),
             (self.objects, f"S {name}({self.value()});"),
             (self.calls, f"auto {name} = [{capture}](unsigned v) {{ return v * {self.pick(self.variables)} + {thing}.get(); }};")])
         kind.append(name)
@@ -128,18 +138,21 @@ class Program:
         if roll < 0.35:
             return self.declaration()
         if roll < 0.5 and depth:
-            head = self.pick([f"if ({self.value(1)} & 1)", "for (int i = 0; i < 2; i++)", ""])
+            head = self.pick([f"if ({self.value(1)} & 1)", "for (int i = 0; i < 2; i++)", "",
+                              f"for (auto &e : {thing}.z) if (e += 3, e & 2)", "for (unsigned e : {a, b, t}) if (r += e, e & 1)"])
             return head + self.block(depth)
         return self.pick([f"{self.place()} {self.pick(['=', '+=', '^='])} {self.value()};", f"r += {self.value()};",
                           f"++{self.place()};", f"{thing} += {self.value()};", f"++{thing};", f"by_base({thing});",
-                          f"{thing}.add({self.value()});", f"{thing} = {self.pick(self.objects)};", f"{thing}.z[1] = {self.value()};"])
+                          f"{thing}.add({self.value()});", f"{thing} = {self.pick(self.objects)};", f"{thing}.z[1] = {self.value()};",
+                          f"bump({self.value()}, {self.place()}, {self.place()});", f"Both{{{self.place()}, b}}.mix();",
+                          f"std::tie(a, {thing}.w) = split({self.value()});"])
 
     def statements(self, count, depth):
         return "\n".join(self.statement(depth) for _ in range(count))
 
 
 def host_addresses(programs, folder):
-    source = "#include <cstdio>\n#define D\n" + "".join(
+    source = "#include <array>\n#include <cstdio>\n#include <tuple>\n#define D\n" + "".join(
         f"namespace p{i} {{ {p.top}\nunsigned k(unsigned t) {{ unsigned r = 0; {p.body} return r & 0xffffff; }} }}\n"
         for i, p in enumerate(programs))
     source += "int main() {" + "".join(

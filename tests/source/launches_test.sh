@@ -31,6 +31,19 @@ passes '[1,2]' 'void g(int n) { switch (n) { case 1: GO(n); break; case 2: GO(n)
 passes '[2]' 'void g(int n) { switch (n) { case 1: GO(1); break; case 2: GO(2); } } void f() { g(2); }'
 passes '[4,null]' 'void g(int n = 4) { GO(n); } void f(int m) { g(); g(m); }'
 passes '[7]' 'int size = 7; void f() { GO(size); }'
+# A member, a binding or a pack is not the file's constant of that name.
+passes '[null]' 'const int n = 7; struct A { void f(); int n; }; void A::f() { GO(n); }'
+passes '[null]' 'const int n = 7; class A { public: void f() { GO(n); } private: int m, n = 3; };'
+passes '[null]' 'const int n = 7; struct A { enum { n = 2 }; }; struct B : A { void f(); }; void B::f() { GO(n); }'
+passes '[7]' 'const int n = 7; struct A { void g(int n) { int a = n; } void f(); }; void A::f() { GO(n); }'
+passes '[null]' 'const int n = 7; void f() { auto [m, n] = sizes(); GO(n); }'
+expect '[{}]' '[.results[].params]' -e '__global__ void k(float *p, int n, int m) { p[n * m] = 0; }
+template <class... A> void go(A... a) { k<<<1, 32>>>(a..., 3); } void f(float *p) { go(p, 2); }'
+# Each instance of a variadic kernel. Lanes that are 3 floats apart take 12 sectors; 2 doubles apart, 16.
+expect '[12,1]' '[.results[].sites[0].cost]' -e 'template <int... N> __global__ void k(float *p) { p[tx * (N + ... + 0)] = 0; }
+void f(float *p) { k<1, 2><<<1, 32>>>(p); k<><<<1, 32>>>(p); }'
+expect '[["p[0]",8],["p[1]",16]]' '[.results[0].sites[] | [.array, .cost]]' -e 'template <class... T>
+__global__ void k(int n, T... p) { ((p[tx * n] = 0), ...); } void f(float *a, double *b) { k<<<1, 32>>>(2, a, b); }'
 # A value that may have changed is unknown.
 for change in 'if (rand()) n = 3;' 'scanf("%d", &n);' 'int &m = n; m = 3;' 'int *q = &n; *q = 3;' \
     'std::cin >> n;' 'mystery(n);' 'auto f = [&] { n++; }; n = 2; f();' 'for (; rand();) n += 2;'; do

@@ -1,7 +1,13 @@
 // Shared accesses that nvcc merges, and some that it does not.
+#include <cuda/std/array>
 #include <cuda_fp16.h>
+#include <initializer_list>
 #include <mma.h>
 using namespace nvcuda::wmma;
+
+__constant__ const int fixed[] = {0, 1, 2, 3};
+__constant__ int preset[] = {0, 1, 2, 3};
+template <int... I> __device__ float sum_at(const float *p) { return (p[I] + ...); }
 
 #define KERNEL(name, T, ...)                                                                       \
     extern "C" __global__ void name(T *out, T *in, int n)                                          \
@@ -17,6 +23,14 @@ using namespace nvcuda::wmma;
     }
 
 KERNEL(four, float, for (int i = 0; i < 4; i++) r += s[4 * t + i])
+KERNEL(ranged, float, for (float x : ((float(*)[4])s)[t]) r += x)
+KERNEL(listed, float, for (int i : {0, 1, 2, 3}) r += s[4 * t + i])
+KERNEL(tabled, float, const int at[] = {2, 0, 3, 1}; for (int i = 0; i < 4; i++) r += s[4 * t + at[i]])
+KERNEL(const_table, float, for (int i = 0; i < 4; i++) r += s[4 * t + fixed[i]])
+KERNEL(host_table, float, for (int i = 0; i < 4; i++) r += s[4 * t + preset[i]])
+KERNEL(std_array, float, for (float x : ((cuda::std::array<float, 4> *)s)[t]) r += x)
+KERNEL(bound, float, auto [a, b] = ((float2 *)s)[3 * t]; r = a + b)
+KERNEL(folded, float, r = sum_at<0, 1, 2, 3>(s + 4 * t))
 KERNEL(three, float, r = s[4 * t] + s[4 * t + 1] + s[4 * t + 3])
 KERNEL(pair, double, r = s[2 * t] + s[2 * t + 1])
 KERNEL(straddling, float, r = s[4 * t + 1] + s[4 * t + 2])

@@ -48,6 +48,20 @@ static const struct {
     const char *wanted; /* in the new text, or in the refusal */
 } edits[] = {
     {TILE "t[1][tx];", PAD, "t[32][33];"},
+    /* A list in braces, a pack or a function's pointer may pass on a reference. */
+    {TILE "float a[] = {t[1][tx], 0};", PAD, "t[32][33];"},
+    {TILE "struct R { int n; float &v; }; R r{1, t[1][tx]}; t[0][0];", PAD, "may take its address"},
+    {TILE "struct R { float &v; }; R r = {.v = t[1][tx]}; t[0][0];", PAD, "may take its address"},
+    {TILE "struct R { float *v; R(float &a) : v(&a) {} }; R r{t[1][tx]}; t[0][0];", PAD,
+     "may take its address"},
+    {TILE "std::tuple<float &, int> r{t[1][tx], 0}; t[0][0];", PAD, "may take its address"},
+    {TILE "template <class... A> float f(A... a) { return (a + ...); } f(1, t[1][tx]);", PAD,
+     "t[32][33];"},
+    {TILE "void f(int, int, float) {} template <class... A> void f(A &&...a) { ((&a)[1], ...); }"
+          "int n = 0; f(0.5, n, t[1][tx]);",
+     PAD, "may take its address"},
+    {TILE "float next(float &a) { return (&a)[1]; } auto f = next; f(t[1][tx]);", PAD,
+     "may take its address"},
     {"__shared__ float t[4][31 + 1]; t[1][tx];", PAD, "t[4][31 + 2];"},
     {"__shared__ float t[4][1 << 5]; t[1][tx];", PAD, "t[4][(1 << 5) + 1]; t[1][tx];"},
     {"#define W 8 | 32\n__shared__ float t[4][W]; t[1][tx];", PAD, "t[4][(W) + 1];"},

@@ -564,6 +564,15 @@ static struct value copy(const struct invocation *call)
     return nothing;
 }
 
+/* PyTorch's is CUDA's, but for narrow integers, which it adds in a loop. */
+static struct value torch_atomic(const struct invocation *call)
+{
+    const struct type *pointer = argument(call, 0).type;
+    const struct type *type = pointer->kind == TYPE_POINTER ? pointer->element : &spec_void;
+    const bool is_native = type->kind == TYPE_FLOAT || (spec_is_integer(type) && type->size >= 4);
+    return is_native ? atomic(call) : undefined(call);
+}
+
 static struct value swizzle(const struct invocation *call)
 {
     uint64_t shape[3];
@@ -633,6 +642,7 @@ static const struct {
     {bits, "__popcll __clzll __brevll"},
     {atomic, "atomic* atom_* unsafeAtomicAdd __hip_atomic_fetch_* __nv_atomic_fetch_*"},
     {atomic, "__nv_atomic_load_n __nv_atomic_store_n"},
+    {torch_atomic, "gpuAtomicAdd gpuAtomicAddNoReturn"},
     {load, "__ldg __ldca __ldcg __ldcs __ldlu __ldcv __builtin_nontemporal_load"},
     {store, "__stwb __stcg __stcs __stwt"},
     {vector_access, "vload2 vload3 vload4 vload8 vload16 vstore2 vstore3 vstore4 vstore8 vstore16"},

@@ -1,14 +1,33 @@
 /* Calls, which are inlined, and lambdas. */
-#include "read/source/parser.h"
+#include "read/source/pack.h"
 
 /* A longer function that is called from one place is shown by its own lines. */
 enum { LONGEST_HELPER_LINES = 12 };
+
+/* Only the arguments tell how long a pack of `auto` is. */
+static void bind_pack(struct parser *p, const struct parameters *parameters,
+                      struct values arguments)
+{
+    const struct cursor before = p->now;
+    struct scope *elements = spec_elements_of(p, spec_declare_pack(p, spec_pack_name(parameters)));
+    for (uint32_t i = parameters->fixed; i < arguments.count; i++) {
+        p->now.at = parameters->pattern;
+        const struct declarator parameter =
+            i < parameters->count ? parameters->at[i] : spec_parameter_declarator(p);
+        p->now.instance = spec_mix(before.instance, i);
+        spec_open_scope(p, before.scope);
+        spec_declare_bound(p, &parameter, arguments.at[i]);
+        if (p->now.scope->last)
+            spec_declare_like(p, elements, p->now.scope->last);
+        p->now = before;
+    }
+}
 
 static void bind_parameters(struct parser *p, const struct overload *chosen,
                             struct values arguments)
 {
     struct scope *scope = p->now.scope;
-    for (uint32_t i = 0; i < chosen->parameters.count; i++) {
+    for (uint32_t i = 0; i < chosen->parameters.fixed; i++) {
         const struct declarator *parameter = &chosen->parameters.at[i];
         if (i >= arguments.count && !(p->now.at = parameter->fallback)) {
             p->now.at = parameter->first;
@@ -19,23 +38,14 @@ static void bind_parameters(struct parser *p, const struct overload *chosen,
         p->now.scope = scope;
         spec_declare_bound(p, parameter, argument);
     }
-    spec_declare_pack(p, &chosen->parameters);
-}
-
-/* A reference travels as a pointer. */
-static const struct type *carrier_of(struct parser *p, const struct type *type)
-{
-    if (type->kind != TYPE_REFERENCE)
-        return type;
-    struct type *pointer = spec_pointer_to(&p->arena, type->element);
-    pointer->qualifiers = type->qualifiers;
-    return pointer;
+    if (chosen->parameters.pattern)
+        bind_pack(p, &chosen->parameters, arguments);
 }
 
 static struct value run_body(struct parser *p, const struct callee *callee, const struct item *item)
 {
     struct call *call = p->now.call;
-    const struct type *carrier = carrier_of(p, call->result);
+    const struct type *carrier = spec_carrier_of(&p->arena, call->result);
     if (p->now.unevaluated && spec_resolve_auto(carrier, (struct value){0}) == carrier)
         return spec_anything(p, carrier, BC_REASON_UNSET, 0, callee->at);
     struct frame frame;
@@ -252,12 +262,23 @@ static bool captures_by_value(const struct token *list, const char *name)
     return spec_is(list + 1, "=");
 }
 
+static void refuse_changing_pack(struct parser *p, const struct symbol *pack,
+                                 const struct token *at)
+{
+    for (const struct symbol *element = pack->elements->first; element; element = element->next)
+        if (element->value.lvalue &&
+            (element->value.object->changes || !element->value.object->is_private))
+            SPEC_FAIL(p, at, "the capture by value of a pack that may change is not supported");
+}
+
 /* Only a variable that changes needs a copy. */
 static void capture(struct parser *p, const struct token *list, const struct token *name)
 {
     const struct symbol *symbol = NULL;
     for (const struct scope *scope = p->now.scope; scope && !symbol; scope = scope->parent)
         symbol = spec_member_symbol(p, scope, name->text);
+    if (symbol && symbol->elements && captures_by_value(list, name->text))
+        refuse_changing_pack(p, symbol, name);
     if (!symbol || symbol->owner == p->now.scope || symbol->kind != SYMBOL_VALUE ||
         !symbol->value.lvalue || !symbol->value.object->changes ||
         !captures_by_value(list, name->text))
@@ -278,8 +299,7 @@ static void init_captures(struct parser *p, const struct token *list)
             SPEC_FAIL(p, at, "the capture of *this is not supported");
         if (name->kind != TOKEN_NAME || !spec_is_any(name + 1, "= { ("))
             continue;
-        struct type *reference = spec_pointer_to(&p->arena, &spec_auto);
-        reference->kind = TYPE_REFERENCE;
+        const struct type *reference = spec_reference_to(&p->arena, &spec_auto, 0);
         p->now.at = name + 1;
         p->now.scope = members->parent;
         spec_expect(p, "=");

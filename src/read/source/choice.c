@@ -52,10 +52,9 @@ static struct value and_operand(struct parser *p) { return spec_operators(p, 2);
 static struct value or_operand(struct parser *p) { return spec_operators(p, 1); }
 
 struct value spec_logical(struct parser *p, struct value left, const struct token *first,
-                          int precedence)
+                          const struct token *op)
 {
-    const struct token *op = spec_next(p);
-    const bool is_or = precedence == 1;
+    const bool is_or = spec_is_any(op, "|| or");
     struct value (*const operand)(struct parser *) = is_or ? or_operand : and_operand;
     uint64_t known = 0;
     left = spec_truth(p, left, op);

@@ -35,8 +35,9 @@ static struct value referent(struct parser *p, const struct token *name,
 struct value spec_bind_variable(struct parser *p, const struct token *name, const struct type *type,
                                 struct value value)
 {
+    const bool is_reference = type->kind == TYPE_REFERENCE;
     uint8_t qualifiers = 0;
-    if (type->kind == TYPE_REFERENCE) {
+    if (is_reference) {
         struct value place = referent(p, name, type, value);
         place.temporary = false;
         place.choice = 0;
@@ -52,6 +53,7 @@ struct value spec_bind_variable(struct parser *p, const struct token *name, cons
     spec_initialise(p, place, value);
     spec_request(p, place, BC_STORE);
     place.qualifiers = qualifiers;
+    place.object->is_copy = is_reference;
     return place;
 }
 
@@ -83,6 +85,7 @@ static void give_contents(struct parser *p, struct object *object, bool is_const
 {
     struct value given;
     const struct value start = spec_fresh(p, object->type, object->token);
+    object->is_const = is_const;
     /* The host, or an earlier launch, may have overwritten it. */
     object->has_image =
         has_initialiser(p) && (is_const || !spec_may_change(p->unit, object->token,
@@ -111,6 +114,7 @@ static struct value memory_variable(struct parser *p, const struct declarator *d
     struct object *object = spec_recall(p, key);
     if (type->kind == TYPE_VOID || type->kind == TYPE_REFERENCE || type->kind >= TYPE_AUTO)
         SPEC_FAIL(p, declarator->name, "a variable in memory cannot be %s", SPEC_TYPE(p, type));
+    spec_require_layout(p, type, declarator->name);
     if (!object) {
         spec_remember(p, key,
                       object = spec_memory(p, declarator->space, type, declarator->name, align));
@@ -122,6 +126,15 @@ static struct value memory_variable(struct parser *p, const struct declarator *d
     struct value whole = spec_whole(p, object, declarator->name);
     whole.type = type;
     return whole;
+}
+
+/* "= x", "(x)" or "{x}" */
+static struct value single_value(struct parser *p)
+{
+    const char *closing = spec_accept(p, "(") ? ")" : spec_accept(p, "{") ? "}" : NULL;
+    if (!closing)
+        spec_expect(p, "=");
+    return closing ? spec_enclosed(p, closing) : spec_assignment(p);
 }
 
 static struct value private_variable(struct parser *p, const struct specifiers *specifiers,
@@ -139,13 +152,10 @@ static struct value private_variable(struct parser *p, const struct specifiers *
         value.runtime = false;
         return spec_bind_variable(p, name, type, value);
     }
-    if (is_inferred ||
-        (is_fixed && spec_is_number(type) && spec_sees(p, "=") && !spec_is(p->now.at + 1, "{"))) {
+    if (is_inferred || (is_fixed && (spec_is_number(type) || type == &spec_function_pointer) &&
+                        spec_sees(p, "=") && !spec_is(p->now.at + 1, "{"))) {
         const guint mark = p->program->code->len;
-        const char *closing = spec_accept(p, "(") ? ")" : spec_accept(p, "{") ? "}" : NULL;
-        if (!closing)
-            spec_expect(p, "=");
-        value = closing ? spec_enclosed(p, closing) : spec_assignment(p);
+        value = single_value(p);
         if (is_fixed && specifiers->is_const && type->kind != TYPE_REFERENCE) {
             value = spec_rvalue(p, value);
             spec_fold(p, mark, &value);
@@ -281,12 +291,24 @@ static void anonymous_union(struct parser *p, const struct specifiers *specifier
     declare_members(p, whole);
 }
 
+static void bindings(struct parser *p, const struct specifiers *specifiers)
+{
+    const struct token *first = p->now.at;
+    p->now.at = spec_after(spec_skip_to(first, "["));
+    spec_declare_bindings(p, specifiers, first, single_value(p));
+    spec_expect(p, ";");
+}
+
 void spec_declaration(struct parser *p)
 {
     if (other_declaration(p))
         return;
     const struct token *first = p->now.at;
     struct specifiers specifiers = spec_specifiers(p);
+    if (spec_sees_bindings(p, &specifiers)) {
+        bindings(p, &specifiers);
+        return;
+    }
     const bool is_in_kernel = !p->on_host && !p->now.scope->is_top && !p->now.scope->record;
     if (spec_sees(p, ";") && specifiers.type->is_union && !specifiers.type->name && is_in_kernel)
         anonymous_union(p, &specifiers, first);
@@ -294,8 +316,6 @@ void spec_declaration(struct parser *p)
         const struct declarator declarator = spec_declarator(p, &specifiers);
         if (!declarator.name)
             spec_expected(p, "a name");
-        if (spec_sees(p, ":"))
-            SPEC_FAIL(p, p->now.at, "a range-based for is not supported; use an index");
         if (spec_sees(p, "<"))
             p->now.at = spec_skip_angles(p->now.at);
         if (specifiers.is_typedef)

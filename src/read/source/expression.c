@@ -1,5 +1,5 @@
 /* Expressions, from the comma down to the unary operators. */
-#include "read/source/parser.h"
+#include "read/source/pack.h"
 
 struct operator
 {
@@ -122,7 +122,8 @@ static struct value unary(struct parser *p);
 static const struct type *parenthesised_type(struct parser *p)
 {
     const struct token *opening = p->now.at;
-    if (!spec_accept(p, "(") || !spec_starts_type(p)) {
+    if (!spec_accept(p, "(") || (p->now.scope->sees_pack && spec_fold_dots(opening)) ||
+        !spec_starts_type(p)) {
         p->now.at = opening;
         return NULL;
     }
@@ -134,6 +135,8 @@ static const struct type *parenthesised_type(struct parser *p)
 static struct value size_of(struct parser *p)
 {
     const struct token *keyword = spec_next(p);
+    if (spec_sees(p, "..."))
+        return spec_size_of_pack(p);
     const struct type *type = parenthesised_type(p);
     if (!type) {
         const struct value operand = spec_unevaluated(p, unary);
@@ -142,6 +145,7 @@ static struct value size_of(struct parser *p)
     type = type->kind == TYPE_REFERENCE ? type->element : type;
     if (!type->size || spec_innermost(type)->kind >= TYPE_OPAQUE)
         SPEC_FAIL(p, keyword, "the size of %s is not known", SPEC_TYPE(p, type));
+    spec_require_layout(p, type, keyword);
     return spec_number(p, &spec_size, spec_is(keyword, "sizeof") ? type->size : type->align);
 }
 
@@ -157,6 +161,9 @@ static struct value prefixed(struct parser *p)
                                : (struct value){0};
     if (result.type)
         return result;
+    if (operand.type == &spec_function_pointer && spec_is_any(op, "* &") &&
+        (spec_is(op, "*") || !operand.lvalue))
+        return operand;
     if (spec_is(op, "*"))
         return spec_dereference(p, spec_as_scalar(p, operand, op), op);
     if (spec_is(op, "not"))
@@ -195,7 +202,7 @@ static struct value unary(struct parser *p)
     return value;
 }
 
-static void refuse_if_overloaded(struct parser *p, struct value left, const struct token *op)
+void spec_refuse_if_overloaded(struct parser *p, struct value left, const struct token *op)
 {
     if (!left.type->scope)
         return;
@@ -216,8 +223,8 @@ struct value spec_operators(struct parser *p, int precedence)
         if (spec_among(op.text, "<< >>") && p->now.at[op.tokens].kind != TOKEN_NUMBER)
             left = spec_snapshot(p, left);
         if (op.precedence <= LOGICAL) {
-            refuse_if_overloaded(p, left, at);
-            left = spec_logical(p, left, first, op.precedence);
+            spec_refuse_if_overloaded(p, left, at);
+            left = spec_logical(p, left, first, spec_next(p));
         } else {
             p->now.at += op.tokens;
             left = spec_binary(p, op.text, left, spec_operators(p, op.precedence), at);
@@ -322,7 +329,7 @@ struct value spec_expression(struct parser *p)
 {
     struct value value = spec_assignment(p);
     while (spec_accept(p, ",")) {
-        refuse_if_overloaded(p, value, p->now.at - 1);
+        spec_refuse_if_overloaded(p, value, p->now.at - 1);
         spec_rvalue(p, value);
         value = spec_assignment(p);
     }
@@ -374,25 +381,51 @@ static struct value braced_list(struct parser *p)
     return (struct value){.type = type};
 }
 
+static struct value argument(struct parser *p)
+{
+    const struct token *first = p->now.at;
+    struct value value = spec_sees(p, "{") ? braced_list(p) : spec_assignment(p);
+    if (!value.lvalue) {
+        value.first = first + spec_is(first, "&");
+        value.last = p->now.at - 1;
+    }
+    return value;
+}
+
+static bool only_names_remain(const struct token *at)
+{
+    while (at->kind == TOKEN_NAME || at->kind == TOKEN_NUMBER || spec_is_any(at, ", . ..."))
+        at++;
+    return spec_is(at, "}");
+}
+
+/* Braces evaluate from left to right, so an element is read before a later one can change it. */
+static struct value element_in_braces(struct parser *p)
+{
+    const struct token *first = p->now.at;
+    const struct value value = argument(p);
+    const bool is_safe = only_names_remain(spec_sees(p, "...") ? first : p->now.at);
+    return is_safe || spec_is_aggregate(value.type) ? value
+                                                    : spec_snapshot(p, spec_rvalue(p, value));
+}
+
 struct values spec_arguments(struct parser *p)
 {
     struct values arguments = {0};
     const bool in_angles = p->now.in_angles;
     const char *closing = spec_accept(p, "{") ? "}" : (spec_expect(p, "("), ")");
     p->now.in_angles = false;
+    struct value (*const parse)(struct parser *) = closing[0] == '}' ? element_in_braces : argument;
     while (!spec_accept(p, closing)) {
-        if (arguments.count && !spec_accept(p, ","))
+        const struct token *dots = spec_dots_ahead(p, false);
+        if (dots)
+            spec_expand_pattern(p, dots, parse, &arguments);
+        else
+            spec_append(p, &arguments, parse(p));
+        if (!spec_accept(p, ",")) {
             spec_expect(p, closing);
-        const struct token *first = p->now.at;
-        struct value argument = spec_sees(p, "{") ? braced_list(p) : spec_assignment(p);
-        if (!argument.lvalue) {
-            argument.first = first + spec_is(first, "&");
-            argument.last = p->now.at - 1;
+            break;
         }
-        /* Braces evaluate from left to right. */
-        if (closing[0] == '}' && !spec_is_aggregate(argument.type) && !spec_sees(p, "}"))
-            argument = spec_snapshot(p, spec_rvalue(p, argument));
-        spec_append(p, &arguments, argument);
     }
     p->now.in_angles = in_angles;
     return arguments;

@@ -1,6 +1,8 @@
 /* From a host function, through the functions that it calls, to a <<<grid, block>>>(arguments). */
 #include "read/source/host.h"
 
+#include "read/source/pack.h"
+
 /* What a call or a launch passes. The type of a template argument that is not known is NULL. */
 struct host_call {
     struct callee callee;
@@ -22,8 +24,13 @@ static struct values each_element(struct parser *p, void (*step)(struct parser *
     struct values values = {0};
     for (const struct token *at = opening; at + 1 < closing && values.count < MAX_ARGUMENTS;
          at = spec_skip_in_list(at + 1, ", <")) {
+        const struct token *dots = spec_dots_of(at + 1, spec_is(opening, "<"));
         struct value value = unknown;
-        spec_host_try(p, at + 1, step, &value);
+        /* How far a pack moves the later elements is not followed. */
+        while (dots && dots < closing && values.count + 1 < MAX_ARGUMENTS)
+            spec_append(p, &values, unknown);
+        if (values.count + 1 < MAX_ARGUMENTS)
+            spec_host_try(p, at + 1, step, &value);
         spec_append(p, &values, value);
     }
     return values;
@@ -78,7 +85,8 @@ static bool takes(const struct item *function, uint32_t arguments)
         least += !spec_is_any(mark, "= ...") && !(spec_is(at + 1, "void") && at + 2 == closing);
         most += spec_is(mark, "...") ? MAX_ARGUMENTS : 1;
     }
-    return arguments <= most && (arguments >= least || !function->is_kernel);
+    return (arguments <= most || arguments == MAX_ARGUMENTS) &&
+           (arguments >= least || !function->is_kernel);
 }
 
 /* A step that gives any value of a parameter's type, if that is known. */
@@ -145,6 +153,8 @@ static void bind_template_parameter(struct parser *p, void *data)
 {
     const struct binding *binding = data;
     const char *name = binding->parameter->name;
+    if (binding->parameter->kind == SYMBOL_PACK)
+        return;
     const struct token *given = name && !binding->argument.type ? spec_given(p, name, -1) : NULL;
     if (given || binding->argument.type)
         spec_bind(p, binding->parameter, given ? spec_given_value(p, given) : binding->argument);
@@ -181,6 +191,34 @@ static void bind_parameter(struct parser *p, void *data)
                                    : (struct value){0});
 }
 
+static void hide_members(struct parser *p, const struct item *item, uint32_t depth);
+
+static void hide_members_of(struct parser *p, const struct token *name, uint32_t depth)
+{
+    for (const struct entry *entry = spec_entries(p->unit, name->text); entry; entry = entry->next)
+        if (entry->item->space != &spec_built_in_space && depth < MAX_LAUNCH_DEPTH)
+            hide_members(p, entry->item, depth + 1);
+}
+
+/* In a member function, a name may be that of a member, and then is not the file's variable. */
+static void hide_members(struct parser *p, const struct item *item, uint32_t depth)
+{
+    if (item->body || !spec_is_any(item->start, "struct class union typedef using"))
+        return;
+    const struct token *body = spec_skip_to(item->start, "{ ;");
+    for (const struct token *at = spec_skip_to(item->start, ": = { ;"); at < body; at++)
+        hide_members_of(p, at, depth);
+    for (const struct token *at = body; at < body + body->span; at++) {
+        const bool is_declared = at->kind == TOKEN_NAME && spec_is_any(at + 1, "; , = [ { }") &&
+                                 (at[-1].kind == TOKEN_NAME || spec_is_any(at - 1, "* & > , { }"));
+        if (is_declared && !spec_is_any(at - 1, "struct class union enum") &&
+            spec_entries(p->unit, at->text))
+            spec_host_declare(p, at, &spec_opaque, (struct value){0});
+        if (spec_is(at, "(")) /* a function, whose own names are no members */
+            at = spec_after(spec_skip_to(at, "{ ;")) - 1;
+    }
+}
+
 /* `call` is NULL if the callers are not known. */
 static void enter_function(struct parser *p, const struct item *function,
                            const struct host_call *call)
@@ -199,6 +237,10 @@ static void enter_function(struct parser *p, const struct item *function,
         spec_host_try(p, function->first, bind_template_parameter, &binding);
     }
     spec_open_scope(p, overload.scope);
+    if (function->owner)
+        hide_members_of(p, function->owner, 0);
+    hide_members(p, function, 0);
+    spec_open_scope(p, p->now.scope);
     const struct token *opening = function->body ? function->parameters : NULL;
     i = 0;
     for (const struct token *at = opening; at && at + 1 < opening + opening->span; i++) {
@@ -259,6 +301,7 @@ static enum reach follow(struct parser *p, const struct launch_path *path,
     }
     launch->template_arguments = call.callee.template_arguments;
     launch->arguments = call.callee.arguments;
+    launch->has_whole_instance = call.chosen.item != NULL;
     read_configuration(p, after_name(path->steps[0]->name), launch);
     return REACH_LAUNCH;
 }

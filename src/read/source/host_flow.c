@@ -103,13 +103,22 @@ void spec_host_expression(struct parser *p, void *data)
         value.lvalue ? new_state(p, first, value.type, value) : settled(p, value);
 }
 
+static bool opens_bindings(const struct token *at)
+{
+    return spec_is(at, "[") && spec_is(at - 1 - spec_is_any(at - 1, "& &&"), "auto");
+}
+
 void spec_host_hide(struct parser *p, const struct token *first, const struct token *end)
 {
     for (const struct token *at = first + 1; at < end; at = spec_after(at)) {
-        const bool follows_type = at[-1].kind == TOKEN_NAME || spec_is_any(at - 1, "* & && >") ||
+        const bool follows_type = at[-1].kind == TOKEN_NAME ||
+                                  spec_is_any(at - 1, "* & && > ...") ||
                                   (spec_is(at - 1, ",") && spec_is(end, ";"));
         if (at->kind == TOKEN_NAME && follows_type && spec_is_any(at + 1, "= ( { [ , ; ) :"))
             spec_host_declare(p, at, &spec_opaque, (struct value){0});
+        for (const struct token *name = at + 1; opens_bindings(at) && name < at + at->span;
+             name += 2)
+            spec_host_declare(p, name, &spec_opaque, (struct value){0});
         if (spec_is(at, "="))
             at = spec_skip_in_list(at, ", ; <") - 1;
     }
@@ -219,7 +228,7 @@ bool spec_looks_like_declaration(const struct token *at)
     }
     while (spec_is_any(at, "* & &&"))
         at++;
-    return at->kind == TOKEN_NAME;
+    return at->kind == TOKEN_NAME || opens_bindings(at);
 }
 
 static void simple_statement(struct host *host, const struct token *at, const struct token *end)
@@ -231,8 +240,9 @@ static void simple_statement(struct host *host, const struct token *at, const st
         /* The names that it declares are not changed by it. */
         struct scope *outer = p->now.scope;
         struct scope *inner = spec_open_scope(p, outer);
-        if (!spec_host_try(p, at, declaration, host) &&
-            !spec_host_try(p, at, bare_declaration, NULL))
+        if (opens_bindings(spec_skip_to(at, "[ = ;")) ||
+            (!spec_host_try(p, at, declaration, host) &&
+             !spec_host_try(p, at, bare_declaration, NULL)))
             spec_host_hide(p, at, end - 1);
         p->now.scope = outer;
         spoil(host, at, end);

@@ -1,5 +1,5 @@
 /* Initialisers and constructors. */
-#include "read/source/parser.h"
+#include "read/source/pack.h"
 
 static const char constructor[] = "<constructor>";
 
@@ -175,6 +175,12 @@ static void fill_aggregate(struct parser *p, struct value place, struct values e
     const struct type *type = place.type;
     const struct field *field = type->fields;
     uint32_t used = 0;
+    /* The braces of a struct's only array may be left out. */
+    if (field && !field->next && field->type->kind == TYPE_ARRAY && elements.count &&
+        (elements.count > 1 || !spec_is_list(elements.at->type))) {
+        fill_aggregate(p, spec_part(p, place, field->type, 0), elements, at);
+        return;
+    }
     spec_zero(p, place);
     for (; used < MIN(type->count, elements.count); used++)
         spec_initialise(p, spec_part(p, place, type->element, used * type->element->size),
@@ -186,17 +192,23 @@ static void fill_aggregate(struct parser *p, struct value place, struct values e
     default_rest(p, place, used, field);
 }
 
+static void fill_from_list(struct parser *p, struct value place, struct values elements,
+                           const struct token *at)
+{
+    const bool is_copy = elements.count == 1 && spec_same_type(place.type, elements.at[0].type);
+    if (spec_is_aggregate(place.type) && !has_constructor(p, place.type) && !is_copy)
+        fill_aggregate(p, place, elements, at);
+    else
+        spec_construct(p, place, elements, at);
+}
+
 struct value spec_make_from_list(struct parser *p, const struct type *type, struct values elements,
                                  const struct token *at)
 {
     if (type->kind == TYPE_VOID || type->kind == TYPE_AUTO)
         SPEC_FAIL(p, at, "a braced list has no type of its own");
     struct value made = spec_fresh(p, type, at);
-    const bool is_copy = elements.count == 1 && spec_same_type(type, elements.at[0].type);
-    if (spec_is_aggregate(type) && !has_constructor(p, type) && !is_copy)
-        fill_aggregate(p, made, elements, at);
-    else
-        spec_construct(p, made, elements, at);
+    fill_from_list(p, made, elements, at);
     made.temporary = true;
     return spec_is_aggregate(type) ? made : spec_rvalue(p, made);
 }
@@ -212,7 +224,9 @@ static void element(struct parser *p, struct value place, struct value *pending)
         if (spec_sees(p, "{"))
             braced(p, place);
         else
-            *pending = spec_rvalue(p, spec_assignment(p));
+            *pending = spec_assignment(p);
+        if (pending->type && !spec_innermost(place.type)->has_reference)
+            *pending = spec_rvalue(p, *pending);
         if (!spec_sees(p, "}"))
             spec_expect(p, ",");
     }
@@ -260,11 +274,24 @@ static void designated(struct parser *p, struct value place)
     default_rest(p, place, place.type->count, field);
 }
 
+static bool has_expansion(const struct parser *p, const struct token *opening)
+{
+    for (const struct token *at = opening; p->now.scope->sees_pack && at < opening + opening->span;
+         at = spec_skip_in_list(at + 1, ", <"))
+        if (spec_dots_of(at + 1, false))
+            return true;
+    return false;
+}
+
 static void braced(struct parser *p, struct value place)
 {
     const struct token *opening = p->now.at;
     if (has_constructor(p, place.type)) {
         spec_construct(p, place, spec_arguments(p), opening);
+        return;
+    }
+    if (has_expansion(p, opening)) {
+        fill_from_list(p, place, spec_arguments(p), opening);
         return;
     }
     struct value pending = {0};
@@ -302,12 +329,14 @@ uint64_t spec_count_elements(struct parser *p, const struct type *element)
     const struct token *opening = p->now.at + spec_sees(p, "=");
     uint64_t count = 0;
     for (const struct token *at = opening; at + 1 < opening + opening->span;
-         at = spec_skip_in_list(at + 1, ", <"))
-        count++;
+         at = spec_skip_in_list(at + 1, ", <")) {
+        const struct token *dots = p->now.scope->sees_pack ? spec_dots_of(at + 1, false) : NULL;
+        count += dots ? spec_bound_expansion(p, at + 1, dots).count : 1;
+    }
     if (!spec_is(opening, "{"))
         SPEC_FAIL(p, opening, "an array that takes its size from a string is not supported");
     bool is_flat = count && !spec_is(opening + 1, "{") && spec_is_aggregate(element) &&
-                   !has_constructor(p, element);
+                   !has_constructor(p, element) && !has_expansion(p, opening);
     if (is_flat && element->kind == TYPE_RECORD) {
         const struct token *start = p->now.at;
         p->now.at = opening + 1;

@@ -1,5 +1,5 @@
 /* From a kernel, or a file's bare statements, to a program that is run. */
-#include "read/source/parser.h"
+#include "read/source/pack.h"
 #include "result/match.h"
 
 struct stage {
@@ -61,6 +61,21 @@ bool spec_condition_holds(struct unit *unit, const struct token *tokens)
     return condition.holds;
 }
 
+static const char *label_of_element(struct parser *p, const char *pack, uint32_t index)
+{
+    return spec_format(&p->arena, "%s[%u]", pack ? pack : "", index);
+}
+
+static void bind_kernel_pack(struct parser *p, struct symbol *pack, uint32_t position)
+{
+    const struct values *passed = &p->host.template_arguments;
+    spec_bind_pack_if_known(p, pack, *passed, position);
+    if (p->host.has_whole_instance)
+        spec_elements_of(p, pack);
+    for (uint32_t i = position; pack->elements && i < passed->count; i++)
+        spec_show_parameter(p, label_of_element(p, pack->name, i - position), passed->at[i]);
+}
+
 void spec_bind_instance(struct parser *p, const struct item *kernel)
 {
     const struct values *passed = &p->host.template_arguments;
@@ -71,8 +86,11 @@ void spec_bind_instance(struct parser *p, const struct item *kernel)
         const struct token *tokens = name ? spec_given(p, name, -1) : NULL;
         const bool is_passed =
             i < passed->count || (p->config->path.count && spec_is_deduced(kernel, name));
-        if (parameter->kind == SYMBOL_PACK)
+        if (parameter->kind == SYMBOL_PACK) {
+            bind_kernel_pack(p, parameter, i);
+            i = MAX(i, passed->count);
             continue;
+        }
         if (tokens)
             spec_bind(p, parameter, spec_given_value(p, tokens));
         else if (i < passed->count && passed->at[i].type)
@@ -108,6 +126,23 @@ static void lower_bare_statements(struct parser *p)
               "statement that accesses memory");
 }
 
+/* If its length is not known it stays unbound, so that any use is refused. */
+static void declare_kernel_pack(struct parser *p, const struct parameters *parameters)
+{
+    const struct cursor before = p->now;
+    struct symbol *pack = spec_declare_pack(p, spec_pack_name(parameters));
+    if (parameters->is_variadic)
+        return;
+    p->now.scope = spec_elements_of(p, pack);
+    for (uint32_t i = parameters->fixed; i < parameters->count; i++) {
+        struct declarator element = parameters->at[i];
+        element.label = label_of_element(p, pack->name, i - parameters->fixed);
+        p->now.instance = spec_mix(before.instance, i);
+        spec_parameter(p, &element, (int)i);
+    }
+    p->now = before;
+}
+
 void spec_lower_kernel(struct parser *p, void *data G_GNUC_UNUSED)
 {
     const struct item *kernel = p->config->item;
@@ -119,9 +154,10 @@ void spec_lower_kernel(struct parser *p, void *data G_GNUC_UNUSED)
     spec_bind_instance(p, kernel);
     const struct parameters parameters = spec_parameters(p, kernel->parameters);
     spec_open_scope(p, p->now.scope);
-    for (uint32_t i = 0; i < parameters.count; i++)
+    for (uint32_t i = 0; i < parameters.fixed; i++)
         spec_parameter(p, &parameters.at[i], (int)i);
-    spec_declare_pack(p, &parameters);
+    if (parameters.pattern)
+        declare_kernel_pack(p, &parameters);
     p->now.at = kernel->body;
     spec_block(p);
 }

@@ -226,9 +226,9 @@ static void sign(struct parser *p)
     struct kernel_config *config = p->config;
     const struct bc_launch *launch = &config->launch;
     g_autoptr(GString) text = g_string_new(NULL);
-    for (const struct symbol *parameter = p->now.scope->first; parameter;
-         parameter = parameter->next)
-        append_value(p, text, parameter->value);
+    const struct values instance = spec_bound_arguments(p, p->now.scope);
+    for (uint32_t i = 0; i < instance.count; i++)
+        append_value(p, text, instance.at[i]);
     config->instance = spec_name(p, text->str);
     for (size_t axis = 0; axis < 3; axis++)
         g_string_append_printf(text, " %u %u", launch->grid[axis], launch->block[axis]);

@@ -1,14 +1,17 @@
 libcore_la_SOURCES += \
 	src/read/source/arithmetic.c \
+	src/read/source/binding.c \
 	src/read/source/builtin.c \
 	src/read/source/call.c \
 	src/read/source/changes.c \
 	src/read/source/choice.c \
 	src/read/source/context.c \
 	src/read/source/declaration.c \
+	src/read/source/deduce.c \
 	src/read/source/emit.c \
 	src/read/source/expression.c \
 	src/read/source/float.c \
+	src/read/source/fold.c \
 	src/read/source/form.c \
 	src/read/source/fragment.c \
 	src/read/source/host.c \
@@ -38,6 +41,8 @@ libcore_la_SOURCES += \
 	src/read/source/namespace.c \
 	src/read/source/object.c \
 	src/read/source/overload.c \
+	src/read/source/pack.c \
+	src/read/source/pack.h \
 	src/read/source/parameter.c \
 	src/read/source/parser.c \
 	src/read/source/parser.h \
@@ -47,6 +52,8 @@ libcore_la_SOURCES += \
 	src/read/source/prelude.c \
 	src/read/source/preprocess.c \
 	src/read/source/ptx.c \
+	src/read/source/range.c \
+	src/read/source/range.h \
 	src/read/source/reader.c \
 	src/read/source/record.c \
 	src/read/source/rewrite.c \
@@ -64,6 +71,7 @@ libcore_la_SOURCES += \
 	src/read/source/scope.c \
 	src/read/source/sharing.c \
 	src/read/source/sharing.h \
+	src/read/source/signature.c \
 	src/read/source/site.c \
 	src/read/source/specifier.c \
 	src/read/source/statement.c \

@@ -8,6 +8,12 @@ struct copy {
     uint32_t reason;
 };
 
+void spec_require_layout(struct parser *p, const struct type *type, const struct token *at)
+{
+    if (spec_innermost(type)->has_library_layout)
+        SPEC_FAIL(p, at, "the layout of a tuple is not known (--compile reads any CUDA)");
+}
+
 struct object *spec_memory(struct parser *p, enum bc_space space, const struct type *type,
                            const struct token *token, uint32_t align)
 {
@@ -165,8 +171,21 @@ void spec_overwrite(struct parser *p, struct value place, struct value value)
     put(p, place, value, false);
 }
 
+static struct value address_for_member(struct parser *p, struct value place, struct value value)
+{
+    const struct type *type =
+        spec_reference_to(&p->arena, place.type->element, place.type->qualifiers);
+    value = spec_bind_variable(p, place.first, type, value);
+    /* The copy may be this reader's own, which would miss later changes. */
+    if (value.object->is_copy)
+        SPEC_FAIL(p, place.first, "a reference member that refers to a temporary is not supported");
+    return spec_address_of(p, value);
+}
+
 void spec_initialise(struct parser *p, struct value place, struct value value)
 {
+    if (place.type->is_reference_member)
+        value = address_for_member(p, place, value);
     const bool copies_array =
         place.type->kind == TYPE_ARRAY && spec_same_type(place.type, value.type);
     put(p, place, copies_array ? value : spec_convert(p, value, place.type, place.first), true);
@@ -178,6 +197,8 @@ struct value spec_dereference(struct parser *p, struct value pointer, const stru
     if (pointer.type->kind != TYPE_POINTER || pointer.type->element->kind == TYPE_VOID ||
         pointer.type->element->kind >= TYPE_AUTO)
         SPEC_FAIL(p, at, "cannot read through %s", SPEC_TYPE(p, pointer.type));
+    if (!pointer.object || !pointer.object->is_private)
+        spec_require_layout(p, pointer.type->element, at);
     return (struct value){.type = pointer.type->element,
                           .ref = pointer.ref,
                           .object = pointer.object ? pointer.object : &p->anywhere[BC_SPACE_COUNT],

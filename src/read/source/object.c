@@ -103,6 +103,13 @@ struct value spec_part(struct parser *p, struct value whole, const struct type *
     return whole;
 }
 
+struct value spec_field(struct parser *p, struct value whole, const struct field *field)
+{
+    whole.qualifiers |= field->qualifiers;
+    const struct value part = spec_part(p, whole, field->type, field->offset);
+    return field->type->is_reference_member ? spec_dereference(p, part, whole.first) : part;
+}
+
 void spec_escape(struct parser *p, struct object *object)
 {
     if (!object)

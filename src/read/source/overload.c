@@ -1,5 +1,5 @@
 /* Overload resolution, by C++'s ranks. Where they leave a doubt, the call is refused. */
-#include "read/source/parser.h"
+#include "read/source/pack.h"
 
 /* Best first. */
 enum level { EXACT, QUALIFIED, PROMOTED, CONVERTED, TO_VOID, TO_BOOL, USER_DEFINED, LOOSE, NO_FIT };
@@ -167,12 +167,9 @@ static bool deduce(struct parser *p, const struct type *parameter, struct value 
         return spec_deduce(p, pattern, type, false);
     }
     pattern = (struct value){.type = parameter->element, .qualifiers = parameter->qualifiers};
-    if (parameter->is_rvalue_reference && pattern.type->deduced && is_lvalue(argument)) {
-        struct type *forwarded = spec_pointer_to(&p->arena, argument.type);
-        forwarded->kind = TYPE_REFERENCE;
-        forwarded->qualifiers = argument.qualifiers;
-        type = (struct value){.type = forwarded};
-    }
+    if (parameter->is_rvalue_reference && pattern.type->deduced && is_lvalue(argument))
+        type = (struct value){.type =
+                                  spec_reference_to(&p->arena, argument.type, argument.qualifiers)};
     return spec_deduce(p, pattern, type, false);
 }
 
@@ -199,6 +196,27 @@ static void deduce_arguments(struct candidate *candidate)
     }
 }
 
+/* Each of the remaining arguments adds an element to the packs in the last parameter. */
+static void deduce_pack(struct candidate *candidate)
+{
+    struct parser *p = candidate->p;
+    const struct values *arguments = &candidate->callee->arguments;
+    const struct parameters *parameters = &candidate->overload.parameters;
+    const struct expansion expansion = spec_expansion(p, parameters->pattern, parameters->dots);
+    for (uint32_t i = parameters->count; !expansion.is_bound && i < arguments->count; i++) {
+        if (p->on_host && arguments->at[i].type == &spec_opaque)
+            SPEC_FAIL(p, candidate->callee->at, "the type of an argument is not known");
+        spec_enter_element(p, &expansion, i - parameters->count);
+        if (spec_is_list(arguments->at[i].type) ||
+            !deduce(p, spec_parameter_declarator(p).type, arguments->at[i]))
+            rule_out(candidate, spec_format(&p->arena, "argument %u of '%s' does not fit its pack",
+                                            i + 1, candidate->callee->at->text));
+        if (!spec_keep_deduced(p, &expansion, i - parameters->count))
+            SPEC_FAIL(p, parameters->pattern, "this parameter pack cannot be deduced");
+    }
+    spec_leave_expansion(p, &expansion);
+}
+
 static bool result_has_condition(const struct item *item)
 {
     for (const struct token *at = item->start; at < (item->body ? item->body : item->end); at++)
@@ -220,6 +238,8 @@ static void bind_templates(struct candidate *candidate)
     if (!overload->scope->first)
         return;
     deduce_arguments(candidate);
+    if (overload->parameters.pattern)
+        deduce_pack(candidate);
     for (const struct symbol *symbol = overload->scope->first; symbol; symbol = symbol->next) {
         candidate->specificity--;
         candidate->is_ruled_out |= symbol->kind == SYMBOL_UNBOUND && !symbol->fallback;
@@ -261,12 +281,12 @@ static void try_candidate(void *data)
                                         callee->at->text, parameters->count, arguments->count));
     struct rank *ranks = spec_allocate(&p->arena, (arguments->count + 2) * sizeof *ranks);
     candidate->overload.is_exact = true;
-    candidate->specificity -= parameters->is_variadic;
+    if (parameters->dots)
+        candidate->specificity += spec_specificity_of_pack(parameters->fixed);
     for (uint32_t i = 0; i < arguments->count; i++) {
-        ranks[i] =
-            i < parameters->count
-                ? rank_of(p, parameters->at[i].type, arguments->at[i])
-                : (struct rank){.level = candidate->overload.item->template_list ? EXACT : LOOSE};
+        ranks[i] = i < parameters->count
+                       ? rank_of(p, parameters->at[i].type, arguments->at[i])
+                       : (struct rank){.level = parameters->pattern ? EXACT : LOOSE};
         candidate->overload.is_exact &= ranks[i].level <= QUALIFIED;
         if (ranks[i].level == NO_FIT)
             rule_out(candidate, spec_format(&p->arena, "argument %u of '%s' is %s, not %s", i + 1,
@@ -380,6 +400,8 @@ static void try_twin(void *data)
     if (is_special && record && record->arguments && item->owner && spec_is(item->owner + 1, "<") &&
         !spec_specialises(p, item->owner, *record->arguments, &specificity))
         return;
+    if (!is_special)
+        spec_close_packs(p, twin->overload.scope);
     twin->overload.parameters = spec_parameters(p, item->parameters);
     twin->is_same = same_parameters(&twin->overload.parameters, &declared->parameters) &&
                     spec_is_const_member(item) == spec_is_const_member(declared->item);

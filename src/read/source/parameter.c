@@ -217,6 +217,39 @@ static struct value part_passed(struct parser *p, struct value passed, const str
     return spec_is_aggregate(type) ? passed : spec_peek(p, passed);
 }
 
+static void fill_parameter(struct parser *p, struct value place, struct declarator declarator,
+                           const char *name, int index, struct value passed);
+
+/* PyTorch's packed accessor: a pointer, sizes and strides. A stride that is not given is that of a
+ * contiguous tensor. */
+static void fill_accessor(struct parser *p, struct value place, struct declarator declarator,
+                          const char *name)
+{
+    const struct field *data = place.type->fields;
+    const struct value sizes = spec_field(p, place, data->next);
+    const struct value strides = spec_field(p, place, data->next->next);
+    const struct type *type = sizes.type->element;
+    fill_parameter(p, spec_field(p, place, data), declarator, name, -1, (struct value){0});
+    fill_parameter(p, sizes, declarator, spec_format(&p->arena, "%s.sizes", name), -1,
+                   (struct value){0});
+    struct value stride = spec_number(p, type, 1);
+    for (uint64_t i = sizes.type->count; i-- > 0;) {
+        const char *label = spec_format(&p->arena, "%s.strides[%" PRIu64 "]", name, i);
+        if (!spec_given_scalar(p, label, -1, type, &stride))
+            spec_assume(p, spec_format(&p->arena, "%s is contiguous", name));
+        spec_initialise(p, spec_part(p, strides, type, i * type->size), spec_hide(p, stride));
+        const struct value size = spec_peek(p, spec_part(p, sizes, type, i * type->size));
+        stride.ref = bc_binary(p->ir, BC_OP_MULTIPLY, spec_bits(type), stride.ref, size.ref);
+    }
+}
+
+static const char *name_of_field(struct parser *p, const char *whole, const struct field *field)
+{
+    return field->name && !spec_is(field->name, "__elements")
+               ? spec_format(&p->arena, "%s.%s", whole, field->name->text)
+               : whole;
+}
+
 /* The members of a struct are given as "--arg a.width=64". */
 static void fill_parameter(struct parser *p, struct value place, struct declarator declarator,
                            const char *name, int index, struct value passed)
@@ -225,6 +258,11 @@ static void fill_parameter(struct parser *p, struct value place, struct declarat
     struct value value;
     if (spec_leaves(type) > MAX_TRACKED_LEAVES || !spec_leaves(type))
         return;
+    const struct token *first = type->fields ? type->fields->name : NULL;
+    if (first && first->source->built_in && spec_is(first, "__tensor") && !p->config->probed) {
+        fill_accessor(p, place, declarator, name);
+        return;
+    }
     if (spec_is_aggregate(type)) {
         for (uint64_t i = 0; i < type->count; i++)
             fill_parameter(
@@ -235,9 +273,8 @@ static void fill_parameter(struct parser *p, struct value place, struct declarat
                 -1, part_passed(p, passed, type, type->element, i * type->element->size));
         for (const struct field *field = type->fields; field; field = field->next)
             fill_parameter(p, spec_part(p, place, field->type, field->offset), declarator,
-                           field->name ? spec_format(&p->arena, "%s.%s", name, field->name->text)
-                                       : name,
-                           -1, part_passed(p, passed, type, field->type, field->offset));
+                           name_of_field(p, name, field), -1,
+                           part_passed(p, passed, type, field->type, field->offset));
         return;
     }
     if (type->kind == TYPE_POINTER) {
@@ -260,17 +297,22 @@ static void fill_parameter(struct parser *p, struct value place, struct declarat
 void spec_parameter(struct parser *p, const struct declarator *declarator, int index)
 {
     const struct token *name = declarator->name;
+    const char *label = declarator->label ? declarator->label : name ? name->text : "";
     if (index >= 0)
-        spec_list_parameter(p, name ? name->text : "", SPEC_TYPE(p, declarator->type));
+        spec_list_parameter(p, label, SPEC_TYPE(p, declarator->type));
     if (!name)
         return;
     const struct values *passed = &p->host.arguments;
+    const bool is_reference = declarator->type->kind == TYPE_REFERENCE;
+    const bool is_passed = (uint32_t)index < passed->count && !is_reference;
     p->makes_parameter = true;
-    struct value place = spec_fresh(p, declarator->type, name);
+    struct value place = spec_fresh(p, spec_carrier_of(&p->arena, declarator->type), name);
     p->makes_parameter = false;
     place.object->quiet = true;
-    fill_parameter(p, place, *declarator, name->text, index,
-                   (uint32_t)index < passed->count ? passed->at[index] : (struct value){0});
+    fill_parameter(p, place, *declarator, label, index,
+                   is_passed ? passed->at[index] : (struct value){0});
     place.qualifiers = declarator->qualifiers;
-    spec_declare(p, name->text, SYMBOL_VALUE, place);
+    spec_declare(p, name->text, SYMBOL_VALUE,
+                 is_reference ? spec_dereference(p, place, name) : place)
+        ->is_reference = is_reference;
 }

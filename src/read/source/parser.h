@@ -25,6 +25,7 @@ struct value {
     const struct token *first, *last; /* as written */
     uint8_t qualifiers;               /* of an lvalue or a type */
     bool temporary;                   /* an aggregate that C++ takes for an rvalue */
+    bool in_pack;                     /* as an argument of an instance, so it is no default */
     bool chooses_variables;           /* with `choice`: both are private */
     uint64_t choice;                  /* the key of the ?: that read it from one of two lvalues */
     const struct callee *function;    /* as a template argument */
@@ -56,7 +57,8 @@ struct object {
     bool is_private;
     bool changes; /* its cells are registers of their own */
     bool quiet;   /* a table or parameter: reading it makes no request */
-    bool written, accessed, has_image;
+    bool written, accessed, has_image, is_const;
+    bool is_copy;  /* which a reference was bound to, for want of an lvalue */
     int parameter; /* its index, or -1 */
     GBytes *contents;
     const char *assumption; /* to be listed if it is accessed */
@@ -87,6 +89,9 @@ struct symbol {
     const struct token *token;    /* and where its declaration starts */
     const struct token *point;    /* in a block: from where on it is visible */
     const struct space *space;    /* of a namespace */
+    struct scope *elements;       /* of a pack; NULL until it is bound */
+    struct symbol *stands_for;    /* an alias's parameter that was given one yet to be deduced */
+    struct symbol *pack;          /* whose element this is, in an expansion */
     bool takes_type, is_reference;
     struct symbol *next; /* in its scope */
 };
@@ -100,6 +105,7 @@ struct scope {
     struct value self;       /* in a member function: its object */
     bool has_dependent_base; /* in which unqualified names are not sought */
     bool is_top;             /* an unset variable here is a parameter */
+    bool sees_pack;
 };
 
 enum frame_kind { FRAME_CHOICE, FRAME_LOOP, FRAME_TRIP, FRAME_SWITCH, FRAME_CALL, FRAME_LABEL };
@@ -169,6 +175,7 @@ struct host_launch {
     bool has_shared;
     struct values template_arguments; /* one that is not known has no type */
     struct values arguments;
+    bool has_whole_instance; /* so a pack with no arguments is empty */
 };
 
 /* An argument from a pragma. */
@@ -387,6 +394,8 @@ struct object *spec_private(struct parser *p, const struct type *type, const str
 struct value spec_whole(struct parser *p, struct object *object, const struct token *at);
 /* A new private object, as an lvalue. */
 struct value spec_fresh(struct parser *p, const struct type *type, const struct token *at);
+/* A member, or what it refers to if it is a reference. */
+struct value spec_field(struct parser *p, struct value whole, const struct field *field);
 struct value spec_part(struct parser *p, struct value whole, const struct type *type,
                        uint64_t offset);
 typedef void leaf_visitor(void *data, const struct type *type, uint64_t offset);
@@ -405,6 +414,8 @@ void spec_escape(struct parser *p, struct object *object);
 /* memory.c: objects in memory, loads and stores */
 struct object *spec_memory(struct parser *p, enum bc_space space, const struct type *type,
                            const struct token *token, uint32_t align);
+/* Refuses a type that cannot lie in memory, or be measured, because its layout is not known. */
+void spec_require_layout(struct parser *p, const struct type *type, const struct token *at);
 /* Loads an lvalue; an array becomes a pointer. */
 struct value spec_rvalue(struct parser *p, struct value value);
 /* What a load would give, without its request. */
@@ -438,7 +449,7 @@ struct value spec_place_at(struct parser *p, struct value written, enum bc_space
 /* Notes the shared accesses that a compiler would merge, and with `merges` does so. */
 void spec_merge(struct parser *p, bool merges);
 
-/* specifier.c */
+/* specifier.c, signature.c */
 struct specifiers {
     const struct type *type;
     enum bc_space space; /* BC_SPACE_COUNT if none is named */
@@ -451,14 +462,16 @@ struct declarator {
     const struct token *name; /* NULL if it is abstract */
     const struct type *type;
     const struct token *first, *fallback; /* a parameter's start and default */
+    const char *label;                    /* of an element of a kernel's pack, such as "x[1]" */
     enum bc_space space;
     uint8_t qualifiers;
 };
 struct parameters {
     struct declarator *at;
     uint32_t count;
-    bool is_variadic;         /* a pack or an ellipsis follows them */
-    const struct token *pack; /* its name, or NULL */
+    uint32_t fixed;   /* those after so many are the elements of a pack */
+    bool is_variadic; /* an ellipsis follows them, or a pack whose length is not known yet */
+    const struct token *pattern, *dots; /* of the pack, if there is one */
 };
 bool spec_starts_type(struct parser *p);
 /* Does the name ahead stand for a type, whatever follows it? */
@@ -471,8 +484,10 @@ const struct type *spec_type_name(struct parser *p);
 struct value spec_qualified_type(struct parser *p);
 /* A parenthesised list, with arrays turned into pointers. */
 struct parameters spec_parameters(struct parser *p, const struct token *opening);
-/* So that a use of it is refused, and finds no outer name. */
-void spec_declare_pack(struct parser *p, const struct parameters *parameters);
+/* One of them. */
+struct declarator spec_parameter_declarator(struct parser *p);
+/* The name of their pack, or NULL. */
+const char *spec_pack_name(const struct parameters *parameters);
 
 /* record.c */
 const struct type *spec_record(struct parser *p);
@@ -487,10 +502,22 @@ struct values spec_template_arguments(struct parser *p);
 struct scope *spec_bind_template(struct parser *p, const struct item *item, struct scope *home,
                                  struct values arguments);
 void spec_bind(struct parser *p, struct symbol *parameter, struct value argument);
+/* A function as a value, which is a constant; and the function that a value is, or NULL. */
+struct value spec_function_value(struct parser *p, const struct callee *function);
+const struct callee *spec_function_of(const struct parser *p, struct value value);
 /* "f", "&f" or "f<int>"; the type is NULL for anything else. */
 struct value spec_function_argument(struct parser *p);
 /* A type, a constant or a function. */
 struct value spec_template_argument(struct parser *p);
+/* The values of a template's parameters. */
+struct values spec_bound_arguments(struct parser *p, const struct scope *scope);
+/* Gives an unbound parameter its default; false if it has none. */
+bool spec_bind_default(struct parser *p, struct symbol *parameter);
+void spec_complete_template(struct parser *p, struct scope *scope, const struct token *at);
+struct symbol *spec_instantiate(struct parser *p, const struct symbol *generic,
+                                const struct token *at);
+
+/* deduce.c */
 /* Both are types. Unless `strict`, the pattern may have more qualifiers, as a parameter may. */
 bool spec_deduce(struct parser *p, struct value pattern, struct value type, bool strict);
 bool spec_is_pattern(const struct type *type);
@@ -501,13 +528,10 @@ int spec_specificity(struct value pattern);
 /* Matches the arguments after a specialisation's name, and adds up their specificity. */
 bool spec_specialises(struct parser *p, const struct token *name, struct values arguments,
                       int *specificity);
-/* The values of a template's parameters. */
-struct values spec_bound_arguments(struct parser *p, const struct scope *scope);
-/* Gives an unbound parameter its default; false if it has none. */
-bool spec_bind_default(struct parser *p, struct symbol *parameter);
-void spec_complete_template(struct parser *p, struct scope *scope, const struct token *at);
-struct symbol *spec_instantiate(struct parser *p, const struct symbol *generic,
-                                const struct token *at);
+/* What a pack after so many other patterns adds to their specificity. */
+int spec_specificity_of_pack(uint32_t fixed);
+/* The pack that the last pattern stands for, or NULL. */
+struct symbol *spec_pack_at_end(struct values patterns);
 
 /* declaration.c, initialiser.c */
 void spec_declaration(struct parser *p);
@@ -536,6 +560,11 @@ uint64_t spec_count_elements(struct parser *p, const struct type *element);
 /* Parses the "{...}" or "(...)" of a temporary. */
 struct value spec_temporary(struct parser *p, const struct type *type);
 
+/* binding.c. `first` is the '[' of the names, or the '&' before it. */
+bool spec_sees_bindings(const struct parser *p, const struct specifiers *specifiers);
+void spec_declare_bindings(struct parser *p, const struct specifiers *specifiers,
+                           const struct token *first, struct value value);
+
 /* parameter.c */
 /* The tokens of the value that an option or a pragma gives, or NULL. */
 const struct token *spec_given(struct parser *p, const char *name, int index);
@@ -555,8 +584,10 @@ struct value spec_assignment(struct parser *p);
 struct value spec_conditional(struct parser *p);
 /* The operators that bind tighter than `precedence`. */
 struct value spec_operators(struct parser *p, int precedence);
+/* Parses the right operand of && or ||. */
 struct value spec_logical(struct parser *p, struct value left, const struct token *first,
-                          int precedence);
+                          const struct token *op);
+void spec_refuse_if_overloaded(struct parser *p, struct value left, const struct token *op);
 struct value spec_postfix(struct parser *p);
 struct value spec_increment(struct parser *p, const struct token *op, struct value place,
                             bool yields_old);

@@ -1,5 +1,5 @@
 /* Primary expressions, subscripts, members and calls. */
-#include "read/source/parser.h"
+#include "read/source/pack.h"
 
 enum { MAX_COMPONENTS = 16 };
 
@@ -70,10 +70,8 @@ struct value spec_member(struct parser *p, struct value whole, const struct toke
         return hidden_part(p, whole, name);
     if (spec_is_vector(type))
         return components(p, whole, name);
-    if (type->kind == TYPE_RECORD && spec_find_field(type, name->text, &field)) {
-        whole.qualifiers |= field.qualifiers;
-        return spec_part(p, whole, field.type, field.offset);
-    }
+    if (type->kind == TYPE_RECORD && spec_find_field(type, name->text, &field))
+        return spec_field(p, whole, &field);
     const struct symbol *symbol = spec_member_symbol(p, type->scope, name->text);
     if (symbol && symbol->kind == SYMBOL_VALUE)
         return symbol->value;
@@ -95,8 +93,10 @@ static struct value call(struct parser *p, const struct symbol *symbol, const st
     callee.is_unqualified = !symbol->home && !symbol->value.function && !name->after_scope;
     if (spec_sees(p, "<"))
         callee.template_arguments = spec_template_arguments(p);
-    if (!spec_sees(p, "("))
+    if (spec_sees(p, "<<<") || (symbol->home && !symbol->value.function && !spec_sees(p, "(")))
         SPEC_FAIL(p, name, "the function '%s' can only be called", name->text);
+    if (!spec_sees(p, "("))
+        return spec_function_value(p, &callee);
     callee.arguments = spec_arguments(p);
     return spec_call(p, &callee);
 }
@@ -133,6 +133,9 @@ static struct value member_or_call(struct parser *p, struct value whole)
     if (may_be_tensor && spec_sees(p, "<") &&
         spec_is_any(name, "data_ptr const_data_ptr mutable_data_ptr data"))
         return tensor_data(p);
+    if (may_be_tensor && spec_is_any(name, "packed_accessor32 packed_accessor64"))
+        return call(p, spec_top_level(p, name->text, name, &spec_built_in_space), name,
+                    (struct value){0});
     if (may_be_tensor && passes_no_variable(p->now.at))
         p->now.at = spec_after(p->now.at);
     const struct symbol *symbol = spec_member_symbol(p, whole.type->scope, name->text);
@@ -227,6 +230,9 @@ static struct value primary(struct parser *p)
     if (first->kind == TOKEN_NUMBER || first->kind == TOKEN_STRING ||
         first->kind == TOKEN_CHARACTER)
         return spec_literal(p);
+    const struct value folded = spec_fold_expression(p);
+    if (folded.type)
+        return folded;
     if (spec_accept(p, "("))
         return spec_sees(p, "{") ? spec_statement_expression(p) : spec_enclosed(p, ")");
     if (spec_is_any(first, "true false"))
@@ -255,6 +261,23 @@ static struct value primary(struct parser *p)
     return named(p);
 }
 
+static struct value call_value(struct parser *p, struct value value)
+{
+    const struct token *opening = p->now.at;
+    const struct callee *function =
+        value.type == &spec_function_pointer ? spec_function_of(p, spec_rvalue(p, value)) : NULL;
+    const struct values arguments = spec_arguments(p);
+    if (function)
+        return spec_call(p, &(struct callee){function->symbol, opening - 1,
+                                             function->template_arguments, .arguments = arguments});
+    if (value.type == &spec_function_pointer)
+        SPEC_FAIL(p, opening, "a call through a function pointer that may vary is not supported");
+    const struct value result = spec_call_member(p, value, "operator()", arguments, opening);
+    if (!result.type)
+        SPEC_FAIL(p, opening, "%s cannot be called like this", SPEC_TYPE(p, value.type));
+    return result;
+}
+
 struct value spec_postfix(struct parser *p)
 {
     const struct token *first = p->now.at;
@@ -277,10 +300,7 @@ struct value spec_postfix(struct parser *p)
         } else if (spec_accept(p, "++") || spec_accept(p, "--")) {
             value = spec_increment(p, at, value, true);
         } else if (spec_is(at, "(")) {
-            const struct type *type = value.type;
-            value = spec_call_member(p, value, "operator()", spec_arguments(p), at);
-            if (!value.type)
-                SPEC_FAIL(p, at, "%s cannot be called like this", SPEC_TYPE(p, type));
+            value = call_value(p, value);
         } else {
             return value;
         }

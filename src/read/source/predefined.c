@@ -5,7 +5,8 @@
 enum { DEFAULT_SM = 90 };
 
 static const char common[] =
-    "#define assert(...) ((void)0)\n#define __FILE__ \"\"\n#define HIP_KERNEL_NAME(...) "
+    "#define assert(...) ((void)0)\n#define __FILE__ \"\"\n#define __func__ \"\"\n"
+    "#define __FUNCTION__ \"\"\n#define __PRETTY_FUNCTION__ \"\"\n#define HIP_KERNEL_NAME(...) "
     "__VA_ARGS__\n"
     "#define hipLaunchKernelGGL(k, g, b, s, stream, ...) k<<<g, b, s>>>(__VA_ARGS__)\n"
     "#define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];\n"

@@ -36,7 +36,7 @@ static void offer(struct unit *unit, struct piece *piece, const char *word, size
 static const char *end_of_piece(const char *at)
 {
     while ((at = strchr(at, '\n') + 1, *at))
-        if (*at == '\n' || (g_ascii_islower(*at) && strchr(";}", at[-2])))
+        if (*at == '\n' || *at == '/' || (g_ascii_islower(*at) && strchr(";}", at[-2])))
             break;
     return at;
 }

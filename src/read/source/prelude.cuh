@@ -178,6 +178,84 @@ void swap(auto &a, auto &b)
     b = t;
 }
 
+// Sequences, pairs, tuples and arrays, of std, cuda::std and Thrust.
+
+template <class T> using remove_cvref_t = remove_const_t<remove_reference_t<T>>;
+template <class T, T... I> struct integer_sequence {
+    static constexpr size_t size() { return sizeof...(I); }
+};
+template <size_t... I> using index_sequence = integer_sequence<size_t, I...>;
+template <class T, T N> using make_integer_sequence = integer_sequence<T, __count_up_to N>;
+template <size_t N> using make_index_sequence = make_integer_sequence<size_t, N>;
+template <class... T> using index_sequence_for = make_index_sequence<sizeof...(T)>;
+template <class A, class B> struct pair {
+    A first;
+    B second;
+    pair() : first(), second() {}
+    pair(A a, B b) : first(a), second(b) {}
+    template <class C, class D> pair(const pair<C, D> &o) : first(o.first), second(o.second) {}
+};
+template <class A, class B> pair<A, B> make_pair(A a, B b) { return {a, b}; }
+template <class... T> struct tuple {
+};
+template <class A, class... R> struct tuple<A, R...> {
+    A __head;
+    tuple<R...> __rest;
+    tuple() : __head(), __rest() {}
+    tuple(A a, R... r) : __head(a), __rest(r...) {}
+    template <class B, class... S> tuple(const tuple<B, S...> &o) : __head(o.__head), __rest(o.__rest) {}
+    template <class B, class... S> void operator=(const tuple<B, S...> &o)
+    {
+        __head = o.__head;
+        __rest = o.__rest;
+    }
+    template <class B, class C> void operator=(const pair<B, C> &o)
+    {
+        __head = o.first;
+        __rest.__head = o.second;
+    }
+};
+template <class... T> tuple<T...> make_tuple(T... v) { return tuple<T...>(v...); }
+template <class... T> tuple<T &...> tie(T &...v) { return tuple<T &...>(v...); }
+template <class T, size_t N> struct array {
+    T __elements[N];
+    typedef T value_type;
+    static constexpr size_t size() { return N; }
+    T &operator[](size_t i) { return __elements[i]; }
+    const T &operator[](size_t i) const { return __elements[i]; }
+    T *data() { return __elements; }
+    const T *data() const { return __elements; }
+    T *begin() { return __elements; }
+    const T *begin() const { return __elements; }
+    T *end() { return __elements + N; }
+    const T *end() const { return __elements + N; }
+    void fill(T v)
+    {
+        for (T &element : __elements)
+            element = v;
+    }
+};
+template <size_t I> auto &__element(auto &t)
+{
+    if constexpr (I == 0)
+        return t.__head;
+    else
+        return __element<I - 1>(t.__rest);
+}
+template <size_t I> auto &__side(auto &p)
+{
+    if constexpr (I == 0)
+        return p.first;
+    else
+        return p.second;
+}
+template <size_t I, class... T> auto &get(tuple<T...> &t) { return __element<I>(t); }
+template <size_t I, class... T> const auto &get(const tuple<T...> &t) { return __element<I>(t); }
+template <size_t I, class A, class B> auto &get(pair<A, B> &p) { return __side<I>(p); }
+template <size_t I, class A, class B> const auto &get(const pair<A, B> &p) { return __side<I>(p); }
+template <size_t I, class T, size_t N> T &get(array<T, N> &a) { return a[I]; }
+template <size_t I, class T, size_t N> const T &get(const array<T, N> &a) { return a[I]; }
+
 // The toolkits' types.
 
 typedef float2 cuFloatComplex, cuComplex, cufftComplex, hipFloatComplex, hipComplex, hipfftComplex;
@@ -259,6 +337,49 @@ template <class T, bool ON_GPU>
 using acc_type = conditional_t<is_integral_v<T> && !is_same_v<T, bool>, long,
                                conditional_t<is_same_v<T, float> && !ON_GPU, double,
                                              conditional_t<is_same_v<T, half>, float, opmath_type<T>>>>;
+
+// PyTorch's accessors. parameter.c knows a packed one by its first member.
+
+template <class T> struct DefaultPtrTraits {
+};
+template <class T> struct RestrictPtrTraits {
+};
+template <class T, size_t N, template <class> class P = DefaultPtrTraits, class I = long> struct TensorAccessor {
+    T *__data;
+    const I *__sizes, *__strides;
+    T *data() const { return __data; }
+    I size(I i) const { return __sizes[i]; }
+    I stride(I i) const { return __strides[i]; }
+    conditional_t<N == 1, T &, TensorAccessor<T, N - (N > 1), P, I>> operator[](I i) const
+    {
+        if constexpr (N == 1)
+            return __data[__strides[0] * i];
+        else
+            return {__data + __strides[0] * i, __sizes + 1, __strides + 1};
+    }
+};
+template <class T, size_t N, template <class> class P = DefaultPtrTraits, class I = long>
+struct GenericPackedTensorAccessor {
+    T *__tensor;
+    I sizes[N], strides[N];
+    T *data() const { return __tensor; }
+    I size(I i) const { return sizes[i]; }
+    I stride(I i) const { return strides[i]; }
+    conditional_t<N == 1, T &, TensorAccessor<T, N - (N > 1), P, I>> operator[](I i) const
+    {
+        return TensorAccessor<T, N, P, I>{__tensor, sizes, strides}[i];
+    }
+};
+template <class T, size_t N, template <class> class P = DefaultPtrTraits, class I = long>
+using PackedTensorAccessor = GenericPackedTensorAccessor<T, N, P, I>;
+template <class T, size_t N, template <class> class P = DefaultPtrTraits>
+using PackedTensorAccessor32 = GenericPackedTensorAccessor<T, N, P, int>;
+template <class T, size_t N, template <class> class P = DefaultPtrTraits>
+using PackedTensorAccessor64 = GenericPackedTensorAccessor<T, N, P, long>;
+template <class T, size_t N, template <class> class P = DefaultPtrTraits>
+auto packed_accessor32() { return PackedTensorAccessor32<T, N, P>{}; }
+template <class T, size_t N, template <class> class P = DefaultPtrTraits>
+auto packed_accessor64() { return PackedTensorAccessor64<T, N, P>{}; }
 
 // The type for each of PyTorch's tags, as torch.cuh spells it.
 

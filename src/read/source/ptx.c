@@ -345,7 +345,8 @@ static void instruction(struct assembly *a, char *text)
 static void operands(struct assembly *a, bool are_outputs)
 {
     struct parser *p = a->p;
-    for (bool more = p->now.at->kind == TOKEN_STRING; more; more = spec_accept(p, ",")) {
+    for (bool more = p->now.at->kind == TOKEN_STRING; more;
+         more = spec_accept(p, ",") || p->now.at->kind == TOKEN_STRING) { /* nvcc needs no comma */
         const bool is_read = spec_string(p)[0] != '=';
         const struct token *first = spec_expect(p, "(") + 1;
         const struct value written = spec_enclosed(p, ")");

@@ -74,13 +74,22 @@ static bool has_tail_padding(const struct type *type)
     return end && end < type->size;
 }
 
+static const struct type *kept_as_pointer(struct parser *p, const struct type *reference)
+{
+    struct type *pointer = spec_pointer_to(&p->arena, reference->element);
+    pointer->qualifiers = reference->qualifiers;
+    pointer->is_reference_member = pointer->has_reference = true;
+    return pointer;
+}
+
 static void add_field(struct parser *p, struct builder *builder, struct field field, uint32_t align)
 {
     struct type *type = builder->type;
+    if (field.type->kind == TYPE_REFERENCE)
+        field.type = kept_as_pointer(p, field.type);
     const enum type_kind kind = field.type->kind;
     const struct type *element = spec_innermost(field.type);
-    if (kind == TYPE_VOID || kind == TYPE_REFERENCE || kind >= TYPE_AUTO ||
-        (element->kind == TYPE_RECORD && !element->align))
+    if (kind == TYPE_VOID || kind >= TYPE_AUTO || (element->kind == TYPE_RECORD && !element->align))
         SPEC_FAIL(p, p->now.at, "a member of type %s is not supported", SPEC_TYPE(p, field.type));
     if (++builder->count > MAX_MEMBERS)
         SPEC_LIMIT(p, p->now.at, "a struct has over %d members", MAX_MEMBERS);
@@ -97,6 +106,8 @@ static void add_field(struct parser *p, struct builder *builder, struct field fi
         field.is_base && !is_plain(field.type) && has_tail_padding(field.type);
     type->size = MAX(type->size, takes_room ? field.offset + field.type->size : 0);
     type->has_assignment |= field.type->has_assignment;
+    type->has_reference |= element->has_reference;
+    type->has_library_layout |= element->has_library_layout;
     type->unmodelled = type->unmodelled ? type->unmodelled : field.type->unmodelled;
     type->align = MAX(type->align, align);
     type->leaves = bc_add(type->leaves, spec_leaves(field.type));
@@ -263,6 +274,7 @@ const struct type *spec_record(struct parser *p)
     if (!spec_is_any(p->now.at, "{ :"))
         return tag_type(p, tag);
     type->name = tag ? tag->text : NULL;
+    type->has_library_layout = tag && tag->source->built_in && spec_is(tag, "tuple");
     if (tag)
         spec_declare(p, tag->text, SYMBOL_TYPE, (struct value){.type = type});
     const struct cursor before = p->now;

@@ -22,6 +22,7 @@ struct whole_text {
     /* The names that patches add, by their array's token and stem, and the count of each stem. */
     GHashTable *new_names, *name_counts;
     const struct token **enclosing; /* per token, the bracket that is open there, or NULL */
+    bool may_hold_references;       /* some class may keep one to what it is made from */
 };
 
 /* It is kept with the unit. */

@@ -222,6 +222,14 @@ static struct range with_members(const struct whole_text *text, struct range ran
     return range;
 }
 
+static bool is_in_braced_list(const struct whole_text *text, struct range range)
+{
+    const struct token *opening = spec_enclosing(text, range.first);
+    const bool is_designated = spec_is(range.first - 1, "=") && spec_is(range.first - 3, ".");
+    return opening && spec_is(opening, "{") && spec_is_any(range.last + 1, ", }") &&
+           (spec_is_any(range.first - 1, "{ ,") || is_designated);
+}
+
 static bool element_stays(struct follower *follower, struct range range)
 {
     const struct whole_text *text = follower->text;
@@ -242,6 +250,8 @@ static bool element_stays(struct follower *follower, struct range range)
                (names_object(text, argument.callee)
                     ? every_callable_keeps(follower, argument)
                     : callee_keeps(follower, argument, element_stays));
+    if (is_in_braced_list(text, range) && text->may_hold_references)
+        return false;
     const struct token *name = spec_assigned_name(range);
     if (name && spec_is_any(name - 1, "& &&"))
         return every_mention(follower, name, spec_scope_end(text, name), element_stays);

@@ -187,7 +187,8 @@ struct range spec_parameter_at(const struct token *name, uint32_t position)
         first = end + 1;
         end = end_of_element(first, true);
     }
-    if (position || first == end)
+    const bool takes_the_rest = spec_skip_to(first, "...") < end;
+    if ((position && !takes_the_rest) || first == end)
         return (struct range){0};
     const struct token *fallback = spec_skip_to(first, "= ,");
     return (struct range){first, (fallback < end && spec_is(fallback, "=") ? fallback : end) - 1};

@@ -165,6 +165,34 @@ static void index_tokens(struct whole_text *text)
     }
 }
 
+/* The name of the class whose body this is, its keyword if it has none, or NULL. */
+static const struct token *class_of(const struct whole_text *text, const struct token *opening)
+{
+    if (!opening || !spec_is(opening, "{"))
+        return NULL;
+    const struct token *at = opening - 1;
+    while (at >= text->first && !spec_is_any(at, "struct class ; { }"))
+        at--;
+    const struct token *name = spec_skip_attributes(at + 1);
+    if (!spec_is_any(at, "struct class") || spec_is_any(at - 1, "< ,"))
+        return NULL;
+    return name->kind == TOKEN_NAME ? name : at;
+}
+
+/* Is this '&' that of a member, of a constructor's parameter, or of a template's argument? */
+static bool may_be_held(const struct whole_text *text, const struct token *mark)
+{
+    const struct token *opening = spec_enclosing(text, mark);
+    if (spec_is_any(mark + 1, "> , ..."))
+        return !spec_is(mark + 2, "(") &&
+               !(opening && spec_is(opening, "(") && spec_is(mark + 1, ","));
+    if (!opening || !spec_is(opening, "("))
+        return mark[1].kind == TOKEN_NAME && spec_is_any(mark + 2, "; , = {") &&
+               class_of(text, opening);
+    const struct token *owner = class_of(text, spec_enclosing(text, opening));
+    return owner && owner->text == opening[-1].text && mark[-1].text != owner->text;
+}
+
 static struct whole_text build(struct parser *p, const struct source *edited)
 {
     struct arena *arena = &p->context->arena;
@@ -205,6 +233,8 @@ static struct whole_text build(struct parser *p, const struct source *edited)
     text.first = tokens;
     text.end = &g_array_index(builder.out, struct token, builder.out->len - MARGIN);
     index_tokens(&text);
+    for (const struct token *at = text.first; at < text.end; at++)
+        text.may_hold_references |= spec_is_any(at, "& &&") && may_be_held(&text, at);
     return text;
 }
 

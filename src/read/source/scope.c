@@ -25,7 +25,8 @@ struct scope *spec_open_scope(struct parser *p, struct scope *parent)
     struct scope *scope = SPEC_NEW(&p->arena, struct scope);
     *scope = (struct scope){.parent = parent,
                             .space = parent ? parent->space : p->unit->global,
-                            .directives = parent ? parent->directives : NULL};
+                            .directives = parent ? parent->directives : NULL,
+                            .sees_pack = parent && parent->sees_pack};
     return p->now.scope = scope;
 }
 
@@ -55,7 +56,7 @@ struct symbol *spec_member_symbol(const struct parser *p, const struct scope *sc
     for (const struct field *base = is_inherited ? scope->record->fields : NULL;
          !symbol && base && base->is_base; base = base->next)
         symbol = spec_member_symbol(p, base->type->scope, name);
-    return symbol;
+    return symbol && symbol->stands_for ? symbol->stands_for : symbol;
 }
 
 struct scope *spec_home_of(struct parser *p, const struct item *item)
@@ -201,7 +202,8 @@ struct symbol *spec_look_up(struct parser *p, const char *name, const struct tok
     struct symbol *symbol = qualifier ? NULL : in_blocks(p, name, at);
     symbol = symbol ? symbol : spec_top_level(p, name, at, qualifier);
     if (symbol && symbol->kind == SYMBOL_PACK)
-        SPEC_FAIL(p, at, "the use of a parameter pack is not supported");
+        SPEC_FAIL(p, at, "the parameter pack '%s' is not expanded, or not in a supported way",
+                  name);
     if (symbol)
         return symbol;
     const struct type *type = spec_named_type(&p->arena, name, p->context->opencl);
@@ -386,8 +388,24 @@ const char *spec_spelling_hint(struct parser *p, const char *name)
     return bc_speller_hint(speller);
 }
 
+/* What looks like its declaration, among the text that an #if leaves out; or NULL. */
+static const struct token *skipped_declaration(const struct parser *p, const char *name)
+{
+    BC_EACH (const struct stretch, stretch, p->unit->skipped)
+        for (const struct token *at = stretch->first + 1; at < stretch->end; at++)
+            if (at->text == name && spec_is_any(at + 1, "; = { [") && !spec_is(at - 1, "return") &&
+                (at[-1].kind == TOKEN_NAME || spec_is(at - 1, "}")))
+                return at;
+    return NULL;
+}
+
 void spec_undeclared(struct parser *p, const struct token *name)
 {
+    const struct token *skipped = p->follows_launch ? NULL : skipped_declaration(p, name->text);
+    if (skipped)
+        SPEC_FAIL(p, name,
+                  "'%s' is not declared: an #if leaves out line %u of %s (-D defines a macro)",
+                  name->text, skipped->line, skipped->source->name);
     if (name->text[0] & 0x80)
         SPEC_FAIL(p, name, "'%s' is not ASCII; was it pasted from a page?", name->text);
     if (name->from > 1 && !strncmp(name->source->text + name->from - 2, "::", 2))

@@ -1,4 +1,4 @@
-/* Types as written: specifiers, declarators and parameter lists. */
+/* Types as written: specifiers and declarators. */
 #include "read/source/parser.h"
 
 static const char ignored_words[] =
@@ -189,10 +189,7 @@ static const struct type *declared_type(struct parser *p, struct specifiers *spe
         specifiers->qualifiers |= value.qualifiers;
         return value.type;
     }
-    struct type *reference = spec_pointer_to(&p->arena, value.type);
-    reference->kind = TYPE_REFERENCE;
-    reference->qualifiers = value.qualifiers;
-    return reference;
+    return spec_reference_to(&p->arena, value.type, value.qualifiers);
 }
 
 /* "struct S<int>" or "struct outer::S", with no body. */
@@ -304,8 +301,6 @@ static struct declarator derive(struct parser *p, struct specifiers *specifiers,
         }
         qualifiers |= qualifier_of(p->now.at);
     }
-    if (spec_sees(p, "[") && specifiers->type->kind == TYPE_AUTO)
-        SPEC_FAIL(p, p->now.at, "structured bindings are not supported");
     struct declarator declarator = {.space = specifiers->space, .qualifiers = qualifiers};
     if (spec_is_function_pointer(p->now.at)) {
         const struct token *name = spec_skip_to(p->now.at + 1, "[") - 1;
@@ -356,54 +351,4 @@ struct value spec_qualified_type(struct parser *p)
         SPEC_FAIL(p, declarator.name, "expected the end of the type before '%s'",
                   declarator.name->text);
     return (struct value){.type = declarator.type, .qualifiers = declarator.qualifiers};
-}
-
-struct parameters spec_parameters(struct parser *p, const struct token *opening)
-{
-    struct parameters list = {0};
-    if (!opening || opening->span == 1 || (opening->span == 2 && spec_is(opening + 1, "void")))
-        return list;
-    uint32_t most = 0;
-    for (const struct token *at = opening; at < opening + opening->span;
-         at = spec_skip_to(at + 1, ","))
-        most++;
-    if (most > MAX_ARGUMENTS)
-        SPEC_LIMIT(p, opening, "a function has over %d parameters", MAX_ARGUMENTS);
-    list.at = spec_allocate(&p->arena, most * sizeof *list.at);
-    p->now.at = opening + 1;
-    do {
-        const struct token *first = p->now.at;
-        const struct token *mark = spec_skip_in_list(first, "... , = <");
-        list.is_variadic = spec_is(mark, "...");
-        if (list.is_variadic) {
-            list.pack = mark[1].kind == TOKEN_NAME ? mark + 1 : NULL;
-            p->now.at = opening + opening->span;
-            break;
-        }
-        struct specifiers specifiers = spec_specifiers(p);
-        struct declarator parameter = spec_declarator(p, &specifiers);
-        parameter.first = first;
-        if (parameter.type->kind == TYPE_ARRAY) {
-            struct type *pointer = spec_pointer_to(&p->arena, parameter.type->element);
-            pointer->qualifiers = parameter.qualifiers;
-            parameter.qualifiers = 0;
-            parameter.type = pointer;
-        } else if (spec_sees(p, "(")) {
-            parameter.type = &spec_function_pointer;
-            p->now.at = spec_after(p->now.at);
-        }
-        if (spec_accept(p, "=")) {
-            parameter.fallback = p->now.at;
-            p->now.at = spec_skip_in_list(p->now.at, ", <");
-        }
-        list.at[list.count++] = parameter;
-    } while (list.count < most && spec_accept(p, ","));
-    spec_expect(p, ")");
-    return list;
-}
-
-void spec_declare_pack(struct parser *p, const struct parameters *parameters)
-{
-    if (parameters->pack)
-        spec_declare(p, parameters->pack->text, SYMBOL_PACK, (struct value){0});
 }

@@ -1,5 +1,5 @@
 /* Statements. */
-#include "read/source/parser.h"
+#include "read/source/range.h"
 
 static void simple_statement(struct parser *p);
 
@@ -156,17 +156,11 @@ static void loop_body(struct parser *p, const struct token *keyword)
     spec_close(p, &trip);
 }
 
-/* Leaves the loop unless the condition before `closing` holds. */
-static void loop_test(struct parser *p, const struct token *keyword, const char *closing)
+/* The test is written from `first` to `last`. */
+static void leave_loop_unless(struct parser *p, const struct token *keyword, struct value test,
+                              const struct token *first, const struct token *last)
 {
     struct frame *loop = p->now.frame;
-    const struct token *first = p->now.at;
-    const struct value test =
-        spec_truth(p,
-                   spec_is(keyword, "for") && spec_sees(p, closing) ? spec_number(p, &spec_bool, 1)
-                                                                    : spec_expression(p),
-                   keyword);
-    const struct token *last = spec_expect(p, closing) - 1;
     uint64_t holds = 1;
     /* "do { } while (0)" is no loop. */
     const bool is_once = !test.runtime && spec_is_constant(p, test, &holds) && !holds;
@@ -175,6 +169,18 @@ static void loop_test(struct parser *p, const struct token *keyword, const char 
         spec_jump(p, loop->end);
     else
         spec_jump_if(p, test.ref, false, loop->end, spec_branch(p, "loop", keyword, first, last));
+}
+
+/* Leaves the loop unless the condition before `closing` holds. */
+static void loop_test(struct parser *p, const struct token *keyword, const char *closing)
+{
+    const struct token *first = p->now.at;
+    const struct value test =
+        spec_truth(p,
+                   spec_is(keyword, "for") && spec_sees(p, closing) ? spec_number(p, &spec_bool, 1)
+                                                                    : spec_expression(p),
+                   keyword);
+    leave_loop_unless(p, keyword, test, first, spec_expect(p, closing) - 1);
 }
 
 static void simple_statement(struct parser *p)
@@ -208,6 +214,23 @@ static void for_loop(struct parser *p, const struct token *keyword, const struct
     p->now.at = end;
 }
 
+static void range_loop(struct parser *p, const struct token *keyword, const struct range_for *range)
+{
+    leave_loop_unless(p, keyword, spec_range_goes_on(p, range), range->declaration, p->now.at - 2);
+    spec_declare_range_element(p, range);
+    loop_body(p, keyword);
+    spec_step_range(p, range);
+}
+
+/* Runs what comes before the first trip of a for. The range has no colon unless it is over one. */
+static struct range_for start_for(struct parser *p)
+{
+    if (!spec_range_colon(p->now.at))
+        simple_statement(p);
+    const struct token *colon = spec_range_colon(p->now.at);
+    return colon ? spec_begin_range(p, colon) : (struct range_for){0};
+}
+
 static void loop_statement(struct parser *p)
 {
     const struct token *keyword = spec_next(p);
@@ -216,12 +239,13 @@ static void loop_statement(struct parser *p)
     struct scope *outer = p->now.scope;
     struct frame loop;
     spec_open_scope(p, outer);
-    if (spec_is(keyword, "for"))
-        simple_statement(p);
+    const struct range_for range = spec_is(keyword, "for") ? start_for(p) : (struct range_for){0};
     spec_open(p, &loop, FRAME_LOOP, keyword);
     spec_label(p, top);
     spec_note_loop(p, top, keyword);
-    if (spec_is(keyword, "for")) {
+    if (range.colon) {
+        range_loop(p, keyword, &range);
+    } else if (spec_is(keyword, "for")) {
         for_loop(p, keyword, opening);
     } else if (spec_is(keyword, "while")) {
         loop_test(p, keyword, ")");

@@ -1,5 +1,5 @@
-/* Templates: their parameters, deduction, and the instances of types and constants. */
-#include "read/source/parser.h"
+/* Templates: their parameters, and the instances of types and constants. */
+#include "read/source/pack.h"
 
 static uint64_t type_key(const struct type *type)
 {
@@ -17,6 +17,11 @@ static uint64_t arguments_key(struct values arguments)
     return key;
 }
 
+static uint64_t function_key(uint64_t identity)
+{
+    return spec_mix((uintptr_t)&spec_function_pointer, identity);
+}
+
 static const struct token *function_name(const struct token *at)
 {
     at += spec_is(at, "&");
@@ -26,6 +31,31 @@ static const struct token *function_name(const struct token *at)
         at->kind == TOKEN_NAME && spec_is(at + 1, "<") ? spec_skip_angles(at + 1) : spec_after(at);
     return at->kind == TOKEN_NAME && (spec_is_any(end, ", >") || end->kind == TOKEN_END) ? at
                                                                                          : NULL;
+}
+
+struct value spec_function_value(struct parser *p, const struct callee *function)
+{
+    const struct entry *entries = function->symbol->entries;
+    uint32_t definitions = 0;
+    for (const struct entry *entry = entries; entry; entry = entry->next)
+        definitions += entry->item->body && !spec_is(entry->name + 1, "<");
+    if (definitions > 1)
+        SPEC_FAIL(p, function->at, "an overloaded function as a value is not supported");
+    struct callee *kept = SPEC_NEW(&p->arena, struct callee);
+    *kept = *function;
+    const uint64_t identity =
+        spec_mix((uintptr_t)entries->item->start, arguments_key(function->template_arguments));
+    spec_remember(p, function_key(identity), kept);
+    return (struct value){&spec_function_pointer, bc_constant(p->program, identity),
+                          .function = kept};
+}
+
+const struct callee *spec_function_of(const struct parser *p, struct value value)
+{
+    uint64_t identity = 0;
+    return bc_constant_value(p->program, value.ref, &identity)
+               ? spec_recall(p, function_key(identity))
+               : NULL;
 }
 
 struct value spec_function_argument(struct parser *p)
@@ -43,19 +73,10 @@ struct value spec_function_argument(struct parser *p)
     }
     if (symbol->value.function)
         return symbol->value;
-    uint32_t definitions = 0;
-    for (const struct entry *entry = symbol->entries; entry; entry = entry->next)
-        definitions += entry->item->body && !spec_is(entry->name + 1, "<");
-    if (definitions > 1)
-        SPEC_FAIL(p, name, "an overloaded function as a template argument is not supported");
-    struct callee *function = SPEC_NEW(&p->arena, struct callee);
-    *function = (struct callee){.symbol = symbol, .at = name};
+    struct callee function = {.symbol = symbol, .at = name};
     if (spec_sees(p, "<"))
-        function->template_arguments = spec_template_arguments(p);
-    const uint64_t identity = spec_mix((uintptr_t)symbol->entries->item->start,
-                                       arguments_key(function->template_arguments));
-    return (struct value){&spec_function_pointer, bc_constant(p->program, identity),
-                          .function = function};
+        function.template_arguments = spec_template_arguments(p);
+    return spec_function_value(p, &function);
 }
 
 static bool is_declared_only(const struct item *item)
@@ -99,6 +120,14 @@ static struct value template_as_argument(struct parser *p)
     return (struct value){.type = type};
 }
 
+static struct value pattern_for(struct parser *p, struct symbol *parameter)
+{
+    struct type *pattern = SPEC_NEW(&p->arena, struct type);
+    *pattern = (struct type){
+        .kind = TYPE_PATTERN, .name = parameter->name, .align = 1, .deduced = parameter};
+    return (struct value){.type = pattern};
+}
+
 struct value spec_template_argument(struct parser *p)
 {
     const struct token *first = p->now.at;
@@ -106,10 +135,8 @@ struct value spec_template_argument(struct parser *p)
                                 ? spec_look_up(p, first->text, first, NULL)
                                 : NULL;
     if (symbol && symbol->kind == SYMBOL_UNBOUND) {
-        struct type *pattern = SPEC_NEW(&p->arena, struct type);
-        *pattern = (struct type){
-            .kind = TYPE_PATTERN, .name = spec_next(p)->text, .align = 1, .deduced = symbol};
-        return (struct value){.type = pattern};
+        spec_next(p);
+        return pattern_for(p, symbol);
     }
     const bool in_angles = p->now.in_angles;
     p->now.in_angles = true;
@@ -120,14 +147,41 @@ struct value spec_template_argument(struct parser *p)
     return value;
 }
 
+/* A pack that is yet to be deduced is one pattern, for all the remaining arguments. */
+static void expand_arguments(struct parser *p, const struct token *dots, struct values *arguments)
+{
+    const struct expansion expansion = spec_expansion(p, p->now.at, dots);
+    if (expansion.is_bound || dots != p->now.at + 1) {
+        spec_expand_pattern(p, dots, spec_template_argument, arguments);
+        return;
+    }
+    spec_append(p, arguments, pattern_for(p, expansion.packs[0]));
+    spec_leave_expansion(p, &expansion);
+}
+
+/* The prelude's "__count_up_to N" is the arguments 0 to N - 1. */
+static void count_up(struct parser *p, struct values *arguments)
+{
+    uint64_t count = 0;
+    spec_is_constant(p, spec_template_argument(p), &count);
+    for (uint64_t i = 0; i < count; i++)
+        spec_append(p, arguments, spec_number(p, &spec_size, i));
+}
+
 struct values spec_template_arguments(struct parser *p)
 {
     struct values arguments = {0};
     spec_descend(p);
-    for (spec_expect(p, "<"); !spec_accept(p, ">");) {
-        if (arguments.count)
+    for (const struct token *opening = spec_expect(p, "<"); !spec_accept(p, ">");) {
+        if (p->now.at > opening + 1)
             spec_expect(p, ",");
-        spec_append(p, &arguments, spec_template_argument(p));
+        const struct token *dots = spec_dots_ahead(p, true);
+        if (p->now.at->source->built_in && spec_accept(p, "__count_up_to"))
+            count_up(p, &arguments);
+        else if (dots)
+            expand_arguments(p, dots, &arguments);
+        else
+            spec_append(p, &arguments, spec_template_argument(p));
     }
     spec_ascend(p);
     return arguments;
@@ -135,6 +189,11 @@ struct values spec_template_arguments(struct parser *p)
 
 void spec_bind(struct parser *p, struct symbol *parameter, struct value argument)
 {
+    if (argument.type->kind == TYPE_PATTERN && argument.type->deduced && !argument.qualifiers) {
+        parameter->kind = SYMBOL_TYPE;
+        parameter->stands_for = argument.type->deduced;
+        return;
+    }
     if (parameter->takes_type != !argument.ref)
         SPEC_FAIL(p, parameter->token, "the template parameter '%s' takes a %s",
                   parameter->name ? parameter->name : "", argument.ref ? "type" : "value");
@@ -155,6 +214,17 @@ void spec_bind(struct parser *p, struct symbol *parameter, struct value argument
     parameter->value = argument;
 }
 
+static struct symbol *declare_template_pack(struct parser *p, const struct token *first,
+                                            const struct token *dots)
+{
+    struct symbol *pack = spec_declare_pack(p, dots[1].kind == TOKEN_NAME ? dots[1].text : NULL);
+    pack->takes_type =
+        spec_is(first, "template") || (spec_is_any(first, "typename class") && dots == first + 1);
+    pack->token = first;
+    pack->home = p->now.scope;
+    return pack;
+}
+
 struct scope *spec_bind_template(struct parser *p, const struct item *item, struct scope *home,
                                  struct values arguments)
 {
@@ -164,10 +234,14 @@ struct scope *spec_bind_template(struct parser *p, const struct item *item, stru
         const struct token *first = at + 1;
         const struct token *end = spec_skip_in_list(first, "= , > < ...");
         if (spec_is(end, "...")) {
-            spec_declare(p, end[1].text, SYMBOL_PACK, (struct value){0});
-            if (!item->parameters)
-                SPEC_FAIL(p, end, "variadic templates are not supported");
-            return scope;
+            struct symbol *pack = declare_template_pack(p, first, end);
+            if (count + 1 == arguments.count && spec_pack_at_end(arguments))
+                pack->stands_for = spec_pack_at_end(arguments);
+            else if (count < arguments.count)
+                spec_bind_pack(p, pack, arguments, count);
+            count = MAX(count, arguments.count);
+            at = spec_skip_to(end, ", >");
+            continue;
         }
         const struct token *opening = spec_skip_to(first, "( = , > <");
         const struct token *name =
@@ -189,147 +263,23 @@ struct scope *spec_bind_template(struct parser *p, const struct item *item, stru
     return scope;
 }
 
-static bool same_argument(struct parser *p, struct value a, struct value b)
+static void append_argument(struct parser *p, struct values *arguments, struct value value,
+                            bool in_pack)
 {
-    uint64_t numbers[2] = {0};
-    if (!a.ref || !b.ref)
-        return a.ref == b.ref && a.qualifiers == b.qualifiers &&
-               spec_identical_type(a.type, b.type);
-    if (a.function || b.function)
-        return a.ref == b.ref;
-    return spec_is_constant(p, a, &numbers[0]) && spec_is_constant(p, b, &numbers[1]) &&
-           numbers[0] == numbers[1];
-}
-
-static bool deduce_arguments(struct parser *p, struct values patterns, struct values arguments)
-{
-    bool matches = patterns.count <= arguments.count;
-    for (uint32_t i = 0; matches && i < patterns.count; i++)
-        matches = spec_deduce(p, patterns.at[i], arguments.at[i], true);
-    return matches;
-}
-
-static bool deduce_parameter(struct parser *p, struct symbol *parameter, struct value argument)
-{
-    if (parameter->kind == SYMBOL_UNBOUND && parameter->takes_type == !argument.ref)
-        spec_bind(p, parameter, argument);
-    return parameter->kind != SYMBOL_UNBOUND && same_argument(p, parameter->value, argument);
-}
-
-static bool deduce_instance(struct parser *p, const struct type *pattern, const struct type *type,
-                            bool strict)
-{
-    if (pattern->instance_of == type->instance_of)
-        return deduce_arguments(p, *pattern->arguments, *type->arguments);
-    for (const struct field *base = type->fields; !strict && base && base->is_base;
-         base = base->next)
-        if (deduce_instance(p, pattern, base->type, false))
-            return true;
-    return false;
-}
-
-bool spec_deduce(struct parser *p, struct value pattern, struct value type, bool strict)
-{
-    const struct type *form = pattern.type;
-    if (form->kind == TYPE_PATTERN && !form->deduced && !form->instance_of)
-        return true;
-    if (strict && pattern.qualifiers & ~type.qualifiers)
-        return false;
-    if (form->kind == TYPE_PATTERN && form->deduced) {
-        type.qualifiers &= (uint8_t)~pattern.qualifiers;
-        return deduce_parameter(p, form->deduced, type);
-    }
-    if (pattern.ref || type.ref)
-        return same_argument(p, pattern, type);
-    const bool is_array = form->kind == TYPE_ARRAY;
-    if (strict && !is_array && pattern.qualifiers != type.qualifiers)
-        return false;
-    if (form->kind == TYPE_PATTERN)
-        return deduce_instance(p, form, type.type, strict);
-    if (form->kind != type.type->kind || !form->element || form->kind == TYPE_RECORD)
-        return spec_same_type(form, type.type);
-    if (form->deduced
-            ? !deduce_parameter(p, form->deduced, spec_number(p, &spec_size, type.type->count))
-            : form->count != type.type->count)
-        return false;
-    return form->is_rvalue_reference == type.type->is_rvalue_reference &&
-           spec_deduce(
-               p,
-               (struct value){form->element,
-                              .qualifiers = is_array ? pattern.qualifiers : form->qualifiers},
-               (struct value){type.type->element,
-                              .qualifiers = is_array ? type.qualifiers : type.type->qualifiers},
-               strict);
-}
-
-bool spec_is_pattern(const struct type *type)
-{
-    while (type->element && !type->deduced)
-        type = type->element;
-    return type->kind == TYPE_PATTERN || type->deduced;
-}
-
-const struct type *spec_any_pattern(struct parser *p)
-{
-    struct type *pattern = SPEC_NEW(&p->arena, struct type);
-    *pattern =
-        (struct type){.kind = TYPE_PATTERN, .name = "a dependent type", .size = 1, .align = 1};
-    return pattern;
-}
-
-int spec_specificity(struct value pattern)
-{
-    enum { STEP = MAX_ARGUMENTS, CONCRETE = 16 * STEP };
-    const struct type *type = pattern.type;
-    int sum = STEP * (int)bc_popcount(pattern.qualifiers);
-    if (type->kind == TYPE_PATTERN && type->deduced)
-        return sum;
-    if (!spec_is_pattern(type) || (type->kind == TYPE_PATTERN && !type->instance_of))
-        return sum + CONCRETE;
-    for (uint32_t i = 0; type->arguments && i < type->arguments->count; i++)
-        sum += spec_specificity(type->arguments->at[i]);
-    if (type->element)
-        sum += spec_specificity((struct value){type->element, .qualifiers = type->qualifiers});
-    return sum + STEP * (1 + (type->count != 0));
-}
-
-struct respelling {
-    struct parser *p;
-    struct values arguments;
-};
-
-static void read_arguments(void *data)
-{
-    struct respelling *respelling = data;
-    respelling->arguments = spec_template_arguments(respelling->p);
-}
-
-bool spec_specialises(struct parser *p, const struct token *name, struct values arguments,
-                      int *specificity)
-{
-    p->now.at = name + 1;
-    const struct values patterns = spec_template_arguments(p);
-    if (!deduce_arguments(p, patterns, arguments))
-        return false;
-    for (uint32_t i = 0; i < patterns.count; i++)
-        *specificity += spec_specificity(patterns.at[i]);
-    /* Read again with the parameters bound, for the arguments that nothing is deduced from. */
-    struct respelling bound = {.p = p};
-    p->now.at = name + 1;
-    p->lacks_member = false;
-    if (spec_attempt(p, read_arguments, &bound))
-        return deduce_arguments(p, bound.arguments, arguments);
-    if (!p->lacks_member)
-        spec_raise(p->context);
-    return false;
+    value.in_pack = in_pack;
+    spec_append(p, arguments, value);
 }
 
 struct values spec_bound_arguments(struct parser *p, const struct scope *scope)
 {
     struct values arguments = {0};
-    for (const struct symbol *parameter = scope->first; parameter; parameter = parameter->next)
+    for (const struct symbol *parameter = scope->first; parameter; parameter = parameter->next) {
         if (parameter->value.type)
-            spec_append(p, &arguments, parameter->value);
+            append_argument(p, &arguments, parameter->value, false);
+        for (const struct symbol *element = parameter->elements ? parameter->elements->first : NULL;
+             element; element = element->next)
+            append_argument(p, &arguments, element->value, true);
+    }
     return arguments;
 }
 
@@ -353,6 +303,7 @@ bool spec_bind_default(struct parser *p, struct symbol *parameter)
 
 void spec_complete_template(struct parser *p, struct scope *scope, const struct token *at)
 {
+    spec_close_packs(p, scope);
     for (struct symbol *parameter = scope->first; parameter; parameter = parameter->next)
         if (parameter->kind == SYMBOL_UNBOUND && !spec_bind_default(p, parameter))
             SPEC_FAIL(p, at, "the template argument '%s' of '%s' is not known",
@@ -377,7 +328,7 @@ static const struct item *choose_definition(struct parser *p, const struct symbo
     spec_complete_template(p, scope, at);
     *arguments = spec_bound_arguments(p, scope);
     if (chosen != primary_of(generic, false))
-        scope = spec_bind_template(p, chosen, generic->home, *arguments);
+        spec_close_packs(p, scope = spec_bind_template(p, chosen, generic->home, *arguments));
     int best = INT_MIN;
     bool is_tied = false;
     for (const struct entry *entry = generic->entries; entry; entry = entry->next) {
@@ -399,7 +350,36 @@ static const struct item *choose_definition(struct parser *p, const struct symbo
     return chosen;
 }
 
-/* An instance whose arguments are yet to be deduced. An alias hides what it stands for. */
+struct alias {
+    struct parser *p;
+    const struct symbol *generic;
+    struct values arguments;
+    struct value meaning;
+};
+
+static void read_alias(void *data)
+{
+    struct alias *alias = data;
+    struct parser *p = alias->p;
+    const struct item *item = primary_of(alias->generic, false);
+    spec_complete_template(p, spec_bind_template(p, item, alias->generic->home, alias->arguments),
+                           item->start);
+    p->now.at = spec_skip_to(item->start, "= ;") + 1;
+    p->now.in_angles = false;
+    alias->meaning = spec_qualified_type(p);
+}
+
+/* What an alias stands for, if that can be told before its arguments are deduced. */
+static struct value pattern_of_alias(struct parser *p, const struct symbol *generic,
+                                     struct values arguments)
+{
+    struct alias alias = {p, generic, arguments, {0}};
+    const bool is_read =
+        spec_is(primary_of(generic, false)->start, "using") && spec_attempt(p, read_alias, &alias);
+    return is_read ? alias.meaning : (struct value){.type = spec_any_pattern(p)};
+}
+
+/* An instance whose arguments are yet to be deduced. */
 static struct symbol *pattern_of(struct parser *p, const struct symbol *generic,
                                  const struct values *arguments)
 {
@@ -412,8 +392,9 @@ static struct symbol *pattern_of(struct parser *p, const struct symbol *generic,
                              .instance_of = primary->start,
                              .arguments = arguments};
     const bool is_class = spec_is_any(primary->start, "struct class union");
-    *symbol = (struct symbol){.kind = SYMBOL_TYPE,
-                              .value.type = is_class ? pattern : spec_any_pattern(p)};
+    *symbol = (struct symbol){.kind = SYMBOL_TYPE, .value.type = pattern};
+    if (!is_class)
+        symbol->value = pattern_of_alias(p, generic, *arguments);
     return symbol;
 }
 

@@ -150,6 +150,23 @@ struct type *spec_array_of(struct arena *arena, const struct type *element, uint
     return type;
 }
 
+struct type *spec_reference_to(struct arena *arena, const struct type *element, uint8_t qualifiers)
+{
+    struct type *type = spec_pointer_to(arena, element);
+    type->kind = TYPE_REFERENCE;
+    type->qualifiers = qualifiers;
+    return type;
+}
+
+const struct type *spec_carrier_of(struct arena *arena, const struct type *type)
+{
+    if (type->kind != TYPE_REFERENCE)
+        return type;
+    struct type *pointer = spec_pointer_to(arena, type->element);
+    pointer->qualifiers = type->qualifiers;
+    return pointer;
+}
+
 bool spec_same_type(const struct type *a, const struct type *b)
 {
     if (a == b)

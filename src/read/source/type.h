@@ -42,8 +42,11 @@ struct type {
     bool has_private;
     bool has_state; /* a mutable lambda */
     bool is_rvalue_reference;
-    uint8_t qualifiers;         /* of what a pointer or reference refers to */
-    const char *unmodelled;     /* what it has that keeps a thread from owning one, or NULL */
+    bool is_reference_member; /* which is kept as a pointer */
+    bool has_reference;       /* it or a part is one */
+    bool has_library_layout;  /* it or a part is a tuple, whose layout differs between libraries */
+    uint8_t qualifiers;       /* of what a pointer or reference refers to */
+    const char *unmodelled;   /* what it has that keeps a thread from owning one, or NULL */
     const struct type *element; /* of a pointer, reference, array or vector */
     uint64_t count;             /* of an array (0 if open) or vector */
     uint64_t leaves;            /* the scalars in a record or array */
@@ -73,6 +76,9 @@ const struct type *spec_named_type(struct arena *arena, const char *name, bool o
 const struct type *spec_vector_of(struct arena *arena, const struct type *element, uint64_t count,
                                   bool opencl);
 struct type *spec_pointer_to(struct arena *arena, const struct type *element);
+struct type *spec_reference_to(struct arena *arena, const struct type *element, uint8_t qualifiers);
+/* A reference travels as a pointer, and anything else as itself. */
+const struct type *spec_carrier_of(struct arena *arena, const struct type *type);
 /* The size saturates. */
 struct type *spec_array_of(struct arena *arena, const struct type *element, uint64_t count);
 /* The first ignores the qualifiers of what pointers point to. */

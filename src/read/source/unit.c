@@ -13,6 +13,7 @@ void spec_unit_init(struct unit *unit, struct context *context, struct source *m
         .context = context,
         .main = main,
         .pragmas = spec_array(arena, sizeof(struct pragma)),
+        .skipped = spec_array(arena, sizeof(struct stretch)),
         .items = spec_pointers(arena),
         .names = spec_table(arena),
         .unread = spec_table(arena),

@@ -63,6 +63,11 @@ struct pragma {
     guint position;             /* of the unit's next token */
 };
 
+/* Tokens as they stand in a file. */
+struct stretch {
+    const struct token *first, *end;
+};
+
 /* How the preprocessed text varies with the target. */
 enum dependence { SAME_EVERYWHERE, BY_VENDOR, BY_ARCH };
 
@@ -97,6 +102,7 @@ struct unit {
     struct whole_text *whole_text; /* and for all the patches */
     uint32_t kernels;
     const struct token *skipped_kernel; /* the first that an #if leaves out, or NULL */
+    GArray *skipped;                    /* struct stretch, of all that is left out */
     guint bound_pragmas;                /* those that a kernel follows */
     bool has_goto;
 };

@@ -84,6 +84,25 @@ static void copy(struct walker *w, struct bc_instruction in)
     g_array_append_val(w->out->code, in);
 }
 
+static bool is_in_constant_table(const struct parser *p, uint64_t address)
+{
+    BC_EACH_POINTER (const struct object, object, p->memories)
+        if (object->is_const && object->has_image && address - object->address < object->type->size)
+            return true;
+    return address - BC_LOCAL_WINDOW < BC_WINDOW_BYTES;
+}
+
+/* A compiler looks into a const table, or a thread's own, once it knows the index. */
+static struct form entry_of_table(struct walker *w, const struct bc_instruction *read)
+{
+    const struct form address = form_of(w, read->a);
+    uint64_t entry = 0;
+    const bool is_known =
+        address.is_constant && is_in_constant_table(w->p, address.constant) &&
+        bc_read_image(w->p->program, address.constant, bc_divide_up(read->bits, 8), &entry);
+    return is_known ? spec_constant_form(entry) : fresh(w);
+}
+
 static void compute(struct walker *w, const struct bc_instruction *in)
 {
     const struct form operands[] = {form_of(w, in->a), form_of(w, in->b), form_of(w, in->c)};
@@ -91,6 +110,8 @@ static void compute(struct walker *w, const struct bc_instruction *in)
         assign(w, in->to,
                in->index == BC_LANE_COUNT ? fresh(w)
                                           : (struct form){.terms = spec_mix(2, in->index)});
+    else if (in->op == BC_OP_READ)
+        assign(w, in->to, entry_of_table(w, in));
     else if (!bc_op_has(in->op, BC_LANE_WISE) || in->guard ||
              *spec_register_flags(w->p, in->to) & REGISTER_HIDDEN)
         assign(w, in->to, fresh(w));
