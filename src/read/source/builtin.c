@@ -564,12 +564,14 @@ static struct value copy(const struct invocation *call)
     return nothing;
 }
 
-/* PyTorch's is CUDA's, but for narrow integers, which it adds in a loop. */
+/* PyTorch's is CUDA's, but it adds narrow integers in a loop, and on some targets narrow floats. */
 static struct value torch_atomic(const struct invocation *call)
 {
     const struct type *pointer = argument(call, 0).type;
     const struct type *type = pointer->kind == TYPE_POINTER ? pointer->element : &spec_void;
-    const bool is_native = type->kind == TYPE_FLOAT || (spec_is_integer(type) && type->size >= 4);
+    const bool is_native =
+        (spec_is_number(type) && type->size >= 4) ||
+        (type->kind == TYPE_FLOAT && spec_target(call->p).has_async_copy); /* sm_80 and later */
     return is_native ? atomic(call) : undefined(call);
 }
 
