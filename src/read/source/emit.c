@@ -113,7 +113,20 @@ void spec_fence(struct parser *p)
     bc_emit(p->program, (struct bc_instruction){.op = BC_OP_ISSUE, .flags = BC_UNIFORM});
 }
 
-bool spec_is_fence(const struct bc_instruction *in) { return in->op == BC_OP_ISSUE && in->flags; }
+bool spec_is_fence(const struct bc_instruction *in)
+{
+    return in->op == BC_OP_ISSUE && in->flags == BC_UNIFORM;
+}
+
+void spec_mark_asm(struct parser *p)
+{
+    bc_emit(p->program, (struct bc_instruction){.op = BC_OP_ISSUE, .flags = BC_GENERIC});
+}
+
+bool spec_is_asm(const struct bc_instruction *in)
+{
+    return in->op == BC_OP_ISSUE && in->flags == BC_GENERIC;
+}
 
 void spec_note_loop(struct parser *p, uint32_t top, const struct token *keyword)
 {

@@ -56,7 +56,7 @@ static struct value number(struct parser *p, const struct token *token)
     char *suffix = NULL;
     if (strpbrk(digits, prefix == 'x' ? ".pP" : ".eE")) {
         const double real = g_ascii_strtod(digits, &suffix);
-        if (!*suffix || spec_among(suffix, "f F h H"))
+        if (!*suffix || spec_among(suffix, "f F h H l L")) /* a GPU has no long double */
             return spec_float_number(
                 p, *suffix && strchr("fFhH", *suffix) ? &spec_float : &spec_double, real);
         SPEC_FAIL(p, token, "'%s' is not a number", digits);

@@ -14,6 +14,7 @@ libcore_la_SOURCES += \
 	src/read/source/fold.c \
 	src/read/source/form.c \
 	src/read/source/fragment.c \
+	src/read/source/hoist.c \
 	src/read/source/host.c \
 	src/read/source/host.h \
 	src/read/source/host_flow.c \

@@ -24,7 +24,7 @@ static struct bc_site *site_at(const struct parser *p, uint32_t index)
 
 static bool stores(const struct access *access) { return access->site->kind.op == BC_STORE; }
 
-static bool may_share_array(const struct bc_site *a, const struct bc_site *b)
+bool spec_may_share_array(const struct bc_site *a, const struct bc_site *b)
 {
     return !a->array.name || !b->array.name || a->array.base == b->array.base;
 }
@@ -76,7 +76,7 @@ static void relate(struct access *earlier, struct access *access)
                           there.constant - here.constant < access->site->kind.bytes;
     const bool is_same = is_near && here.constant == there.constant &&
                          access->site->kind.bytes == earlier->site->kind.bytes;
-    if (!may_share_array(earlier->site, access->site))
+    if (!spec_may_share_array(earlier->site, access->site))
         return;
     if (stores(access) && stores(earlier) && is_same && earlier->is_held && !earlier->is_read)
         earlier->bytes = 0;
@@ -250,6 +250,13 @@ static void note_doubts(struct parser *p, bool merges)
     }
 }
 
+static void note_motion(struct parser *p, const struct unrolled *unrolled)
+{
+    for (uint32_t i = 0; i < p->program->sites->len; i++)
+        if (g_hash_table_contains(unrolled->may_move, GUINT_TO_POINTER(i)))
+            site_at(p, i)->inexact = "nvcc may keep this element in a register during the loop";
+}
+
 /* Takes back the vectors, and notes their sites instead. */
 static void only_note(struct parser *p, GArray *accesses, bool merges)
 {
@@ -288,9 +295,11 @@ void spec_merge(struct parser *p, bool merges)
     cover_runs(accesses);
     if (!merges || !is_placement_known(p))
         only_note(p, accesses, merges);
-    bool changes = memchr(dropped, true, unrolled.code->len);
+    bool changes = unrolled.has_hoisted || memchr(dropped, true, unrolled.code->len);
     BC_EACH (const struct access, access, accesses)
         changes |= access->bytes != access->site->kind.bytes;
+    if (merges)
+        note_motion(p, &unrolled);
     if (merges && changes)
         rewrite_program(p, &unrolled, accesses, dropped);
     note_doubts(p, merges);

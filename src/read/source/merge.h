@@ -1,6 +1,7 @@
 /* Counting shared accesses as nvcc emits them. The loops that it would unroll are unrolled in the
  * program (unroll.c), each address is reduced to what a compiler knows of it (form.c), and
- * neighbours become one wider access (merge.c). */
+ * neighbours become one wider access (merge.c). In the other loops, an element that does not change
+ * is accessed once (hoist.c). */
 #ifndef BC_READ_SOURCE_MERGE_H
 #define BC_READ_SOURCE_MERGE_H
 
@@ -34,16 +35,37 @@ struct event {
     guint index; /* of an access: its instruction; of a branch: the first event that it may skip */
     uint32_t site;
     struct form address;
+    bool is_loop_test;
 };
 
 struct unrolled {
-    GArray *code;   /* struct bc_instruction */
-    GArray *events; /* struct event */
+    GArray *code;         /* struct bc_instruction */
+    GArray *events;       /* struct event */
+    GHashTable *may_move; /* the sites that may or may not be moved out of a loop */
+    bool has_hoisted;
 };
 
 /* Returns false if the kernel is too large. */
 bool spec_unroll(struct parser *p, struct unrolled *unrolled);
 /* Marks the sites that would merge across two trips, whose events start at `first` and `second`. */
 void spec_note_neighbours(struct parser *p, const GArray *events, guint first, guint second);
+bool spec_may_share_array(const struct bc_site *a, const struct bc_site *b);
+
+/* What a loop that stays rolled repeats. */
+struct repeats {
+    GHashTable *addresses; /* of its first two trips, with their sites */
+    GHashTable *sites;     /* those whose element the second trip has from the first */
+    /* Where the copy of its body starts, which stands for any trip. */
+    guint first_event, first_instruction;
+    bc_ref is_first_trip;
+    bool may_not_run; /* as far as a compiler knows */
+};
+
+/* From two trips, whose events start at `first` and `second`. */
+void spec_note_repeats(struct parser *p, const GArray *events, guint first, guint second,
+                       struct repeats *repeats);
+/* For the loop that has just been copied: limits an access that is hoisted to the first trip, and
+ * notes the other repeats as doubtful. */
+void spec_hoist(struct parser *p, struct unrolled *unrolled, const struct repeats *repeats);
 
 #endif

@@ -355,6 +355,9 @@ struct value spec_hide(struct parser *p, struct value value);
 /* No access moves across this, as across a barrier. */
 void spec_fence(struct parser *p);
 bool spec_is_fence(const struct bc_instruction *in);
+/* Inline assembly stands here, whose effects an optimiser cannot see. */
+void spec_mark_asm(struct parser *p);
+bool spec_is_asm(const struct bc_instruction *in);
 /* The "for", "while" or "do" of the loop that starts at a label, or NULL. */
 const struct token *spec_loop_keyword(const struct parser *p, uint32_t top);
 void spec_note_loop(struct parser *p, uint32_t top, const struct token *keyword);

@@ -489,6 +489,9 @@ struct grid_group {
     size_t thread_rank() { return block_rank() * __block_threads() + tid; }
     size_t size() { return num_blocks() * __block_threads(); }
     size_t num_threads() { return size(); }
+    dim3 group_dim() { return gridDim; }
+    dim3 dim_blocks() { return gridDim; }
+    dim3 block_index() { return blockIdx; }
 };
 grid_group this_grid() { return {}; }
 struct coalesced_group {
@@ -505,6 +508,8 @@ struct coalesced_group {
         return __ffsll(rest) - 1;
     }
     auto shfl(auto v, unsigned rank) { return __lane_value(v, lane_of(rank)); }
+    auto shfl_down(auto v, unsigned d) { return shfl(v, thread_rank() + (thread_rank() + d < size() ? d : 0)); }
+    auto shfl_up(auto v, unsigned d) { return shfl(v, thread_rank() - (thread_rank() < d ? 0 : d)); }
 };
 coalesced_group coalesced_threads() { return {__ballot(1)}; }
 void sync(auto g) { g.sync(); }

@@ -132,7 +132,8 @@ static void note_access(struct walker *w, const struct bc_instruction *in)
     const bool is_plain = !(in->flags & ~BC_DESCRIBED) && !in->guard && site->kind.op <= BC_STORE &&
                           bc_is_power_of_two(site->kind.bytes) &&
                           !spec_is_volatile_site(w->p, in->index);
-    note(w, is_plain ? (struct event){EVENT_ACCESS, w->out->code->len, in->index, form_of(w, in->a)}
+    note(w, is_plain ? (struct event){EVENT_ACCESS, w->out->code->len, in->index,
+                                      .address = form_of(w, in->a)}
                      : (struct event){.kind = EVENT_FENCE});
 }
 
@@ -151,9 +152,10 @@ static void jump(struct walker *w, const struct bc_instruction *in)
     if (guard.is_constant)
         return;
     arrival->is_conditional = true;
-    w->is_open_ended |=
+    const bool is_loop_test =
         g_array_index(w->p->program->branches, struct bc_branch, in->branch).is_loop;
-    note(w, (struct event){.kind = EVENT_BRANCH, .index = UINT_MAX});
+    w->is_open_ended |= is_loop_test;
+    note(w, (struct event){.kind = EVENT_BRANCH, .index = UINT_MAX, .is_loop_test = is_loop_test});
 }
 
 /* Where paths meet, what any of them assigned keeps only its alignment. */
@@ -278,7 +280,8 @@ static GArray *variables_of(struct walker *w, struct loop loop)
 
 /* Two trips are tried, to see how variables step, and what would merge if a compiler unrolled a few
  * trips, as it does with the loops that it cannot unroll whole. */
-static void try_trips(struct walker *w, struct loop loop, GArray *variables)
+static void try_trips(struct walker *w, struct loop loop, GArray *variables,
+                      struct repeats *repeats)
 {
     const struct checkpoint start = checkpoint(w);
     const struct token *keyword = spec_loop_keyword(w->p, w->code[loop.top].index);
@@ -293,24 +296,49 @@ static void try_trips(struct walker *w, struct loop loop, GArray *variables)
     if (keyword && !keyword->not_unrolled &&
         (keyword->unrolled || w->size - start.size <= (size_t)2 * LARGEST_BODY))
         spec_note_neighbours(w->p, w->out->events, start.events, second);
+    spec_note_repeats(w->p, w->out->events, start.events, second, repeats);
     roll_back(w, start, loop);
+}
+
+static void set_flag(struct walker *w, bc_ref flag, bool holds)
+{
+    if (flag)
+        copy(w,
+             (struct bc_instruction){
+                 .op = BC_OP_MOVE, .bits = 1, .to = flag, .a = bc_constant(w->p->program, holds)});
+}
+
+static void copy_loop(struct walker *w, struct loop loop, struct repeats *repeats)
+{
+    const bool has_repeats = g_hash_table_size(repeats->sites);
+    repeats->first_event = w->out->events->len;
+    repeats->first_instruction = w->out->code->len;
+    repeats->is_first_trip = has_repeats ? bc_register(w->p->program) : 0;
+    set_flag(w, repeats->is_first_trip, true);
+    copy(w, w->code[loop.top]);
+    trip(w, loop);
+    set_flag(w, repeats->is_first_trip, false);
+    copy(w, w->code[loop.back]);
+    if (has_repeats)
+        spec_hoist(w->p, w->out, repeats);
 }
 
 static void keep_loop(struct walker *w, struct loop loop, bool has_shared)
 {
     g_autoptr(GArray) variables = variables_of(w, loop);
+    g_autoptr(GHashTable) addresses = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);
+    struct repeats repeats = {.addresses = addresses, .sites = sites};
     w->gives_up = false;
     /* To a loop around it that is being tried, this one is a fence whatever its variables are. */
     if (has_shared && !w->is_trial)
-        try_trips(w, loop, variables);
+        try_trips(w, loop, variables, &repeats);
     BC_EACH (const struct induction, induction, variables)
         assign(w, induction->variable, carried(w, induction->at));
     const struct event boundary = {.kind = has_shared ? EVENT_FENCE : EVENT_BRANCH,
                                    .index = UINT_MAX};
     note(w, boundary);
-    copy(w, w->code[loop.top]);
-    trip(w, loop);
-    copy(w, w->code[loop.back]);
+    copy_loop(w, loop, &repeats);
     note(w, boundary);
     BC_EACH (const struct induction, induction, variables)
         assign(w, induction->variable, fresh(w));
@@ -429,8 +457,9 @@ bool spec_unroll(struct parser *p, struct unrolled *unrolled)
                        .back_jumps = spec_allocate(arena, program->labels * sizeof *w.back_jumps),
                        .extents = spec_table(arena)};
     bool *is_placed = spec_allocate(arena, program->labels);
-    *unrolled = (struct unrolled){spec_array(arena, sizeof(struct bc_instruction)),
-                                  spec_array(arena, sizeof(struct event))};
+    *unrolled =
+        (struct unrolled){spec_array(arena, sizeof(struct bc_instruction)),
+                          spec_array(arena, sizeof(struct event)), .may_move = spec_table(arena)};
     for (uint32_t label = 0; label < program->labels; label++)
         w.arrivals[label].name = label;
     for (bc_ref ref = 1; ref <= program->registers; ref++)
