@@ -96,7 +96,7 @@ void spec_note_repeats(struct parser *p, const GArray *events, guint first, guin
     g_autoptr(GHashTable) checked = g_hash_table_new(NULL, NULL);
     repeats->may_not_run = trips.first < trips.end && trips.first->is_loop_test;
     for (const struct event *at = trips.first; at < trips.end; at++) {
-        if (at->kind != EVENT_ACCESS)
+        if (at->kind != EVENT_ACCESS || at->unrolling == UNROLLED_LATE)
             continue;
         gpointer site = GUINT_TO_POINTER(at->site);
         const bool is_new = g_hash_table_add(repeats->addresses, key_of(at));
@@ -125,7 +125,7 @@ static bool is_hoisted(const struct trip *trip, const struct event *access,
         const uint64_t distance = at->address.constant ^ access->address.constant;
         const bool may_merge =
             distance && distance < bc_bit(MIN(access->address.align, WIDEST_LOG));
-        if (has_branched || may_merge || at->address.terms != access->address.terms ||
+        if (has_branched || may_merge || at->unrolling != UNROLLED_EARLY || at->address.terms != access->address.terms ||
             !g_hash_table_contains(repeats->addresses, key_of(at)))
             return false;
     }

@@ -36,6 +36,9 @@ struct event {
     uint32_t site;
     struct form address;
     bool is_loop_test;
+    /* Of an access in an unrolled loop. Unasked, the optimiser unrolls only short ones whole, and it
+     * can move nothing out of those that are left to the assembler. */
+    enum unrolling { UNROLLED_EARLY, UNROLLED_EITHER_WAY, UNROLLED_LATE } unrolling;
 };
 
 struct unrolled {

@@ -219,6 +219,14 @@ static void roll_back(struct walker *w, struct checkpoint to, struct loop loop)
     w->is_dead = false;
 }
 
+static void note_unrolling(const struct walker *w, struct checkpoint start)
+{
+    const size_t size = w->size - start.size;
+    for (guint i = start.events; size > LARGEST_BODY && i < w->out->events->len; i++)
+        g_array_index(w->out->events, struct event, i).unrolling =
+            size > (size_t)4 * LARGEST_BODY ? UNROLLED_LATE : UNROLLED_EITHER_WAY;
+}
+
 static bool unroll(struct walker *w, struct loop loop)
 {
     const struct checkpoint start = checkpoint(w);
@@ -232,8 +240,11 @@ static bool unroll(struct walker *w, struct loop loop)
         trip(w, loop);
         if (w->is_open_ended || (trips && keyword->not_unrolled))
             break;
-        if (w->is_dead)
+        if (w->is_dead) {
+            if (!keyword->unrolled)
+                note_unrolling(w, start);
             return true;
+        }
         /* Unasked, nvcc unrolls neither a large body nor one with a loop whose length varies. */
         if (!keyword->unrolled &&
             (w->size - size > LARGEST_BODY || (trips && w->trips - before != length)))
