@@ -52,6 +52,13 @@ static const struct {
     {"float *p; EACH(i) { p[i]; }", "", "'EACH' is not declared"},
     {"#ifdef GPU\ntypedef short3 point;\n#endif\n__global__ void k(point *p) { p[0]; }", "",
      "'point' is not declared: an #if leaves out line 2"},
+    {"template <class T> T f(T a) { return a; } int (*g)(int) = f; int *p; p[g(1u)];", "",
+     "needs its template arguments"},
+    {"int f() { return 1; } int g() { return 2; } void set(int (*&h)()) { h = g; }"
+     "__global__ void k(int *p) { auto h = f; set(h); p[h()]; }",
+     "", "a function pointer that may vary"},
+    {"struct V { template <class... T> V(T &&...a) {} }; __global__ void k() { V v(1, 2); }", "",
+     "a copy or move constructor"},
     {"int x = 1;", "", "there is nothing to analyse"},
     {"#if 1\nfloat *p;", "", "1:2: error: this #if has no #endif"},
     {"#error too \"old\"", "", "#error too \"old\""},

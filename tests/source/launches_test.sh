@@ -36,7 +36,18 @@ passes '[null]' 'const int n = 7; struct A { void f(); int n; }; void A::f() { G
 passes '[null]' 'const int n = 7; class A { public: void f() { GO(n); } private: int m, n = 3; };'
 passes '[null]' 'const int n = 7; struct A { enum { n = 2 }; }; struct B : A { void f(); }; void B::f() { GO(n); }'
 passes '[7]' 'const int n = 7; struct A { void g(int n) { int a = n; } void f(); }; void A::f() { GO(n); }'
-passes '[null]' 'const int n = 7; void f() { auto [m, n] = sizes(); GO(n); }'
+passes '[null]' 'const int n = 7; struct A { alignas(16) int n; struct B { void f(); }; void f() { GO(n); } };'
+passes '[null]' 'const int n = 7; struct A { static const int n = 2; struct B { void f(); }; }; void A::B::f() { GO(n); }'
+passes '[2]' 'const int n = 7; namespace q { const int n = 2; struct A { void f(); }; } void q::A::f() { GO(n); }'
+passes '[null]' 'constexpr int n() { return 7; } struct A { int n() const { return 2; } void f() { GO(n()); } };'
+passes '[2]' 'void f(int n) { GO(n); } struct A { void f(int) {} void g() { f(5); } }; void h() { f(2); }'
+# A constructor or another member function may set a member, unless it is a static constant.
+passes '[null]' 'struct A { int n = 3; A(int m) : n(m) {} void f() { GO(n); } };'
+passes '[null]' 'struct A { int n; void set() { n = 3; } void f() { n = 2; set(); GO(n); } };'
+passes '[6]' 'struct A { static constexpr int m = 3; void f() { int n = 2 * m; GO(n); } };'
+passes '[null]' 'void f() { int v[2] = {2, 2}; for (int &e : v) e = 3; GO(v[0]); }'
+passes '[null]' 'void f() { dim3 b(2); auto &[x, y, z] = b; x = 3; GO(b.x); }'
+passes '[null]' 'const int n = 7; void f() { [[maybe_unused]] auto [m, n] = sizes(); GO(n); }'
 expect '[{}]' '[.results[].params]' -e '__global__ void k(float *p, int n, int m) { p[n * m] = 0; }
 template <class... A> void go(A... a) { k<<<1, 32>>>(a..., 3); } void f(float *p) { go(p, 2); }'
 # Each instance of a variadic kernel. Lanes that are 3 floats apart take 12 sectors; 2 doubles apart, 16.

@@ -28,7 +28,9 @@ expect '[["source",4,"proven"]]' "$load" -e "$(loop 32)" "${launch[@]}" --arg n=
 
 # What a compiler may pass from trip to trip has no count, but keeps its conflict.
 for body in 'r += s[32 * tx + i] * s[32 * tx + i + 2];' 'r += __shfl_xor_sync(~0u, r, i) * s[32 * tx];' \
+    'r += s[32 * tx] * clock();' 'add_to(s + 32 * tx);' 'r += s[32 * tx]; r += s[32 * tx];' \
     'for (int j = 0; j < n; j++) r += s[32 * tx];' '{ s[32 * tx] += i; s[32 * tx + 1] += i; }'; do
-    expect '[null,"proven"]' '.results[0].sites[0] | [.cost, .verdict]' "${launch[@]}" --arg n=4 \
-        -e "__global__ void k(int n) { __shared__ float s[4096]; float r = 0; for (int i = 0; i < n; i++) $body }"
+    expect '[null,"proven"]' '[.results[0].sites[] | select(.exact | not)][0] | [.cost, .verdict]' "${launch[@]}" --arg n=4 \
+        -e "__device__ __noinline__ void add_to(float *sum) { *sum += 1; }
+            __global__ void k(int n) { __shared__ float s[4096]; float r = 0; for (int i = 0; i < n; i++) $body }"
 done

@@ -49,6 +49,19 @@ static const struct {
 } edits[] = {
     {TILE "t[1][tx];", PAD, "t[32][33];"},
     /* A list in braces, a pack or a function's pointer may pass on a reference. */
+    {TILE "typedef float &F; struct R { F v; }; R r{t[1][tx]}; t[0][0];", PAD,
+     "may take its address"},
+    {TILE "struct R { float &__restrict__ v; }; R r{t[1][tx]}; t[0][0];", PAD,
+     "may take its address"},
+    {TILE "float f(const float &x) { return (&x)[32]; } f({t[1][tx]}); t[0][0];", PAD,
+     "may take its address"},
+    {TILE
+     "float g(float, float, float &c) { return (&c)[32]; }"
+     "template <class... A> float f(float &x, A... a) { return g(a..., x); } f(t[2][tx], 1, 2);",
+     PAD, "may take its address"},
+    {TILE "float n(float &a) { return (&a)[32]; } float f(float a) { return a; }"
+          "float c(float (*f)(float &), float &a) { return f(a); } c(n, t[1][tx]);",
+     PAD, "may take its address"},
     {TILE "float a[] = {t[1][tx], 0};", PAD, "t[32][33];"},
     {TILE "struct R { int n; float &v; }; R r{1, t[1][tx]}; t[0][0];", PAD, "may take its address"},
     {TILE "struct R { float &v; }; R r = {.v = t[1][tx]}; t[0][0];", PAD, "may take its address"},

@@ -110,7 +110,20 @@ PROGRAMS = [Program(*pair) for pair in [
      "template <class... T> D auto list(T... a) { return std::array<unsigned, sizeof...(T)>{a...}; }",
      "std::array<unsigned, 3> v = {t, 2}; v[2] = v.size(); auto [a, b] = list(t, 4u); std::array<unsigned, 2> w; w.fill(t);"
      "r = sum(v) + 1000 * a * b + sum(w) + sum<unsigned, 2>({1, t});"),
+    ("", "unsigned a = t, b = 9, c; auto x = std::tie(a), y = std::tie(b); std::swap(y, x);"
+     "std::tie(std::ignore, c) = std::make_tuple(1, t); r = a + 100 * b + 10000 * c;"),
+    # decltype, and lambdas that are templates.
+    ("struct R { unsigned &x; };", "unsigned a = 1; R p{a}; decltype(p.x) y = p.x; y = t; auto [b] = p; decltype(b) z = b; z += 2; r = a;"),
+    ("template <class F, int... I> D void each(F f, std::integer_sequence<int, I...>) { (f(std::integral_constant<int, I>{}), ...); }",
+     "each([&](auto i) { char v[decltype(i)::value + 1]; r = r * 9 + t * sizeof v; }, std::make_integer_sequence<int, 3>{});"),
+    ("", "auto f = [&]<size_t... I>(std::index_sequence<I...>) { return ((t << I) + ...); };"
+     "auto g = [&]<int N>() { return N * t; }; r = f(std::make_index_sequence<3>{}) + 1000 * g.template operator()<5>();"),
+    ("struct A { unsigned v; D A &operator<<(unsigned x) { v += x; return *this; } };"
+     "template <class... T> D void f(A &o, T... a) { (o << ... << (a * o.v)); }", "A a{t}; f(a, 1, 2); r = a.v;"),
+    ("struct Rows { unsigned (&a)[2][2]; unsigned (*b)[2]; };",
+     "unsigned v[2][2] = {{1, 2}, {3, t}}; Rows x{v, v + 1}; x.a[1][0] = 7; r = x.b[0][0] + 10 * x.b[0][1];"),
     # Functions as values.
+    ("struct S { int (*p[4])(); };", "r = t * sizeof(S);"),
     ("""D unsigned f(unsigned v) { return v + 1; } template <int N> D unsigned g(unsigned v) { return v * N; }
      typedef unsigned (*op)(unsigned); constexpr op choose(int n) { switch (n) { case 0: return f; default: return g<5>; } }
      template <class F> D unsigned twice(F h, unsigned v) { return h(h(v)); } D unsigned once(op h, unsigned v) { return (*h)(v); }""",

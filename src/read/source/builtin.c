@@ -187,6 +187,8 @@ static const struct type *maths_type(const struct invocation *call)
 
 static struct value maths(const struct invocation *call)
 {
+    if (g_str_has_prefix(call->name->text, "clock"))
+        spec_mark_opaque(call->p);
     const struct value value = unknown_result(call, result_reason(call), true);
     const struct type *type = maths_type(call);
     return type ? spec_anything(call->p, type, result_reason(call), value.ref, call->name) : value;
@@ -194,6 +196,7 @@ static struct value maths(const struct invocation *call)
 
 static struct value collective(const struct invocation *call)
 {
+    spec_mark_opaque(call->p);
     return unknown_result(call, result_reason(call), false);
 }
 
@@ -435,12 +438,14 @@ static struct value atomic(const struct invocation *call)
 
 static struct value load(const struct invocation *call)
 {
+    spec_mark_opaque(call->p); /* which is what the toolkit makes of it */
     return spec_rvalue(call->p, pointee(call, 0));
 }
 
 static struct value store(const struct invocation *call)
 {
     const struct value place = pointee(call, 0);
+    spec_mark_opaque(call->p);
     spec_store(call->p, place, converted(call, 1, place.type));
     return nothing;
 }
@@ -624,9 +629,10 @@ static const struct {
     {sync_block, "__syncthreads barrier work_group_barrier __builtin_amdgcn_s_barrier"},
     {sync_warp, "__syncwarp sub_group_barrier __builtin_amdgcn_wave_barrier"},
     {sync_group, "__sync_group"},
-    {fence, "printf __threadfence* mem_fence read_mem_fence write_mem_fence __pipeline_wait_prior "
+    {fence, "__nanosleep printf __threadfence* mem_fence read_mem_fence write_mem_fence "
+            "__pipeline_wait_prior "
             "cp_async_wait* __builtin_amdgcn_s_* __builtin_amdgcn_fence"},
-    {ignore, "__nanosleep __builtin_assume __builtin_unreachable __trap __builtin_trap "
+    {ignore, "__builtin_assume __builtin_unreachable __trap __builtin_trap "
              "__pipeline_commit cp_async_commit* __builtin_amdgcn_sched* prefetch "
              "cudaGridDependencySynchronize cudaTriggerProgrammaticLaunchCompletion"},
     {in_registers, "fill_fragment mma_sync"},

@@ -90,6 +90,14 @@ static struct value object_of(struct parser *p, const struct callee *callee,
     return self;
 }
 
+static bool is_never_inlined(const struct item *item)
+{
+    for (const struct token *at = item->start; item->name && at < item->name; at++)
+        if (spec_is(at, "__noinline__") || spec_is(at, "noinline"))
+            return true;
+    return false;
+}
+
 static struct value inline_call(struct parser *p, const struct callee *callee,
                                 const struct overload *chosen)
 {
@@ -111,6 +119,8 @@ static struct value inline_call(struct parser *p, const struct callee *callee,
     spec_open_scope(p, chosen->scope)->self = object_of(p, callee, chosen);
     bind_parameters(p, chosen, callee->arguments);
     call.result = callee->symbol->name[0] == '<' ? &spec_void : spec_result_type(p, chosen->item);
+    if (is_never_inlined(chosen->item))
+        spec_mark_opaque(p);
     struct value result = run_body(p, callee, chosen->item);
     p->now = before;
     const bool is_reference = call.result->kind == TYPE_REFERENCE;
@@ -314,6 +324,10 @@ struct value spec_lambda(struct parser *p)
 {
     const struct token *list = p->now.at;
     struct item item = {.first = list, .start = spec_after(list)};
+    if (spec_is(item.start, "<")) {
+        item.template_list = item.start;
+        item.start = spec_skip_angles(item.start);
+    }
     const struct token *parameters = spec_skip_to(item.start, "( { ;");
     item.parameters = spec_is(parameters, "(") ? parameters : NULL;
     item.body = spec_skip_to(item.start, "{ ;");

@@ -93,6 +93,18 @@ static bool ends_operand(const struct token *at)
     return (at->kind != TOKEN_MARK && !spec_is(at, "return")) || spec_is_any(at, "] >");
 }
 
+/* "for (T &element : x)" or "auto &[a, b] = x" */
+static bool is_bound_by_reference(const struct unit *unit, const struct token *before,
+                                  const struct token *next)
+{
+    if (!spec_is_any(before, ": =") || !spec_is_any(next, ") ;"))
+        return false;
+    const struct token *declared =
+        spec_is(before - 1, "]") ? enclosing(unit, before - 1, &(uint32_t){0}) : before - 1;
+    return declared && (spec_is(before, ":") || declared != before - 1) &&
+           spec_is_any(declared - 1, "& &&");
+}
+
 static enum change change_at(const struct unit *unit, const struct token *name)
 {
     if (name->kind != TOKEN_NAME || spec_is_any(name - 1, ". ->"))
@@ -107,6 +119,8 @@ static enum change change_at(const struct unit *unit, const struct token *name)
     for (; spec_is(before, "(") && before + before->span == next && !ends_operand(before - 1);
          next++)
         before--;
+    if (is_bound_by_reference(unit, before, next))
+        return CHANGE_ALIAS;
     if ((spec_is(before, "&") && !ends_operand(before - 1)) ||
         (spec_is(before, "=") && spec_is_any(before - 2, "& &&") && before[-3].kind == TOKEN_NAME))
         return CHANGE_ALIAS;

@@ -118,12 +118,12 @@ bool spec_is_fence(const struct bc_instruction *in)
     return in->op == BC_OP_ISSUE && in->flags == BC_UNIFORM;
 }
 
-void spec_mark_asm(struct parser *p)
+void spec_mark_opaque(struct parser *p)
 {
     bc_emit(p->program, (struct bc_instruction){.op = BC_OP_ISSUE, .flags = BC_GENERIC});
 }
 
-bool spec_is_asm(const struct bc_instruction *in)
+bool spec_is_opaque(const struct bc_instruction *in)
 {
     return in->op == BC_OP_ISSUE && in->flags == BC_GENERIC;
 }

@@ -46,18 +46,30 @@ static struct value in_sequence(struct parser *p, const struct fold *fold)
     return value;
 }
 
-static struct value combined(struct parser *p, const struct fold *fold)
+static struct value settled(struct parser *p, struct value value)
 {
-    const uint32_t count = count_operands(fold);
+    return spec_snapshot(p, spec_rvalue(p, value));
+}
+
+static struct value from_left(struct parser *p, const struct fold *fold)
+{
+    struct value value = operand(p, fold, 0);
+    for (uint32_t i = 1; i < count_operands(fold); i++) {
+        value = settled(p, value);
+        value = spec_binary(p, fold->text, value, operand(p, fold, i), fold->op);
+    }
+    return value;
+}
+
+static struct value from_right(struct parser *p, const struct fold *fold)
+{
     struct values operands = {0};
-    for (uint32_t i = 0; i < count; i++)
-        spec_append(p, &operands, spec_snapshot(p, spec_rvalue(p, operand(p, fold, i))));
-    struct value value = operands.at[fold->is_left ? 0 : count - 1];
-    for (uint32_t i = 1; i < count; i++) {
+    for (uint32_t i = 0; i < count_operands(fold); i++)
+        spec_append(p, &operands, settled(p, operand(p, fold, i)));
+    struct value value = operands.at[operands.count - 1];
+    for (uint32_t i = operands.count - 1; i-- > 0;) {
         enter_operand(p, fold, i); /* so that an overloaded operator is a new call each time */
-        value = fold->is_left
-                    ? spec_binary(p, fold->text, value, operands.at[i], fold->op)
-                    : spec_binary(p, fold->text, operands.at[count - 1 - i], value, fold->op);
+        value = spec_binary(p, fold->text, operands.at[i], value, fold->op);
     }
     return value;
 }
@@ -68,7 +80,7 @@ static struct value evaluate(struct parser *p, const struct fold *fold)
     if (!is_sequence && !spec_among(fold->text, "+ - * / % & | ^ << >> == != < <= >="))
         SPEC_FAIL(p, fold->op, "a fold over '%s' is not supported", fold->text);
     if (count_operands(fold))
-        return (is_sequence ? in_sequence : combined)(p, fold);
+        return (is_sequence ? in_sequence : fold->is_left ? from_left : from_right)(p, fold);
     if (!is_sequence)
         SPEC_FAIL(p, fold->op, "a fold over '%s' needs an operand", fold->text);
     return spec_is(fold->op, ",") ? (struct value){.type = &spec_void}

@@ -32,9 +32,10 @@ static gpointer key_of(const struct event *event)
 }
 
 /* The edge of a loop is a fence only to merging. */
-static bool is_barrier(const struct event *event)
+static bool bars(const struct trip *trip, const struct event *event, const struct event *access)
 {
-    return event->kind == EVENT_FENCE && event->index != UINT_MAX;
+    return event->kind == EVENT_FENCE && event->index != UINT_MAX &&
+           (!event->is_atomic || spec_may_share_array(site_of(trip, event), site_of(trip, access)));
 }
 
 /* Is one of them a store, and the other in the same array? */
@@ -50,7 +51,8 @@ static bool interferes(const struct trip *trip, const struct event *other,
 static const struct event *held_by(const struct trip *trip, const struct event *first,
                                    const struct event *end, const struct event *access)
 {
-    for (const struct event *at = end; at > first && end - at < WINDOW && !is_barrier(at - 1);) {
+    for (const struct event *at = end;
+         at > first && end - at < WINDOW && !bars(trip, at - 1, access);) {
         const bool is_near =
             (--at)->kind == EVENT_ACCESS && at->address.terms == access->address.terms;
         if (is_near && at->address.constant == access->address.constant)
@@ -64,7 +66,7 @@ static const struct event *held_by(const struct trip *trip, const struct event *
 static bool is_unobstructed(const struct trip *trip, const struct event *access)
 {
     for (const struct event *at = trip->first; at < trip->end; at++)
-        if (is_barrier(at) ||
+        if (bars(trip, at, access) ||
             (interferes(trip, at, access) && at->address.terms != access->address.terms))
             return false;
     return true;
@@ -117,7 +119,7 @@ static bool is_hoisted(const struct trip *trip, const struct event *access,
     bool has_branched = false;
     for (const struct event *at = trip->first; at < trip->end; at++) {
         has_branched |= at->kind != EVENT_ACCESS && !(at == trip->first && at->is_loop_test);
-        if (is_barrier(at))
+        if (bars(trip, at, access))
             return false;
         if (at != access && !interferes(trip, at, access))
             continue;
@@ -125,7 +127,8 @@ static bool is_hoisted(const struct trip *trip, const struct event *access,
         const uint64_t distance = at->address.constant ^ access->address.constant;
         const bool may_merge =
             distance && distance < bc_bit(MIN(access->address.align, WIDEST_LOG));
-        if (has_branched || may_merge || at->unrolling != UNROLLED_EARLY || at->address.terms != access->address.terms ||
+        if (has_branched || may_merge || at->unrolling != UNROLLED_EARLY ||
+            at->address.terms != access->address.terms ||
             !g_hash_table_contains(repeats->addresses, key_of(at)))
             return false;
     }
@@ -154,7 +157,7 @@ static bool has_opaque_operation(const GArray *code, guint first)
 {
     for (guint i = first; i < code->len; i++) {
         const struct bc_instruction *in = &g_array_index(code, struct bc_instruction, i);
-        if (bc_op_has(in->op, BC_ACROSS_LANES) || spec_is_asm(in))
+        if (bc_op_has(in->op, BC_ACROSS_LANES) || spec_is_opaque(in))
             return true;
     }
     return false;
@@ -172,8 +175,23 @@ void spec_hoist(struct parser *p, struct unrolled *unrolled, const struct repeat
         const bc_ref guard =
             is_predictable && is_hoisted(&trip, at, repeats) ? guard_for(&trip, at, repeats) : 0;
         g_array_index(unrolled->code, struct bc_instruction, at->index).guard = guard;
+        g_array_index(unrolled->events, struct event, at - trip.all).is_hoisted = guard != 0;
         unrolled->has_hoisted |= guard != 0;
         if (!guard)
             g_hash_table_add(unrolled->may_move, GUINT_TO_POINTER(at->site));
+    }
+}
+
+void spec_note_uses_after_loops(struct parser *p, struct unrolled *unrolled)
+{
+    const struct trip all = trip_from(p, unrolled->events, 0);
+    for (const struct event *at = all.first; unrolled->has_hoisted && at < all.end; at++) {
+        const struct event *earlier =
+            at->kind == EVENT_ACCESS && !at->is_hoisted ? held_by(&all, all.first, at, at) : NULL;
+        if (!earlier || !earlier->is_hoisted)
+            continue;
+        g_hash_table_add(unrolled->may_move, GUINT_TO_POINTER(at->site));
+        if (stores(&all, earlier))
+            g_hash_table_add(unrolled->may_move, GUINT_TO_POINTER(earlier->site));
     }
 }

@@ -191,34 +191,6 @@ static void bind_parameter(struct parser *p, void *data)
                                    : (struct value){0});
 }
 
-static void hide_members(struct parser *p, const struct item *item, uint32_t depth);
-
-static void hide_members_of(struct parser *p, const struct token *name, uint32_t depth)
-{
-    for (const struct entry *entry = spec_entries(p->unit, name->text); entry; entry = entry->next)
-        if (entry->item->space != &spec_built_in_space && depth < MAX_LAUNCH_DEPTH)
-            hide_members(p, entry->item, depth + 1);
-}
-
-/* In a member function, a name may be that of a member, and then is not the file's variable. */
-static void hide_members(struct parser *p, const struct item *item, uint32_t depth)
-{
-    if (item->body || !spec_is_any(item->start, "struct class union typedef using"))
-        return;
-    const struct token *body = spec_skip_to(item->start, "{ ;");
-    for (const struct token *at = spec_skip_to(item->start, ": = { ;"); at < body; at++)
-        hide_members_of(p, at, depth);
-    for (const struct token *at = body; at < body + body->span; at++) {
-        const bool is_declared = at->kind == TOKEN_NAME && spec_is_any(at + 1, "; , = [ { }") &&
-                                 (at[-1].kind == TOKEN_NAME || spec_is_any(at - 1, "* & > , { }"));
-        if (is_declared && !spec_is_any(at - 1, "struct class union enum") &&
-            spec_entries(p->unit, at->text))
-            spec_host_declare(p, at, &spec_opaque, (struct value){0});
-        if (spec_is(at, "(")) /* a function, whose own names are no members */
-            at = spec_after(spec_skip_to(at, "{ ;")) - 1;
-    }
-}
-
 /* `call` is NULL if the callers are not known. */
 static void enter_function(struct parser *p, const struct item *function,
                            const struct host_call *call)
@@ -237,9 +209,7 @@ static void enter_function(struct parser *p, const struct item *function,
         spec_host_try(p, function->first, bind_template_parameter, &binding);
     }
     spec_open_scope(p, overload.scope);
-    if (function->owner)
-        hide_members_of(p, function->owner, 0);
-    hide_members(p, function, 0);
+    spec_host_enter_class(p, function);
     spec_open_scope(p, p->now.scope);
     const struct token *opening = function->body ? function->parameters : NULL;
     i = 0;

@@ -11,6 +11,7 @@ struct host {
     const struct token *target; /* the name that is called or launched */
     GHashTable *aliased;        /* names that may change at any time */
     bool has_goto;
+    bool is_in_class; /* the statements at hand declare its members */
 };
 
 /* Runs a step that may fail, on a small budget, and drops its code. The cursor is restored. */
@@ -24,6 +25,9 @@ void spec_host_declare(struct parser *p, const struct token *name, const struct 
                        struct value value);
 /* Declares each name in a list of parameters as unknown, and of no known type. */
 void spec_host_hide(struct parser *p, const struct token *first, const struct token *end);
+/* For a class, or a member function that is defined outside one: declares its members as unknown.
+ */
+void spec_host_enter_class(struct parser *p, const struct item *item);
 bool spec_looks_like_declaration(const struct token *at);
 /* The first tokens of the statements in a block that matter to the target, the last of which holds
  * it. NULL stands for all of them. */

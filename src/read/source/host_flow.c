@@ -219,6 +219,7 @@ static void assignment(struct parser *p, void *host)
 
 bool spec_looks_like_declaration(const struct token *at)
 {
+    at = spec_skip_attributes(at);
     if (spec_is_any(at, "return delete throw goto case else"))
         return false;
     for (at += spec_is(at, "::"); at->kind == TOKEN_NAME; at++) {
@@ -231,16 +232,31 @@ bool spec_looks_like_declaration(const struct token *at)
     return at->kind == TOKEN_NAME || opens_bindings(at);
 }
 
+/* A constructor or any other member function may set a member, so only its type is known. */
+static void member_declaration(struct host *host, const struct token *at)
+{
+    const struct scope *scope = spec_open_scope(host->p, host->p->now.scope);
+    if (!spec_is(spec_skip_to(at, "( = ;"), "("))
+        spec_host_try(host->p, at, bare_declaration, NULL);
+    for (const struct symbol *member = scope->first; member; member = member->next)
+        g_hash_table_add(host->aliased, (gpointer)member->name);
+}
+
 static void simple_statement(struct host *host, const struct token *at, const struct token *end)
 {
     struct parser *p = host->p;
     const struct token *changes = at;
     p->now.at = at;
+    if (host->is_in_class && !spec_is_any(spec_skip_to(at, "static using typedef enum = ( { ;"),
+                                          "static using typedef enum")) {
+        member_declaration(host, at);
+        return;
+    }
     if (spec_looks_like_declaration(at)) {
         /* The names that it declares are not changed by it. */
         struct scope *outer = p->now.scope;
         struct scope *inner = spec_open_scope(p, outer);
-        if (opens_bindings(spec_skip_to(at, "[ = ;")) ||
+        if (opens_bindings(spec_skip_to(spec_skip_attributes(at), "[ = ;")) ||
             (!spec_host_try(p, at, declaration, host) &&
              !spec_host_try(p, at, bare_declaration, NULL)))
             spec_host_hide(p, at, end - 1);
@@ -360,8 +376,17 @@ static const struct token *enter_expression(struct host *host, const struct toke
     return at;
 }
 
+static bool opens_class(const struct token *opening)
+{
+    const struct token *at = opening - 1;
+    while (at->kind != TOKEN_END && !spec_is_any(at, "struct class union ; { } )"))
+        at--;
+    return spec_is_any(at, "struct class union");
+}
+
 static const struct token *enter_block(struct host *host, const struct token *opening)
 {
+    host->is_in_class = opens_class(opening);
     const GPtrArray *slice = spec_host_slice(host, opening);
     if (!slice)
         return opening + 1;

@@ -17,6 +17,7 @@ libcore_la_SOURCES += \
 	src/read/source/hoist.c \
 	src/read/source/host.c \
 	src/read/source/host.h \
+	src/read/source/host_class.c \
 	src/read/source/host_flow.c \
 	src/read/source/host_slice.c \
 	src/read/source/index.c \

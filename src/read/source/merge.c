@@ -254,7 +254,7 @@ static void note_motion(struct parser *p, const struct unrolled *unrolled)
 {
     for (uint32_t i = 0; i < p->program->sites->len; i++)
         if (g_hash_table_contains(unrolled->may_move, GUINT_TO_POINTER(i)))
-            site_at(p, i)->inexact = "nvcc may keep this element in a register during the loop";
+            site_at(p, i)->inexact = "nvcc may keep this element in a register across a loop";
 }
 
 /* Takes back the vectors, and notes their sites instead. */

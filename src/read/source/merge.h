@@ -36,8 +36,10 @@ struct event {
     uint32_t site;
     struct form address;
     bool is_loop_test;
-    /* Of an access in an unrolled loop. Unasked, the optimiser unrolls only short ones whole, and it
-     * can move nothing out of those that are left to the assembler. */
+    bool is_atomic; /* a fence that has a site, and holds up only accesses to its array */
+    bool is_hoisted;
+    /* Of an access in an unrolled loop. Unasked, the optimiser unrolls only short ones whole, and
+     * it can move nothing out of those that are left to the assembler. */
     enum unrolling { UNROLLED_EARLY, UNROLLED_EITHER_WAY, UNROLLED_LATE } unrolling;
 };
 
@@ -70,5 +72,7 @@ void spec_note_repeats(struct parser *p, const GArray *events, guint first, guin
 /* For the loop that has just been copied: limits an access that is hoisted to the first trip, and
  * notes the other repeats as doubtful. */
 void spec_hoist(struct parser *p, struct unrolled *unrolled, const struct repeats *repeats);
+/* At the end: an access to an element that a loop has left in a register is doubtful. */
+void spec_note_uses_after_loops(struct parser *p, struct unrolled *unrolled);
 
 #endif

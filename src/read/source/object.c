@@ -99,6 +99,7 @@ struct value spec_part(struct parser *p, struct value whole, const struct type *
                        uint64_t offset)
 {
     whole.type = type;
+    whole.is_reference_member = false;
     whole.ref = spec_offset(p, whole.ref, offset);
     return whole;
 }
@@ -106,8 +107,11 @@ struct value spec_part(struct parser *p, struct value whole, const struct type *
 struct value spec_field(struct parser *p, struct value whole, const struct field *field)
 {
     whole.qualifiers |= field->qualifiers;
-    const struct value part = spec_part(p, whole, field->type, field->offset);
-    return field->type->is_reference_member ? spec_dereference(p, part, whole.first) : part;
+    struct value part = spec_part(p, whole, field->type, field->offset);
+    if (field->type->is_reference_member)
+        part = spec_dereference(p, part, whole.first);
+    part.is_reference_member = field->type->is_reference_member;
+    return part;
 }
 
 void spec_escape(struct parser *p, struct object *object)

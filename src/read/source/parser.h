@@ -26,6 +26,7 @@ struct value {
     uint8_t qualifiers;               /* of an lvalue or a type */
     bool temporary;                   /* an aggregate that C++ takes for an rvalue */
     bool in_pack;                     /* as an argument of an instance, so it is no default */
+    bool is_reference_member;         /* it is what one refers to */
     bool chooses_variables;           /* with `choice`: both are private */
     uint64_t choice;                  /* the key of the ?: that read it from one of two lvalues */
     const struct callee *function;    /* as a template argument */
@@ -355,9 +356,9 @@ struct value spec_hide(struct parser *p, struct value value);
 /* No access moves across this, as across a barrier. */
 void spec_fence(struct parser *p);
 bool spec_is_fence(const struct bc_instruction *in);
-/* Inline assembly stands here, whose effects an optimiser cannot see. */
-void spec_mark_asm(struct parser *p);
-bool spec_is_asm(const struct bc_instruction *in);
+/* Inline assembly stands here, or something else whose effects an optimiser cannot see. */
+void spec_mark_opaque(struct parser *p);
+bool spec_is_opaque(const struct bc_instruction *in);
 /* The "for", "while" or "do" of the loop that starts at a label, or NULL. */
 const struct token *spec_loop_keyword(const struct parser *p, uint32_t top);
 void spec_note_loop(struct parser *p, uint32_t top, const struct token *keyword);
@@ -483,7 +484,9 @@ void spec_attributes(struct parser *p, struct specifiers *specifiers);
 struct specifiers spec_specifiers(struct parser *p);
 struct declarator spec_declarator(struct parser *p, struct specifiers *specifiers);
 const struct type *spec_type_name(struct parser *p);
-/* The same with its qualifiers. */
+/* Parses "decltype(x)". */
+const struct type *spec_decltype(struct parser *p);
+/* A type's name with its qualifiers. */
 struct value spec_qualified_type(struct parser *p);
 /* A parenthesised list, with arrays turned into pointers. */
 struct parameters spec_parameters(struct parser *p, const struct token *opening);

@@ -138,7 +138,11 @@ static struct value member_or_call(struct parser *p, struct value whole)
                     (struct value){0});
     if (may_be_tensor && passes_no_variable(p->now.at))
         p->now.at = spec_after(p->now.at);
-    const struct symbol *symbol = spec_member_symbol(p, whole.type->scope, name->text);
+    const bool is_call_operator =
+        spec_is(name, "operator") && spec_sees(p, "(") && p->now.at->span == 1;
+    p->now.at += is_call_operator ? 2 : 0;
+    const struct symbol *symbol = spec_member_symbol(
+        p, whole.type->scope, is_call_operator ? spec_name(p, "operator()") : name->text);
     return symbol && symbol->kind == SYMBOL_FUNCTION ? call(p, symbol, name, whole)
                                                      : spec_member(p, whole, name);
 }
@@ -251,6 +255,8 @@ static struct value primary(struct parser *p)
         return field_of_self(p, spec_next(p), NULL);
     if (spec_is_any(first, "static_cast reinterpret_cast const_cast"))
         return named_cast(p);
+    if (spec_is(first, "decltype") && spec_is(spec_after(first + 1), "::"))
+        return named(p);
     if (spec_is_any(first, "unsigned signed bool decltype typename"))
         return spec_temporary(p, spec_specifiers(p).type);
     if (spec_is_any(first, "new delete throw try dynamic_cast typeid noexcept"))

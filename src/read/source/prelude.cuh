@@ -171,7 +171,7 @@ size_t __cvta_generic_to_shared(const void *p) { return (unsigned)(size_t)p; }
 size_t __cvta_generic_to_global(const void *p) { return (size_t)p; }
 auto __builtin_assume_aligned(auto p, int n) { return p; }
 auto __builtin_expect(auto x, long y) { return x; }
-void swap(auto &a, auto &b)
+template <class A, class B> void swap(A &a, B &b)
 {
     auto t = a;
     a = b;
@@ -217,6 +217,15 @@ template <class A, class... R> struct tuple<A, R...> {
 };
 template <class... T> tuple<T...> make_tuple(T... v) { return tuple<T...>(v...); }
 template <class... T> tuple<T &...> tie(T &...v) { return tuple<T &...>(v...); }
+template <class A, class... R> void swap(tuple<A, R...> &a, tuple<A, R...> &b)
+{
+    swap(a.__head, b.__head);
+    swap(a.__rest, b.__rest);
+}
+struct __ignored {
+    void operator=(auto value) const {}
+};
+const __ignored ignore = {};
 template <class T, size_t N> struct array {
     T __elements[N];
     typedef T value_type;

@@ -388,7 +388,7 @@ void spec_asm(struct parser *p)
     spec_charge(p, 64);
     blank_comments(text);
     g_strdelimit(text, "\n\t\r", ' ');
-    spec_mark_asm(p);
+    spec_mark_opaque(p);
     if (strstr(text, "bar") || strstr(text, "wait") || strstr(text, "fence"))
         spec_fence(p);
     a.branches = strstr(text, " bra") || g_str_has_prefix(text, "bra");

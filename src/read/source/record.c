@@ -158,10 +158,12 @@ static bool copies(const struct type *type, const struct item *constructor)
     const struct token *at = constructor->parameters + 1;
     at += spec_is(at, "const");
     /* "template <class T> S(T &)" takes copies too. */
-    if (constructor->template_list)
+    if (constructor->template_list) {
+        const bool has_pack = spec_is(constructor->template_list + 2, "...");
         return at == constructor->parameters + 1 &&
-               at->text == constructor->template_list[2].text && spec_is_any(at + 1, "& &&") &&
-               constructor->parameters->span <= 4;
+               at->text == constructor->template_list[2 + has_pack].text &&
+               spec_is_any(at + 1, "& &&") && constructor->parameters->span <= 4U + has_pack;
+    }
     if (at->text != type->name)
         return false;
     at = spec_is(at + 1, "<") ? spec_skip_angles(at + 1) : at + 1;

@@ -64,6 +64,7 @@ struct range {
 struct argument {
     const struct token *callee, *opening; /* NULL if there is no such call */
     uint32_t position;
+    bool follows_pack; /* so that its position is not known */
 };
 
 /* A cast, with the type as written and the whole expression. */

@@ -75,7 +75,7 @@ static bool callee_keeps(struct follower *follower, struct argument argument, ch
         if (body && !parameter_stays(follower, parameter, body, stays))
             return false;
     }
-    return is_taken && has_body == needs_body;
+    return is_taken && has_body == needs_body && !argument.follows_pack;
 }
 
 /* Is the name a parameter or a variable here, and so a functor or a lambda? */
@@ -85,6 +85,8 @@ static bool names_object(const struct whole_text *text, const struct token *call
         g_hash_table_contains(text->varying, callee->text))
         return false;
     BC_EACH_POINTER (const struct token, name, spec_mentions(text, callee)) {
+        if (spec_is_function_pointer(name - 2))
+            return true;
         const struct token *opening = spec_enclosing(text, name);
         const struct token *body =
             opening && spec_is(opening, "(") ? spec_body_of(opening - 1) : opening;
@@ -129,7 +131,8 @@ static bool is_callable(const struct whole_text *text, const struct token *param
 static bool every_callable_keeps(struct follower *follower, struct argument argument)
 {
     const struct whole_text *text = follower->text;
-    if (follower->in_callables || spec_is_header(text->p->unit, argument.callee->source))
+    if (follower->in_callables || argument.follows_pack ||
+        spec_is_header(text->p->unit, argument.callee->source))
         return false;
     bool holds = true;
     follower->in_callables = true;
@@ -252,6 +255,9 @@ static bool element_stays(struct follower *follower, struct range range)
                     : callee_keeps(follower, argument, element_stays));
     if (is_in_braced_list(text, range) && text->may_hold_references)
         return false;
+    if (spec_is(range.first - 1, "{") && spec_is(range.last + 1, "}") &&
+        spec_is_any(range.first - 2, "( , return"))
+        return element_stays(follower, (struct range){range.first - 1, range.last + 1});
     const struct token *name = spec_assigned_name(range);
     if (name && spec_is_any(name - 1, "& &&"))
         return every_mention(follower, name, spec_scope_end(text, name), element_stays);

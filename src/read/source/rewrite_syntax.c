@@ -138,11 +138,13 @@ struct argument spec_as_argument(const struct whole_text *text, struct range ran
         return (struct argument){0};
     const struct token *angle =
         spec_is(opening - 1, ">") ? spec_opening_angle(text, opening - 1) : NULL;
-    struct argument argument = {angle ? angle - 1 : opening - 1, opening, 0};
+    struct argument argument = {.callee = angle ? angle - 1 : opening - 1, .opening = opening};
     if (!continues_operand(text, argument.callee))
         return (struct argument){0};
-    for (const struct token *at = opening + 1; at < range.first; argument.position++)
+    for (const struct token *at = opening + 1; at < range.first; argument.position++) {
         at = end_of_element(at, false) + 1;
+        argument.follows_pack |= spec_is(at - 2, "...");
+    }
     return argument;
 }
 

@@ -179,18 +179,26 @@ static const struct token *class_of(const struct whole_text *text, const struct 
     return name->kind == TOKEN_NAME ? name : at;
 }
 
-/* Is this '&' that of a member, of a constructor's parameter, or of a template's argument? */
+static bool is_in_typedef(const struct whole_text *text, const struct token *at)
+{
+    while (at > text->first && !spec_is_any(at, "typedef using ; { } ("))
+        at--;
+    return spec_is_any(at, "typedef using");
+}
+
+/* Is this '&' that of a member, of a constructor's parameter, or of a type that one may have? */
 static bool may_be_held(const struct whole_text *text, const struct token *mark)
 {
     const struct token *opening = spec_enclosing(text, mark);
-    if (spec_is_any(mark + 1, "> , ..."))
-        return !spec_is(mark + 2, "(") &&
-               !(opening && spec_is(opening, "(") && spec_is(mark + 1, ","));
-    if (!opening || !spec_is(opening, "("))
-        return mark[1].kind == TOKEN_NAME && spec_is_any(mark + 2, "; , = {") &&
-               class_of(text, opening);
-    const struct token *owner = class_of(text, spec_enclosing(text, opening));
-    return owner && owner->text == opening[-1].text && mark[-1].text != owner->text;
+    const struct token *next = mark + 1 + spec_is_any(mark + 1, "__restrict__ __restrict");
+    if (opening && spec_is(opening, "(") && !spec_is(next, ">")) {
+        const struct token *owner = class_of(text, spec_enclosing(text, opening));
+        return owner && owner->text == opening[-1].text && mark[-1].text != owner->text;
+    }
+    if (spec_is_any(next, "> , ... ;"))
+        return !spec_is(next + 1, "("); /* which would be a cast */
+    return next->kind == TOKEN_NAME && spec_is_any(next + 1, "; , = {") &&
+           (class_of(text, opening) || is_in_typedef(text, mark));
 }
 
 static struct whole_text build(struct parser *p, const struct source *edited)

@@ -266,9 +266,21 @@ static struct symbol *dependent_member(struct parser *p, const struct token *nam
     return type_symbol(p, name->text, spec_any_pattern(p));
 }
 
+/* Parses "decltype(x)::". */
+static const struct scope *scope_of_decltype(struct parser *p)
+{
+    const struct token *keyword = p->now.at;
+    const struct type *type = spec_decltype(p);
+    if (!type->scope)
+        SPEC_FAIL(p, keyword, "%s has no members", SPEC_TYPE(p, type));
+    spec_expect(p, "::");
+    spec_accept(p, "template");
+    return type->scope;
+}
+
 struct symbol *spec_qualified_name(struct parser *p, const struct token **last)
 {
-    const struct scope *within = NULL;
+    const struct scope *within = spec_sees(p, "decltype") ? scope_of_decltype(p) : NULL;
     const struct space *qualifier = spec_accept(p, "::") ? p->unit->global : NULL;
     for (;; spec_accept(p, "template")) {
         const struct token *name = *last = spec_expect_name(p);

@@ -29,8 +29,10 @@ bool spec_starts_type(struct parser *p)
     if ((first->kind != TOKEN_NAME && !spec_is(first, "::")) || p->in_directive)
         return false;
     const struct token *next = first + 1;
-    if (spec_is_any(first, ignored_words) || spec_is_any(first, storage_words) ||
-        spec_is_any(first, compound_words) || spec_skip_attributes(first) != first)
+    const bool is_qualified = spec_is(first, "decltype") && spec_is(spec_after(next), "::");
+    if (!is_qualified &&
+        (spec_is_any(first, ignored_words) || spec_is_any(first, storage_words) ||
+         spec_is_any(first, compound_words) || spec_skip_attributes(first) != first))
         return true;
     if (!spec_is_any(first, basic_words)) {
         const struct token *name = NULL;
@@ -185,11 +187,17 @@ static const struct type *declared_type(struct parser *p, struct specifiers *spe
         (first == last || (first->kind == TOKEN_NAME && spec_is_any(last - 1, ". -> ::") &&
                            spec_skip_to(first, "? = ,") > last));
     const bool is_lvalue = (value.lvalue && !value.temporary) || value.choice;
-    if (!is_decltype || !is_lvalue || (is_named && !(symbol && symbol->is_reference))) {
+    if (!is_decltype || !is_lvalue ||
+        (is_named && !value.is_reference_member && !(symbol && symbol->is_reference))) {
         specifiers->qualifiers |= value.qualifiers;
         return value.type;
     }
     return spec_reference_to(&p->arena, value.type, value.qualifiers);
+}
+
+const struct type *spec_decltype(struct parser *p)
+{
+    return declared_type(p, &(struct specifiers){0});
 }
 
 /* "struct S<int>" or "struct outer::S", with no body. */
@@ -204,6 +212,8 @@ static const struct type *compound_type(struct parser *p, struct specifiers *spe
 {
     if (spec_sees(p, "enum"))
         return spec_enum(p);
+    if (spec_sees(p, "decltype") && spec_is(spec_after(p->now.at + 1), "::"))
+        return named_type(p, specifiers);
     if (only_names_record(p->now.at)) {
         spec_next(p);
         return named_type(p, specifiers);
@@ -303,10 +313,11 @@ static struct declarator derive(struct parser *p, struct specifiers *specifiers,
     }
     struct declarator declarator = {.space = specifiers->space, .qualifiers = qualifiers};
     if (spec_is_function_pointer(p->now.at)) {
-        const struct token *name = spec_skip_to(p->now.at + 1, "[") - 1;
-        declarator.name = name->kind == TOKEN_NAME ? name : NULL;
-        declarator.type = &spec_function_pointer;
-        p->now.at = spec_after(spec_after(p->now.at));
+        const struct token *end = spec_after(spec_after(p->now.at));
+        p->now.at += 2;
+        declarator = derive(p, specifiers, &spec_function_pointer, 0);
+        spec_expect(p, ")");
+        p->now.at = end;
         return declarator;
     }
     if (opens_declarator(p->now.at)) {

@@ -41,6 +41,8 @@ struct value spec_function_value(struct parser *p, const struct callee *function
         definitions += entry->item->body && !spec_is(entry->name + 1, "<");
     if (definitions > 1)
         SPEC_FAIL(p, function->at, "an overloaded function as a value is not supported");
+    if (entries->item->template_list && !function->template_arguments.count)
+        SPEC_FAIL(p, function->at, "a function template as a value needs its template arguments");
     struct callee *kept = SPEC_NEW(&p->arena, struct callee);
     *kept = *function;
     const uint64_t identity =

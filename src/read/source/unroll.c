@@ -132,9 +132,12 @@ static void note_access(struct walker *w, const struct bc_instruction *in)
     const bool is_plain = !(in->flags & ~BC_DESCRIBED) && !in->guard && site->kind.op <= BC_STORE &&
                           bc_is_power_of_two(site->kind.bytes) &&
                           !spec_is_volatile_site(w->p, in->index);
-    note(w, is_plain ? (struct event){EVENT_ACCESS, w->out->code->len, in->index,
-                                      .address = form_of(w, in->a)}
-                     : (struct event){.kind = EVENT_FENCE});
+    const bool is_atomic =
+        !(in->flags & BC_GENERIC) && (site->kind.op == BC_ATOMIC || site->kind.op == BC_ATOMIC_INC);
+    note(w, is_plain
+                ? (struct event){EVENT_ACCESS, w->out->code->len, in->index,
+                                 .address = form_of(w, in->a)}
+                : (struct event){.kind = EVENT_FENCE, .site = in->index, .is_atomic = is_atomic});
 }
 
 static void jump(struct walker *w, const struct bc_instruction *in)
@@ -483,5 +486,6 @@ bool spec_unroll(struct parser *p, struct unrolled *unrolled)
     }
     walk(&w, 0, program->code->len);
     g_free(w.writes);
+    spec_note_uses_after_loops(p, unrolled);
     return w.steps < MAX_STEPS;
 }
