@@ -103,23 +103,23 @@ PROGRAMS = [Program(*pair) for pair in [
     ("D std::tuple<unsigned, char, long> f(unsigned t) { if (t & 1) return std::make_tuple(t, 300, 7); return {1, 2, t}; }",
      "auto x = f(t); auto [a, b, c] = x; std::get<0>(x) += 9; r = a + 100 * b + 10000 * c + std::get<0>(x);"),
     ("D std::pair<unsigned, unsigned> f(unsigned t) { return {t / 5, t % 5}; }",
-     "unsigned a, b; std::tie(a, b) = f(t); std::tie(a, b) = std::make_tuple(b, a); auto [q, m] = f(t + 1);"
-     "r = a + 10 * b + 100 * q + 1000 * m + 10000 * std::get<1>(std::make_pair(1, t));"),
+     """unsigned a, b; std::tie(a, b) = f(t); std::tie(a, b) = std::make_tuple(b, a); auto [q, m] = f(t + 1);
+     r = a + 10 * b + 100 * q + 1000 * m + 10000 * std::get<1>(std::make_pair(1, t));"""),
     ("", "unsigned a = t, b = 1, c = 2, d = 3; auto x = std::tie(a, b); x = std::tie(c, d); c = 50; std::get<1>(x) += t; r = a + 100 * b;"),
-    ("template <class T, size_t N> D T sum(const std::array<T, N> &v) { T n = 0; for (T x : v) n = 3 * n + x; return n; }"
-     "template <class... T> D auto list(T... a) { return std::array<unsigned, sizeof...(T)>{a...}; }",
-     "std::array<unsigned, 3> v = {t, 2}; v[2] = v.size(); auto [a, b] = list(t, 4u); std::array<unsigned, 2> w; w.fill(t);"
-     "r = sum(v) + 1000 * a * b + sum(w) + sum<unsigned, 2>({1, t});"),
-    ("", "unsigned a = t, b = 9, c; auto x = std::tie(a), y = std::tie(b); std::swap(y, x);"
-     "std::tie(std::ignore, c) = std::make_tuple(1, t); r = a + 100 * b + 10000 * c;"),
+    ("""template <class T, size_t N> D T sum(const std::array<T, N> &v) { T n = 0; for (T x : v) n = 3 * n + x; return n; }
+     template <class... T> D auto list(T... a) { return std::array<unsigned, sizeof...(T)>{a...}; }""",
+     """std::array<unsigned, 3> v = {t, 2}; v[2] = v.size(); auto [a, b] = list(t, 4u); std::array<unsigned, 2> w; w.fill(t);
+     r = sum(v) + 1000 * a * b + sum(w) + sum<unsigned, 2>({1, t});"""),
+    ("", """unsigned a = t, b = 9, c; auto x = std::tie(a), y = std::tie(b); std::swap(y, x);
+     std::tie(std::ignore, c) = std::make_tuple(1, t); r = a + 100 * b + 10000 * c;"""),
     # decltype, and lambdas that are templates.
     ("struct R { unsigned &x; };", "unsigned a = 1; R p{a}; decltype(p.x) y = p.x; y = t; auto [b] = p; decltype(b) z = b; z += 2; r = a;"),
     ("template <class F, int... I> D void each(F f, std::integer_sequence<int, I...>) { (f(std::integral_constant<int, I>{}), ...); }",
      "each([&](auto i) { char v[decltype(i)::value + 1]; r = r * 9 + t * sizeof v; }, std::make_integer_sequence<int, 3>{});"),
-    ("", "auto f = [&]<size_t... I>(std::index_sequence<I...>) { return ((t << I) + ...); };"
-     "auto g = [&]<int N>() { return N * t; }; r = f(std::make_index_sequence<3>{}) + 1000 * g.template operator()<5>();"),
-    ("struct A { unsigned v; D A &operator<<(unsigned x) { v += x; return *this; } };"
-     "template <class... T> D void f(A &o, T... a) { (o << ... << (a * o.v)); }", "A a{t}; f(a, 1, 2); r = a.v;"),
+    ("", """auto f = [&]<size_t... I>(std::index_sequence<I...>) { return ((t << I) + ...); };
+     auto g = [&]<int N>() { return N * t; }; r = f(std::make_index_sequence<3>{}) + 1000 * g.template operator()<5>();"""),
+    ("""struct A { unsigned v; D A &operator<<(unsigned x) { v += x; return *this; } };
+     template <class... T> D void f(A &o, T... a) { (o << ... << (a * o.v)); }""", "A a{t}; f(a, 1, 2); r = a.v;"),
     ("struct Rows { unsigned (&a)[2][2]; unsigned (*b)[2]; };",
      "unsigned v[2][2] = {{1, 2}, {3, t}}; Rows x{v, v + 1}; x.a[1][0] = 7; r = x.b[0][0] + 10 * x.b[0][1];"),
     # Functions as values.

@@ -2,7 +2,7 @@
  * in the way, a compiler moves them out of the loop, or passes their values from trip to trip. */
 #include "read/source/merge.h"
 
-enum { WINDOW = 256, WIDEST_LOG = 4, UNROLLED_TRIPS = 4 };
+enum { WINDOW = 256, MOST_EVENTS = 1024, WIDEST_LOG = 4, UNROLLED_TRIPS = 4 };
 
 struct trip {
     const struct parser *p;
@@ -166,7 +166,7 @@ static bool has_opaque_operation(const GArray *code, guint first)
 void spec_hoist(struct parser *p, struct unrolled *unrolled, const struct repeats *repeats)
 {
     const struct trip trip = trip_from(p, unrolled->events, repeats->first_event);
-    const bool is_predictable = trip.end - trip.first <= 4 * WINDOW &&
+    const bool is_predictable = trip.end - trip.first <= MOST_EVENTS &&
                                 !has_opaque_operation(unrolled->code, repeats->first_instruction);
     for (const struct event *at = trip.first; at < trip.end; at++) {
         if (at->kind != EVENT_ACCESS ||

@@ -2,15 +2,6 @@
  * host are not parsed, so their members are found by the tokens around them. */
 #include "read/source/host.h"
 
-static void hide_members(struct parser *p, const struct item *item, uint32_t depth);
-
-static void hide_members_of(struct parser *p, const struct token *name, uint32_t depth)
-{
-    for (const struct entry *entry = spec_entries(p->unit, name->text); entry; entry = entry->next)
-        if (entry->item->space != &spec_built_in_space && depth < MAX_LAUNCH_DEPTH)
-            hide_members(p, entry->item, depth + 1);
-}
-
 static bool names_member(const struct token *at)
 {
     if (at->kind != TOKEN_NAME || spec_is_any(at - 1, "struct class union enum"))
@@ -18,33 +9,70 @@ static bool names_member(const struct token *at)
     if (spec_is(at - 1, "::"))
         return spec_is(at + 1, ";"); /* a using-declaration */
     const bool follows_type = at[-1].kind == TOKEN_NAME || spec_is_any(at - 1, "* & > )");
-    return spec_is(at + 1, "(") ? follows_type
-                                : spec_is_any(at + 1, "; , = [ { }") &&
-                                      (follows_type || spec_is_any(at - 1, ", { }"));
+    if (spec_is(at + 1, "("))
+        return follows_type;
+    return spec_is_any(at + 1, "; , = [ { }") && (follows_type || spec_is_any(at - 1, ", { }"));
 }
 
-static void hide_members(struct parser *p, const struct item *item, uint32_t depth)
+static bool is_declared_outside_classes(const struct unit *unit, const struct token *name)
 {
-    if (item->body || !spec_is_any(item->start, "struct class union typedef using"))
+    for (const struct entry *entry = spec_entries(unit, name->text); entry; entry = entry->next)
+        if (!entry->item->owner)
+            return true;
+    return false;
+}
+
+/* A member function is passed whole, as its own names are no members. */
+static const struct token *next_in_class(const struct token *at)
+{
+    if (spec_is(at, "friend"))
+        at = spec_skip_to(at, "( ;");
+    if (!spec_is(at, "("))
+        return at + 1;
+    const bool is_specifier = spec_skip_attributes(at - 1) > at || spec_is(at - 1, "decltype");
+    return spec_after(is_specifier ? at : spec_skip_to(at, "{ ;"));
+}
+
+/* The members that have the name of something else in the file. */
+static const GPtrArray *hiding_members(struct unit *unit, const struct token *body)
+{
+    GPtrArray *names = g_hash_table_lookup(unit->classes, body);
+    if (names)
+        return names;
+    g_hash_table_insert(unit->classes, (gpointer)body,
+                        names = spec_pointers(&unit->context->arena));
+    for (const struct token *at = body; at < body + body->span; at = next_in_class(at))
+        if (names_member(at) && is_declared_outside_classes(unit, at))
+            g_ptr_array_add(names, (gpointer)at);
+    return names;
+}
+
+static void hide_members(struct parser *p, const struct item *item, GHashTable *seen);
+
+static void hide_members_of(struct parser *p, const struct token *name, GHashTable *seen)
+{
+    spec_descend(p);
+    for (const struct entry *entry = spec_entries(p->unit, name->text); entry; entry = entry->next)
+        if (entry->item->space != &spec_built_in_space)
+            hide_members(p, entry->item, seen);
+    spec_ascend(p);
+}
+
+/* Those of its bases too, or of the class that it is another name for. */
+static void hide_members(struct parser *p, const struct item *item, GHashTable *seen)
+{
+    if (item->body || !spec_is_any(item->start, "struct class union typedef using") ||
+        !g_hash_table_add(seen, (gpointer)item))
         return;
     const struct token *body = spec_skip_to(item->start, "{ ;");
     for (const struct token *at = spec_skip_to(item->start, ": = { ;"); at < body; at++)
-        hide_members_of(p, at, depth);
-    for (const struct token *at = body; at < body + body->span; at++) {
-        if (names_member(at) && spec_entries(p->unit, at->text))
-            spec_host_declare(p, at, &spec_opaque, (struct value){0});
-        if (spec_is(at, "friend"))
-            at = spec_skip_to(at, "( ;");
-        if (spec_is(at, "(")) /* a function's own names are no members */
-            at = spec_after(spec_skip_attributes(at - 1) > at || spec_is(at - 1, "decltype")
-                                ? at
-                                : spec_skip_to(at, "{ ;")) -
-                 1;
-    }
+        hide_members_of(p, at, seen);
+    BC_EACH_POINTER (const struct token, name, hiding_members(p->unit, body))
+        spec_host_declare(p, name, &spec_opaque, (struct value){0});
 }
 
 /* The namespaces and classes of "a::B::function" are searched before those around it. */
-static void enter_owners(struct parser *p, const struct item *function)
+static void enter_owners(struct parser *p, const struct item *function, GHashTable *seen)
 {
     const struct token *at = function->owner;
     while (at->after_scope && at[-2].kind == TOKEN_NAME)
@@ -54,13 +82,14 @@ static void enter_owners(struct parser *p, const struct item *function)
         const struct entry *entry = spec_visible(p->unit, p->unit->namespaces, query, &p->arena);
         if (entry && entry->named)
             p->now.scope->space = entry->named;
-        hide_members_of(p, at, 0);
+        hide_members_of(p, at, seen);
     }
 }
 
 void spec_host_enter_class(struct parser *p, const struct item *item)
 {
     if (item->owner)
-        enter_owners(p, item);
-    hide_members(p, item, 0);
+        enter_owners(p, item, spec_table(&p->arena));
+    else if (!item->body)
+        hide_members(p, item, spec_table(&p->arena));
 }

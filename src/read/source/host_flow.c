@@ -359,7 +359,16 @@ static const struct token *enter_switch(struct host *host, const struct token *o
     return spec_skip_to(label, ":") + 1;
 }
 
-/* A lambda, or what this reader does not know, may run at any time. */
+static bool opens_class(const struct token *opening)
+{
+    const struct token *at = opening - 1;
+    while (at->kind != TOKEN_END && !spec_is_any(at, "struct class union ; { } )"))
+        at--;
+    return spec_is_any(at, "struct class union");
+}
+
+/* A lambda, or what this reader does not know, may run at any time. So may a member function, but
+ * it sees no variable whose value is followed. */
 static const struct token *enter_expression(struct host *host, const struct token *at)
 {
     const struct token *first = at;
@@ -369,19 +378,12 @@ static const struct token *enter_expression(struct host *host, const struct toke
         spoil(host, first, at);
         return at;
     }
-    spoil(host, host->function->first, host->function->end);
+    if (!host->is_in_class && !opens_class(at))
+        spoil(host, host->function->first, host->function->end);
     for (const struct token *list = first; list < at; list++)
         if (spec_is(list, "(") && spec_skip_to(spec_after(list), "{ ; ( ,") == at)
             spec_host_hide(host->p, list + 1, list + list->span);
     return at;
-}
-
-static bool opens_class(const struct token *opening)
-{
-    const struct token *at = opening - 1;
-    while (at->kind != TOKEN_END && !spec_is_any(at, "struct class union ; { } )"))
-        at--;
-    return spec_is_any(at, "struct class union");
 }
 
 static const struct token *enter_block(struct host *host, const struct token *opening)

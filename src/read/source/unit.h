@@ -96,9 +96,9 @@ struct unit {
     GPtrArray *sources;
     struct bc_notes *notes; /* that hold for each of its kernels */
     GHashTable *directive_facts;
-    /* What is worked out once for all the launches: by host function, by the '{' of a block, and by
-     * the name of a variable. */
-    GHashTable *hosts, *blocks, *changed;
+    /* What is worked out once for all the launches: by host function, by the '{' of a block or of a
+     * class, and by the name of a variable. */
+    GHashTable *hosts, *blocks, *classes, *changed;
     struct whole_text *whole_text; /* and for all the patches */
     uint32_t kernels;
     const struct token *skipped_kernel; /* the first that an #if leaves out, or NULL */
