@@ -59,6 +59,7 @@ static const struct {
      "", "a function pointer that may vary"},
     {"struct V { template <class... T> V(T &&...a) {} }; __global__ void k() { V v(1, 2); }", "",
      "a copy or move constructor"},
+    {"int *p; { int v[2] = {}; for (auto : v) p[0]; }", "", "expected a name"},
     {"int x = 1;", "", "there is nothing to analyse"},
     {"#if 1\nfloat *p;", "", "1:2: error: this #if has no #endif"},
     {"#error too \"old\"", "", "#error too \"old\""},

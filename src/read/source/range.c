@@ -87,6 +87,8 @@ void spec_declare_range_element(struct parser *p, const struct range_for *range)
         spec_declare_bindings(p, &specifiers, p->now.at, element);
     } else {
         const struct declarator declarator = spec_declarator(p, &specifiers);
+        if (!declarator.name)
+            spec_expected(p, "a name");
         spec_expect(p, ":");
         spec_declare_bound(p, &declarator, element);
     }
