@@ -41,17 +41,23 @@ bool bc_long_number(struct bc_span digits, uint32_t base, uint64_t *value)
     return !bc_span_empty(digits);
 }
 
+/* Digit by digit, which is quickest for numbers as short as these. */
 bool bc_take_triple(struct bc_span *rest, uint32_t triple[3])
 {
+    struct bc_span text = *rest;
     for (size_t axis = 0; axis < 3; axis++) {
         uint64_t number = 0;
-        if (axis && !bc_span_skip(rest, ","))
+        if (axis && !bc_span_skip(&text, ","))
             return false;
-        bc_span_skip(rest, " ");
-        if (!bc_take_decimal(rest, &number) || number > UINT32_MAX)
+        bc_span_skip(&text, " ");
+        const char *first = text.at;
+        for (; text.at < text.end && bc_is_digit(*text.at) && number <= UINT32_MAX; text.at++)
+            number = 10 * number + (uint64_t)(*text.at - '0');
+        if (text.at == first || number > UINT32_MAX)
             return false;
         triple[axis] = (uint32_t)number;
     }
+    rest->at = text.at;
     return true;
 }
 
