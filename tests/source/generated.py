@@ -170,7 +170,7 @@ def kernel(index, program):
 def judge(result, wanted):
     if result.get("refused") or result.get("incomplete"):
         return "refused"
-    (store,) = (site for site in result["sites"] if site.get("array") == "out")
+    (store,) = (site for site in result["sites"] if site["space"] == "global")
     if store["exact"]:
         return "right" if store["worst"]["addresses"] == wanted else "wrong"
     bounds = store["per_request"]
