@@ -152,11 +152,19 @@ static bool step_back(struct slicer *slicer, struct bc_instruction *in)
     return true;
 }
 
+/* Machine code often has a warp's sync between a guarded instruction and the use of its result. */
+static bool continues_scan(const struct bc_cfg *cfg, const struct bc_basic_block *block)
+{
+    return block->count && cfg->code[block->first + block->count - 1].op == BC_OP_SYNC &&
+           cfg->blocks[block->next].order == block->order + 1;
+}
+
+/* Blocks are scanned in the reverse of their order. */
 static void load_live_out(struct slicer *slicer, const struct bc_basic_block *block)
 {
     const uint32_t successors[] = {block->next, block->target};
     memset(slicer->live, 0, slicer->words * sizeof *slicer->live);
-    slicer->scan++;
+    slicer->scan += !continues_scan(slicer->cfg, block);
     for (size_t k = 0; k < G_N_ELEMENTS(successors); k++)
         for (size_t word = 0; successors[k] != BC_NO_BLOCK && word < slicer->words; word++)
             slicer->live[word] |= slicer->live_in[successors[k] * slicer->words + word];
@@ -291,7 +299,7 @@ void bc_cfg_slice(struct bc_cfg *cfg)
     find_liveness(&slicer);
     assign_carried(&slicer);
     record_live_slots(&slicer);
-    for (uint32_t order = 0; order < cfg->reachable; order++)
+    for (uint32_t order = cfg->reachable; order-- > 0;)
         slice_block(&slicer, &cfg->blocks[cfg->by_order[order]]);
     g_free(slicer.state);
     g_free(slicer.of_bit);
