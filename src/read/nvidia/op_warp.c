@@ -174,8 +174,10 @@ static void take_one_value(struct bc_lowering *l, const struct bc_form *form)
     const bc_ref value = bc_first(l, own);
     const bc_ref passes = bc_take_guard(l);
     const bc_ref differs = bc_invert(l->ir, 1, bc_binary(l->ir, BC_OP_EQUAL, 32, own, value));
-    bc_write(l, form->flag[0], 1,
-             bc_select(l->ir, 1, passes, differs, bc_read_predicate(l, form->flag[0])));
+    const bc_ref old = bc_read_predicate(l, form->flag[0]);
+    const bc_ref is_left =
+        bc_has_modifier(l->in, "OR") ? bc_binary(l->ir, BC_OP_OR, 1, old, differs) : differs;
+    bc_write(l, form->flag[0], 1, bc_select(l->ir, 1, passes, is_left, old));
     bc_write(l, form->to, 32, value);
 }
 
@@ -286,7 +288,7 @@ const struct bc_opcode_row bc_warp_opcodes[] = {
     {"CS2R CS2UR", read_special, "32 64", 64},
     {"SHFL", shuffle, "IDX UP DOWN BFLY", 0},
     {"VOTE VOTEU", vote, "ANY ALL EQ", 0},
-    {"R2UR", make_uniform, "BROADCAST", 0},
+    {"R2UR", make_uniform, "BROADCAST OR", 0},
     {"ELECT", elect, "", 0},
     {"REDUX CREDUX", collective, "AND OR XOR SUM MIN MAX S32 U32", 0},
     {"MATCH", collective, "ANY ALL U64", 0},
