@@ -218,6 +218,17 @@ static struct bc_value *ballot(struct bc_worker *worker, const struct bc_path *p
                             result.unknown ? result.reason : path->certainty.reason);
 }
 
+static struct bc_value *varies(struct bc_domain *domain, const struct bc_path *path,
+                               const struct bc_value *value, bool lanes_sure)
+{
+    if (bc_stays_uniform(domain, value))
+        return bc_value_uniform(domain, 1, 0);
+    if (lanes_sure && bc_is_known(domain, value) && !value->deferred)
+        return bc_value_uniform(domain, 1, 1);
+    return bc_value_unknown(domain, 1, (struct bc_lane){.span = 1}, true,
+                            bc_is_known(domain, value) ? path->certainty.reason : value->reason);
+}
+
 /* It need not be known which lane is first, if all that may be agree. */
 static struct bc_value *first(struct bc_worker *worker, const struct bc_path *path,
                               const struct bc_instruction *in)
@@ -261,6 +272,7 @@ struct bc_value *bc_eval_intrinsic(struct bc_worker *worker, const struct bc_pat
         return shuffle(domain, in, operand);
     case BC_OP_FIRST: return first(worker, path, in);
     case BC_OP_BALLOT: return ballot(worker, path, in, sure);
+    case BC_OP_VARIES: return varies(domain, path, operand[0], lanes_sure);
     case BC_OP_READ: return read_memory(worker, in, operand);
     case BC_OP_COLLECTIVE:
         for (size_t k = 0; k < 2; k++)

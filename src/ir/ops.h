@@ -81,6 +81,8 @@ enum bc_index_kind {
     X(FIRST,       "first",   2, 2, UNUSED,  BC_WRITES | BC_ACROSS_LANES) \
     /* The mask of the active lanes whose predicate a holds. */ \
     X(BALLOT,      "ballot",  1, 1, UNUSED,  BC_WRITES | BC_ACROSS_LANES) \
+    /* Does a differ between the active lanes? */ \
+    X(VARIES,      "varies",  1, 1, UNUSED,  BC_WRITES | BC_ACROSS_LANES) \
     /* function->warp(a, b); unknown unless the operands and the mask are known. */ \
     X(COLLECTIVE,  "collect", 1, 2, MODE,    BC_WRITES | BC_ACROSS_LANES) \
     /* The bits at address a in an image, else unknown. It makes no request. */ \

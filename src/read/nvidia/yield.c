@@ -43,10 +43,8 @@ void bc_part_unless_equal(struct bc_lowering *l, bc_ref value)
 {
     if (!l->unconverged)
         return;
-    const bc_ref first = bc_first(l, value);
-    const bc_ref others =
-        bc_ballot(l, bc_invert(l->ir, 1, bc_binary(l->ir, BC_OP_EQUAL, 32, value, first)));
-    const bc_ref differ = bc_binary(l->ir, BC_OP_LESS, 32, bc_literal(l->ir, 0), others);
+    const bc_ref differ =
+        bc_compute(l->ir, (struct bc_instruction){.op = BC_OP_VARIES, .bits = 1, .a = value});
     set(l, l->unconverged, 1, bc_binary(l->ir, BC_OP_OR, 1, l->unconverged, differ));
 }
 
