@@ -7,6 +7,14 @@ static const char prelude[] =
     " if (T == 0) s = atomicAdd(c, 1); __syncthreads(); return s; }\n"
     "__device__ int next_of_warp(int *c) { int j; if (T % 32 == 0) j = atomicAdd(c, 1);"
     " return __shfl_sync(~0u, j, 0); }\n"
+    /* Warp 0 hands its tickets to warp 1, through a slot that is either free or full. */
+    "#define ARRIVE(id) asm volatile(\"bar.arrive %0, 64;\" :: \"r\"(id))\n"
+    "#define SYNC(id) asm volatile(\"bar.sync %0, 64;\" :: \"r\"(id))\n"
+    "enum { FREE = 1, FULL }; __shared__ int slot;\n"
+    "__device__ int give(int *c) { int j = next_of_warp(c); SYNC(FREE); if (T == 0) slot = j;"
+    " ARRIVE(FULL); return j; }\n"
+    "__device__ int take() { SYNC(FULL); int j = slot; ARRIVE(FREE); return j; }\n"
+    "#define PRODUCER if (T < 32) { while (give(c) < 96) {} SYNC(FREE); return; } ARRIVE(FREE);\n"
     "__global__ void k(int *c, float *p, const int *d) { __shared__ int u[64]; int v = 1;\n";
 
 /* Eight blocks of two warps share 96 jobs. A warp's store to p[j + T] takes 4 sectors if j is a
@@ -33,7 +41,19 @@ static const struct {
     {"for (int j; (j = next(c)) < 96;) { if (d[T]) v++; p[j + T] = v; }", BOTH_WARPS},
     {"u[T] = T; for (int j; (j = next(c)) < 96;) p[j + u[T]] = 0;", BOTH_WARPS},
     {"int j; while ((j = next(c)) < 96) p[j + T] = 0; if (j == 103 && T == 0) *c = 0;", BOTH_WARPS},
+    /* A producer that draws, and a consumer that works. */
+    {"PRODUCER for (int j; (j = take()) < 96;) p[j + T] = 0;", ONE_WARP},
+    {"PRODUCER for (int j = take(); j < 96; j = take(), v ^= 32) p[j + T + v - 1] = 0;", ONE_WARP},
 
+    /* The consumer's cost follows its last job; it frees the slot too soon, or reads it twice. */
+    {"PRODUCER for (int j; (j = take()) < 96; v = j) p[T * (j == 90 && v == 3 ? 2 : 1)] = 0;",
+     BY_SCHEDULE},
+    {"PRODUCER for (;;) { SYNC(FULL); ARRIVE(FREE); int j = slot; if (j >= 96) break; p[j + T] = "
+     "0; }",
+     BY_SCHEDULE},
+    {"PRODUCER for (int j; (j = take()) < 96;) p[(j == 90 ? slot : j) + T] = 0;", BY_SCHEDULE},
+    /* The producer draws ahead, so the consumer's job is always the one before. */
+    {"PRODUCER for (int j, last = 0; (j = take()) < 96; last = j) p[last + T] = 0;", BY_SCHEDULE},
     /* One job costs more in one block, in one warp, or after certain others. */
     {"for (int j; (j = next(c)) < 96;) p[T * (j == 50 && blockIdx.x == 5 ? 2 : 1)] = 0;",
      BY_SCHEDULE},

@@ -3,12 +3,29 @@
 #define BC_BASE_BITS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 enum { BC_MAX_LANES = 64 };
 
 /* 2^64 over the golden ratio. The top bits of a product with it make a good hash. */
 #define BC_MIXER UINT64_C(0x9e3779b97f4a7c15)
+
+/* Spreads every bit of a number over the whole result, so that sums of such hashes differ. */
+static inline uint64_t bc_mix(uint64_t number)
+{
+    const uint64_t mixed = number * BC_MIXER;
+    const uint64_t more = (mixed ^ mixed >> 32) * BC_MIXER;
+    return more ^ more >> 32;
+}
+
+/* Goes on from `hash`. It is linear in the words. */
+static inline uint64_t bc_hash_words(const uint64_t *words, size_t count, uint64_t hash)
+{
+    for (size_t i = 0; i < count; i++)
+        hash = hash * BC_MIXER + words[i];
+    return hash;
+}
 
 __extension__ typedef __int128 bc_wide;
 

@@ -28,6 +28,12 @@ static uint32_t *clock_of(const struct bc_team *team, struct bc_barrier *barrier
     return barrier->clocks + which * team->size;
 }
 
+static bool is_lost_by_plan(const struct bc_plan *plan, uint32_t key)
+{
+    return g_hash_table_contains(plan->unreliable, GUINT_TO_POINTER(key)) ||
+           (plan->loses_mbarriers && !(key & NAMED));
+}
+
 static struct bc_barrier *barrier_at(const struct bc_team *team, uint32_t key)
 {
     struct bc_barrier *barrier = g_hash_table_lookup(team->barriers, GUINT_TO_POINTER(key));
@@ -35,8 +41,7 @@ static struct bc_barrier *barrier_at(const struct bc_team *team, uint32_t key)
         return barrier;
     barrier = g_malloc0(sizeof *barrier + sizeof(uint32_t) * CLOCKS * team->size);
     barrier->key = key;
-    barrier->is_lost = g_hash_table_contains(team->plan->unreliable, GUINT_TO_POINTER(key)) ||
-                       (team->plan->loses_mbarriers && !(key & NAMED));
+    barrier->is_lost = is_lost_by_plan(team->plan, key);
     g_hash_table_insert(team->barriers, GUINT_TO_POINTER(key), barrier);
     return barrier;
 }
@@ -222,6 +227,7 @@ void bc_barrier_arrive(const struct bc_action *action)
     if (action->in->c)
         add_votes(action, &barrier->votes);
     arrive(member, barrier, member->worker.domain.lanes);
+    member->worker.is_blocked |= bc_runs_last(member);
 }
 
 void bc_barrier_wait(const struct bc_action *action)
@@ -254,25 +260,68 @@ void bc_barriers_note_end(struct bc_member *member)
     }
 }
 
-bool bc_barriers_at_draw(struct bc_team *team, GArray *place)
+uint64_t bc_who_knows(const struct bc_team *team, uint32_t member, uint32_t time)
 {
-    bool are_known = true;
+    uint64_t unaware = 0;
+    for (const struct bc_member *each = team->members; each < team->members + team->size; each++)
+        if (!each->has_ended && each->clock[member] < time)
+            unaware += bc_mix(each->number + 1);
+    if (!unaware)
+        return 0;
+    uint64_t carriers = 0;
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, team->barriers);
     for (gpointer value = NULL; g_hash_table_iter_next(&iterator, NULL, &value);) {
         struct bc_barrier *barrier = value;
-        if (barrier->arrived || barrier->is_lost)
-            BC_APPEND_WORDS(place, barrier->key, barrier->is_lost, barrier->arrived,
-                            barrier->expected, barrier->origin, barrier->skipped,
-                            barrier->votes.sure, barrier->votes.unsure);
-        for (uint32_t i = 0; i < team->size; i++)
-            are_known &= team->members[i].has_ended || knows(&team->members[i], barrier, LAST);
+        for (size_t phase = GATHERING; phase <= LAST && !barrier->is_lost; phase++)
+            if (clock_of(team, barrier, phase)[member] >= time)
+                carriers += bc_mix((uint64_t)barrier->key * CLOCKS + phase);
     }
+    return bc_mix(unaware) + carriers;
+}
+
+/* A hash that is 0 if all warps know of all arrivals in the phase. */
+static uint64_t who_knows_phase(const struct bc_team *team, struct bc_barrier *barrier,
+                                size_t phase)
+{
+    uint64_t hash = 0;
+    for (uint32_t i = 0; i < team->size; i++)
+        hash = hash * BC_MIXER + bc_who_knows(team, i, clock_of(team, barrier, phase)[i]);
+    return hash;
+}
+
+/* It is 0 for a barrier that is as good as new. */
+static uint64_t hash_of(const struct bc_team *team, struct bc_barrier *barrier)
+{
+    if (barrier->is_lost)
+        return !is_lost_by_plan(team->plan, barrier->key);
+    const uint64_t last = who_knows_phase(team, barrier, LAST);
+    if (!barrier->arrived)
+        return last;
+    const uint64_t state[] = {who_knows_phase(team, barrier, GATHERING),
+                              barrier->arrived,
+                              barrier->expected,
+                              barrier->origin,
+                              barrier->skipped,
+                              barrier->votes.sure,
+                              barrier->votes.unsure};
+    return bc_hash_words(state, G_N_ELEMENTS(state), last);
+}
+
+void bc_barriers_at_draw(struct bc_team *team, GArray *place)
+{
+    uint64_t all = 0;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, team->barriers);
+    for (gpointer value = NULL; g_hash_table_iter_next(&iterator, NULL, &value);) {
+        struct bc_barrier *barrier = value;
+        all += bc_mix(hash_of(team, barrier) * (bc_mix(barrier->key) | 1));
+    }
+    BC_APPEND_WORDS(place, all);
     for (struct bc_member *each = team->members; each < team->members + team->size; each++) {
         BC_APPEND_WORDS(place, each->waits_at ? each->waits_at->key : 0, each->skipped);
         each->votes = (struct bc_votes){0, MAX_VOTES};
     }
-    return are_known;
 }
 
 void bc_barrier_give_up(struct bc_member *member) { member->waits_at = NULL; }
@@ -281,6 +330,20 @@ static void lose_mbarriers(struct bc_plan *plan)
 {
     if (!plan->has_grown && !plan->loses_mbarriers)
         plan->loses_mbarriers = plan->has_grown = true;
+}
+
+void bc_lose_pipeline(const struct bc_team *team)
+{
+    struct bc_plan *plan = team->plan;
+    if (plan->has_grown)
+        return;
+    lose_mbarriers(plan);
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, team->barriers);
+    for (gpointer key = NULL, barrier = NULL; g_hash_table_iter_next(&iterator, &key, &barrier);)
+        if (((struct bc_barrier *)barrier)->is_lost &&
+            !is_lost_by_plan(plan, GPOINTER_TO_UINT(key)))
+            plan->has_grown |= g_hash_table_add(plan->unreliable, key);
 }
 
 void bc_mbarrier_init(const struct bc_action *action)

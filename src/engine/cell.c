@@ -252,36 +252,58 @@ void bc_cell_maybe_write(struct bc_records *records, uint32_t *cell, const struc
     bc_cell_write(records, cell, action, lane, &unknown);
 }
 
-static bool is_before_all(const struct record *record, const struct bc_team *team)
+/* A hash of an access and of those who know of it. It is 0 if it comes before all that the team
+ * will do. */
+static uint64_t hash_if_pending(const struct record *record, const struct bc_team *team)
 {
     if (record->member >= LONG_AGO)
-        return record->member == LONG_AGO;
-    for (const struct bc_member *each = team->members; each < team->members + team->size; each++) {
-        const bool is_over = each->number == record->member
-                                 ? record->step <= each->converged_at
-                                 : record->time <= each->clock[record->member];
-        if (!is_over && !each->has_ended)
-            return false;
-    }
-    return true;
+        return 0;
+    const struct bc_member *member = &team->members[record->member];
+    const uint64_t others = bc_who_knows(team, record->member, record->time);
+    const bool is_open_in_warp = !member->has_ended && record->step > member->converged_at;
+    if (!others && !is_open_in_warp)
+        return 0;
+    const uint64_t access[] = {is_open_in_warp, record->kind, record->member, record->lanes,
+                               record->path_mask};
+    return bc_mix(bc_hash_words(access, G_N_ELEMENTS(access), others));
 }
 
-struct bc_resting_cell bc_cell_at_rest(const struct bc_records *records, uint32_t cell,
-                                       const struct bc_action *draw)
+uint64_t bc_cell_pending(const struct bc_records *records, uint32_t cell,
+                         const struct bc_team *team)
+{
+    uint64_t all = 0;
+    for (const struct record *record = record_at(records, cell); record;
+         record = record_at(records, record->next))
+        all += hash_if_pending(record, team);
+    return all;
+}
+
+struct bc_content bc_cell_at_rest(const struct bc_records *records, uint32_t cell,
+                                  const struct bc_action *draw)
 {
     for (const struct record *record = record_at(records, cell); record;
          record = record_at(records, record->next))
-        if (!is_before_all(record, draw->member->team))
-            return (struct bc_resting_cell){.is_unreliable = true};
-    return (struct bc_resting_cell){.content =
-                                        content_for(records, cell, draw, bc_lowest(draw->lanes))};
+        if (record->kind != READ && hash_if_pending(record, draw->member->team))
+            return (struct bc_content){0};
+    return content_for(records, cell, draw, bc_lowest(draw->lanes));
 }
 
-void bc_cell_restore(struct bc_records *records, uint32_t *cell,
+void bc_cell_restore(struct bc_records *records, uint32_t *cell, const struct bc_team *team,
                      const struct bc_resting_cell *resting)
 {
+    for (uint32_t *link = cell; *link;) {
+        struct record *record = record_at(records, *link);
+        if (resting->is_unreliable || !hash_if_pending(record, team)) {
+            drop(records, link);
+            continue;
+        }
+        record->content = (struct bc_content){0}; /* it followed from an earlier ticket */
+        link = &record->next;
+    }
+    const uint32_t next = *cell;
     *prepend(records, cell) =
-        (struct record){.kind = WRITE,
+        (struct record){.next = next,
+                        .kind = WRITE,
                         .member = resting->is_unreliable ? AT_ANY_TIME : LONG_AGO,
                         .content = resting->content};
 }

@@ -21,7 +21,7 @@ struct bc_records {
 /* What a cell holds whenever a ticket is drawn from a work queue. */
 struct bc_resting_cell {
     struct bc_content content;
-    bool is_unreliable; /* an access for one ticket may race with those for the next */
+    bool is_unreliable; /* the accesses that are pending differ between draws */
 };
 
 void bc_records_init(struct bc_records *records);
@@ -38,11 +38,15 @@ void bc_cell_maybe_write(struct bc_records *records, uint32_t *cell, const struc
 struct bc_content bc_cell_read(struct bc_records *records, uint32_t *cell,
                                const struct bc_action *action, uint64_t *lanes);
 
-/* What the cell holds, unless an access to it is not yet ordered before all that the team does. */
-struct bc_resting_cell bc_cell_at_rest(const struct bc_records *records, uint32_t cell,
-                                       const struct bc_action *draw);
-/* Makes an empty cell hold that. */
-void bc_cell_restore(struct bc_records *records, uint32_t *cell,
+/* An access is pending while it is not ordered before all that the team will do. This is a hash of
+ * the cell's, and of who knows of each. */
+uint64_t bc_cell_pending(const struct bc_records *records, uint32_t cell,
+                         const struct bc_team *team);
+/* What the cell holds, unless a write to it is pending. */
+struct bc_content bc_cell_at_rest(const struct bc_records *records, uint32_t cell,
+                                  const struct bc_action *draw);
+/* Makes a cell hold that. Only the pending accesses are kept, without their values. */
+void bc_cell_restore(struct bc_records *records, uint32_t *cell, const struct bc_team *team,
                      const struct bc_resting_cell *resting);
 bool bc_contents_are_equal(const struct bc_content *a, const struct bc_content *b);
 

@@ -91,35 +91,14 @@ static struct bc_path *run_trips(struct loop *loop, struct bc_path *path, uint64
     return path;
 }
 
-/* Is `after` the same as `before` plus one number in every lane? */
-static bool differs_by_step(struct bc_domain *domain, const struct bc_value *before,
-                            const struct bc_value *after, uint64_t *step)
-{
-    if (!before || !after)
-        return false;
-    struct bc_value *a = bc_mutable_copy(domain, before, before->bits);
-    struct bc_value *b = bc_mutable_copy(domain, after, after->bits);
-    const uint32_t first = bc_lowest(domain->active) & 63;
-    *step = (b->lane[first] - a->lane[first]) & bc_ones(b->bits);
-    bool same = bc_same_unknown_offset(domain, a, b) &&
-                (a->bits == b->bits || (!a->unknown && !bc_has_strides(domain, a)));
-    BC_EACH_BIT (lane, domain->active)
-        same &= ((b->lane[lane] - a->lane[lane]) & bc_ones(b->bits)) == *step;
-    BC_EACH_BIT (dim, domain->box.wide)
-        same &= a->stride[dim] == b->stride[dim];
-    bc_release(domain, a);
-    bc_release(domain, b);
-    return same;
-}
-
 static bool find_steps(struct loop *loop, const struct bc_path *path, uint64_t *step)
 {
     loop->worker->domain.active = path->mask;
     for (uint32_t reg = 1; reg < loop->worker->cfg->carried; reg++) {
         step[reg] = 0;
         if (is_carried(loop, reg) && path->reg[reg] != loop->earlier->reg[reg] &&
-            !differs_by_step(&loop->worker->domain, loop->earlier->reg[reg], path->reg[reg],
-                             &step[reg]))
+            !bc_differs_by_step(&loop->worker->domain, loop->earlier->reg[reg], path->reg[reg],
+                                &step[reg]))
             return false;
     }
     return true;
@@ -269,7 +248,7 @@ static bool widen(struct loop *loop, struct bc_path *path)
         struct bc_value *wide = bc_choose(&worker->domain, &choice, bits);
         uint64_t step = 0;
         worker->domain.active = path->mask;
-        covered &= differs_by_step(&worker->domain, choice.value[0], wide, &step) && !step;
+        covered &= bc_differs_by_step(&worker->domain, choice.value[0], wide, &step) && !step;
         bc_assign(worker, path, (bc_ref)reg, wide);
     }
     return covered;

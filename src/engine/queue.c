@@ -4,6 +4,9 @@
 
 #include "base/array.h"
 
+/* A range that still grows by then is that of a count, and not of a pipeline's stage. */
+enum { DRAWS_BEFORE_WIDENING = 32 };
+
 /* The state of the warps that a draw is for. */
 struct state {
     GArray *place;
@@ -22,7 +25,9 @@ void bc_queue_init(struct bc_queue *queue, const struct bc_ticket_counter *count
 {
     *queue = (struct bc_queue){.counter = *counter, .cells = BC_ARRAY_OF(struct bc_resting_cell)};
     for (size_t k = 0; k < G_N_ELEMENTS(queue->states); k++)
-        queue->states[k] = (struct bc_merged_state){BC_ARRAY_OF(uint64_t), g_ptr_array_new()};
+        queue->states[k] = (struct bc_merged_state){.place = BC_ARRAY_OF(uint64_t),
+                                                    .registers = g_ptr_array_new(),
+                                                    .pending = BC_ARRAY_OF(uint64_t)};
 }
 
 void bc_queue_clear(struct bc_queue *queue)
@@ -33,6 +38,7 @@ void bc_queue_clear(struct bc_queue *queue)
             bc_release(&domain, queue->states[k].registers->pdata[i]);
         g_ptr_array_unref(queue->states[k].registers);
         g_array_unref(queue->states[k].place);
+        g_array_unref(queue->states[k].pending);
     }
     bc_domain_clear(&domain);
     g_array_unref(queue->cells);
@@ -105,7 +111,7 @@ static uint32_t bits_of(const struct bc_value *value) { return value ? value->bi
 
 /* A value that covers the register in all blocks of the box, and what it was before. */
 static struct bc_value *merged(const struct slot *slot, struct bc_value *before,
-                               struct bc_value *undefined)
+                               struct bc_value *undefined, bool widens)
 {
     struct bc_domain *domain = slot->domain;
     const uint32_t bits = MAX(bits_of(*slot->value), bits_of(before));
@@ -118,6 +124,7 @@ static struct bc_value *merged(const struct slot *slot, struct bc_value *before,
     const struct bc_choice choice = {.value = {before ? before : undefined, bc_freeze(domain, now)},
                                      .lanes = {slot->lanes, slot->lanes},
                                      .together = true,
+                                     .widens = widens,
                                      .reason = BC_REASON_SCHEDULE};
     struct bc_value *both = bc_choose(domain, &choice, bits);
     bc_release(domain, now);
@@ -140,19 +147,38 @@ static void find_leaders(const GPtrArray *kept, GArray *slots)
     }
 }
 
-static void merge_registers(GPtrArray *kept, GArray *slots, struct bc_value *undefined)
+static bool are_alike(const struct slot *slot, const struct bc_value *before,
+                      const struct bc_value *after)
 {
+    uint64_t step = 0;
+    slot->domain->active = slot->lanes;
+    return before == after || (bc_differs_by_step(slot->domain, before, after, &step) && !step);
+}
+
+/* Returns whether the state has changed. */
+static bool merge_registers(struct bc_merged_state *state, GArray *slots,
+                            struct bc_value *undefined)
+{
+    GPtrArray *kept = state->registers;
+    const bool widens = ++state->draws > DRAWS_BEFORE_WIDENING;
+    const uint64_t leaders_before = state->leaders;
+    bool has_changed = false;
     for (guint i = kept->len; i < slots->len; i++)
         g_ptr_array_add(kept, bc_retain(*g_array_index(slots, struct slot, i).value));
     find_leaders(kept, slots);
+    state->leaders = 0;
     for (guint i = 0; i < slots->len; i++) {
         const struct slot *slot = &g_array_index(slots, struct slot, i);
         struct bc_value *before = kept->pdata[i];
-        kept->pdata[i] = slot->leader == i ? merged(slot, before, undefined)
-                                           : bc_retain(kept->pdata[slot->leader]);
+        const bool leads = slot->leader == i;
+        kept->pdata[i] =
+            leads ? merged(slot, before, undefined, widens) : bc_retain(kept->pdata[slot->leader]);
+        state->leaders += leads;
+        has_changed = has_changed || (leads && !are_alike(slot, before, kept->pdata[i]));
         bc_release(slot->domain, before);
         bc_replace(slot->domain, slot->value, bc_retain(kept->pdata[i]));
     }
+    return has_changed || state->leaders != leaders_before;
 }
 
 static bool is_same_place(GArray *kept, const GArray *place)
@@ -175,14 +201,18 @@ void bc_queue_merge_state(struct bc_queue *queue, const struct bc_action *draw, 
     for (struct bc_member *each = team->members; each < team->members + team->size; each++)
         if (!queue->counter.is_pooled || each == draw->member)
             add_warp(&state, each);
-    state.is_certain &= team->ranks == 1 && bc_barriers_at_draw(team, place);
+    state.is_certain &= team->ranks == 1;
+    bc_barriers_at_draw(team, place);
     queue->was_elsewhere |= !is_same_place(kept->place, place);
     team->has_failed |= !state.is_certain || queue->was_elsewhere;
-    if (team->has_failed)
+    if (team->has_failed) {
+        /* The run goes on for a moment, and must not put false races in the plan. */
+        team->plan->has_grown = true;
         return;
-    merge_registers(kept->registers, slots, worker->undefined);
+    }
+    queue->changes += merge_registers(kept, slots, worker->undefined);
     /* Loads of a cell that proves unreliable only now were wrongly taken as known. */
-    const bool has_lost_cell = !queue->counter.is_pooled && bc_shared_merge(draw);
+    const bool has_lost_cell = !queue->counter.is_pooled && bc_shared_merge(draw, kept->pending);
     team->has_failed |= has_lost_cell && queue->is_gathered;
     worker->steps += slots->len + queue->cells->len / 8;
     worker->domain.active = draw->lanes;

@@ -13,8 +13,10 @@
 
 /* The states at all the draws in one place, merged. */
 struct bc_merged_state {
-    GArray *place;        /* uint64_t: where the paths and barriers stand */
-    GPtrArray *registers; /* struct bc_value, or NULL if never set */
+    GArray *place;           /* uint64_t: where the paths and barriers stand */
+    GPtrArray *registers;    /* struct bc_value, or NULL if never set */
+    GArray *pending;         /* uint64_t per cell: bc_cell_pending at the first draw */
+    uint64_t draws, leaders; /* the latter counts the distinct values in `registers` */
 };
 
 struct bc_queue {
@@ -24,6 +26,7 @@ struct bc_queue {
     struct bc_merged_state states[2]; /* with two places, the second is that of later draws */
     GArray *cells;                    /* struct bc_resting_cell, for both */
     bool has_two_places, was_elsewhere;
+    uint64_t changes;       /* rises whenever the merged state becomes vaguer */
     bool is_gathered;       /* an earlier run has added the states in which all blocks first draw */
     struct bc_trial *trial; /* if set, it picks the numbers */
 };

@@ -70,23 +70,28 @@ static struct bc_counts count_at_one_place(const struct bc_team_job *job, struct
     return queue->is_gathered ? run_in_series(job, queue) : (struct bc_counts){0};
 }
 
-/* A trial does not hand out its numbers in order, so one is run first only for its states. */
-static bool gather_at_two_places(const struct bc_team_job *job, struct bc_queue *queue)
+/* A trial does not hand out its numbers in order. If it comes upon a new state, the numbers before
+ * have not been tried from there, so it is run again. */
+static struct bc_counts try_from_all_states(const struct bc_team_job *job, struct bc_queue *queue,
+                                            struct bc_trial *trial)
 {
-    struct bc_trial trial = {0};
-    queue->has_two_places = true;
-    queue->is_gathered =
-        succeeds(run_in_series(job, queue)) && succeeds(run_trial(job, queue, &trial));
-    bc_trial_clear(&trial);
-    return queue->is_gathered;
+    const uint64_t changes = queue->changes;
+    struct bc_counts tried = run_trial(job, queue, trial);
+    queue->is_gathered = true;
+    if (!tried.tally || queue->changes == changes)
+        return tried;
+    bc_counts_clear(&tried);
+    bc_trial_clear(trial);
+    return run_trial(job, queue, trial);
 }
 
 static struct bc_counts count_at_two_places(const struct bc_team_job *job, struct bc_queue *queue)
 {
-    if (!gather_at_two_places(job, queue))
+    queue->has_two_places = true;
+    if (!succeeds(run_in_series(job, queue)))
         return (struct bc_counts){0};
     struct bc_trial trial;
-    struct bc_counts tried = run_trial(job, queue, &trial);
+    struct bc_counts tried = try_from_all_states(job, queue, &trial);
     const struct bc_counts counts = tried.tally ? run_in_series(job, queue) : (struct bc_counts){0};
     if (counts.tally)
         bc_trial_judge(&trial, job->program, tried, counts);

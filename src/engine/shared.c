@@ -40,46 +40,58 @@ struct bc_shared_memory *bc_shared_memory_new(const struct bc_cfg *cfg)
     return memory;
 }
 
-static void restore_cells(struct bc_shared_memory *memory, const GArray *resting, bool all)
-{
-    bc_records_reset(&memory->records);
-    memory->last_write.member = NULL;
-    for (guint i = 0; resting && i < MIN(resting->len, memory->cells->len); i++) {
-        const struct bc_resting_cell *each = &g_array_index(resting, struct bc_resting_cell, i);
-        if (all || each->is_unreliable)
-            bc_cell_restore(&memory->records, &g_array_index(memory->cells, uint32_t, i), each);
-    }
-}
-
 void bc_shared_memory_reset(struct bc_team *team)
 {
     struct bc_shared_memory *memory = team->memory;
     memory->pages = team->plan->pages;
+    memory->last_write.member = NULL;
+    bc_records_reset(&memory->records);
     g_array_set_size(memory->cells, 0);
     g_array_set_size(memory->cells,
                      team->ranks * memory->pages * (BC_PAGE_BYTES / memory->cell_bytes));
-    restore_cells(memory, team->queue ? team->queue->cells : NULL, false);
+    for (guint i = 0; team->queue && i < MIN(team->queue->cells->len, memory->cells->len); i++) {
+        const struct bc_resting_cell *kept =
+            &g_array_index(team->queue->cells, struct bc_resting_cell, i);
+        if (kept->is_unreliable)
+            bc_cell_restore(&memory->records, &g_array_index(memory->cells, uint32_t, i), team,
+                            kept);
+    }
 }
 
-bool bc_shared_merge(const struct bc_action *draw)
+/* Returns whether the cell has become unreliable. */
+static bool merge_cell(const struct bc_action *draw, guint index, GArray *pending)
+{
+    const struct bc_team *team = draw->member->team;
+    struct bc_records *records = &team->memory->records;
+    GArray *resting = team->queue->cells;
+    uint32_t *cell = &g_array_index(team->memory->cells, uint32_t, index);
+    const struct bc_content content = bc_cell_at_rest(records, *cell, draw);
+    const uint64_t pending_now = bc_cell_pending(records, *cell, team);
+    /* With no strides, so that a content which differs between blocks is not kept. */
+    const struct bc_resting_cell first = {.content = {.is_known = true, .number = content.number}};
+    if (index == resting->len)
+        g_array_append_val(resting, first);
+    if (index == pending->len)
+        g_array_append_val(pending, pending_now);
+
+    struct bc_resting_cell *kept = &g_array_index(resting, struct bc_resting_cell, index);
+    const bool is_known = bc_contents_are_equal(&kept->content, &content);
+    const bool is_lost =
+        !kept->is_unreliable && pending_now != g_array_index(pending, uint64_t, index);
+    team->queue->changes += is_lost || is_known != kept->content.is_known;
+    kept->content.is_known = is_known;
+    kept->is_unreliable |= is_lost;
+    bc_cell_restore(records, cell, team, kept);
+    return is_lost;
+}
+
+bool bc_shared_merge(const struct bc_action *draw, GArray *pending)
 {
     struct bc_shared_memory *memory = draw->member->team->memory;
-    GArray *resting = draw->member->team->queue->cells;
     bool has_lost_one = false;
-    for (guint i = 0; i < memory->cells->len; i++) {
-        const struct bc_resting_cell now =
-            bc_cell_at_rest(&memory->records, g_array_index(memory->cells, uint32_t, i), draw);
-        /* With no strides, so that a content which differs between blocks is not kept. */
-        const struct bc_resting_cell first = {
-            .content = {.is_known = true, .number = now.content.number}};
-        if (i == resting->len)
-            g_array_append_val(resting, first);
-        struct bc_resting_cell *kept = &g_array_index(resting, struct bc_resting_cell, i);
-        kept->content.is_known = bc_contents_are_equal(&kept->content, &now.content);
-        has_lost_one |= now.is_unreliable && !kept->is_unreliable;
-        kept->is_unreliable |= now.is_unreliable;
-    }
-    restore_cells(memory, resting, true);
+    memory->last_write.member = NULL;
+    for (guint i = 0; i < memory->cells->len; i++)
+        has_lost_one |= merge_cell(draw, i, pending);
     return has_lost_one;
 }
 
@@ -158,8 +170,22 @@ static struct bc_value *address_over_box(const struct bc_action *action)
     return address;
 }
 
+/* A quick test that most stores to tiles pass. */
+static bool lies_past_cells(const struct bc_action *action)
+{
+    const struct bc_domain *domain = &action->member->worker.domain;
+    const struct bc_value *address = bc_action_operand(action, action->in->a);
+    if (!bc_is_plain(domain, address))
+        return false;
+    const struct bc_extremes range = bc_extremes_of(domain, (const int64_t *)address->lane);
+    return range.least >= (int64_t)action->member->team->plan->end_of_pages &&
+           range.most < BC_FOLLOWED_BYTES;
+}
+
 static uint64_t lanes_that_reach_cells(const struct bc_action *action, uint64_t bytes)
 {
+    if (lies_past_cells(action))
+        return 0;
     struct bc_value *address = address_over_box(action);
     uint64_t lanes = 0;
     BC_EACH_BIT (lane, action->lanes) {
@@ -261,20 +287,31 @@ void bc_shared_overwrite(const struct bc_action *access, const struct bc_site *s
                span_of((struct bc_lane){.base = fixed[lane]}, site->kind.bytes));
 }
 
+/* From the lowest address at which a copy may start to the highest at which it may end. */
+static struct span span_of_fill(const struct bc_action *action, uint32_t rank,
+                                struct bc_lane address)
+{
+    const uint64_t *bytes = bc_fixed_lanes(action, action->in->b);
+    struct span span = span_of(address, 0);
+    span.end = bytes ? span.end + bytes[bc_lowest(action->lanes) & 63]
+                     : bc_next_mbarrier(action->member->team, rank, span.end);
+    return span;
+}
+
 void bc_shared_fill(const struct bc_action *action)
 {
     const uint32_t lane = bc_lowest(action->lanes) & 63;
     const uint64_t *address = bc_fixed_lanes(action, action->in->a);
-    const uint64_t *bytes = bc_fixed_lanes(action, action->in->b);
-    if (!address) {
-        forget_in_any_block(action, bc_bit(lane), (struct span){0, BC_FOLLOWED_BYTES});
+    if (address) {
+        const uint32_t rank = bc_rank_of(action, address[lane]);
+        forget(action, rank, bc_bit(lane),
+               span_of_fill(action, rank, (struct bc_lane){.base = address[lane]}));
         return;
     }
-    const uint32_t rank = bc_rank_of(action, address[lane]);
-    const uint64_t start = offset_of(address[lane]);
-    const uint64_t end =
-        bytes ? start + bytes[lane] : bc_next_mbarrier(action->member->team, rank, start);
-    forget(action, rank, bc_bit(lane), (struct span){start, end});
+    struct bc_value *range = address_over_box(action);
+    forget_in_any_block(action, bc_bit(lane),
+                        span_of_fill(action, action->member->rank, bc_lane_of(range, lane)));
+    bc_release(&action->member->worker.domain, range);
 }
 
 static uint64_t constant_of(const struct bc_action *action, bc_ref ref)
@@ -343,7 +380,7 @@ void bc_shared_store(const struct bc_action *action)
         lanes_that_reach_cells(action, constant_of(action, in->c) + in->bits / 8U);
     const uint64_t *address = lanes ? bc_fixed_lanes(action, in->a) : NULL;
     if (lanes && !address && in->flags & BC_REMOTE)
-        bc_shared_fill(action);
+        forget_in_any_block(action, bc_bit(bc_lowest(lanes)), (struct span){0, BC_FOLLOWED_BYTES});
     if (!address)
         return;
     bc_close_trips(action);

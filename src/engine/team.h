@@ -119,9 +119,9 @@ void bc_shared_store(const struct bc_action *action);
 void bc_shared_fill(const struct bc_action *action);
 /* An access to a site that writes shared memory. */
 void bc_shared_overwrite(const struct bc_action *access, const struct bc_site *site);
-/* For a draw from a work queue: merges each cell with its earlier states. Returns whether one has
- * become unreliable. */
-bool bc_shared_merge(const struct bc_action *draw);
+/* For a draw from a work queue: merges each cell with its earlier states. `pending` is that of
+ * bc_merged_state. Returns whether a cell has become unreliable. */
+bool bc_shared_merge(const struct bc_action *draw, GArray *pending);
 
 /* barrier.c */
 void bc_barrier_arrive(const struct bc_action *action);
@@ -135,9 +135,13 @@ struct bc_value *bc_mbarrier_phase(const struct bc_action *action);
 uint64_t bc_next_mbarrier(const struct bc_team *team, uint32_t rank, uint64_t address);
 /* Barriers for all threads no longer wait for a member that has ended. */
 void bc_barriers_note_end(struct bc_member *member);
-/* For a draw from a work queue: appends to `place` how far each barrier has come. Returns false if
- * some warp has taken no part in a barrier's last phase, so that earlier tickets may matter. */
-bool bc_barriers_at_draw(struct bc_team *team, GArray *place);
+/* A hash of the warps that do not know yet that a member's time is over, and of the barriers that
+ * can tell them. It is 0 if all know. */
+uint64_t bc_who_knows(const struct bc_team *team, uint32_t member, uint32_t time);
+/* For a draw from a work queue: appends to `place` how far each barrier has come, and who knows. */
+void bc_barriers_at_draw(struct bc_team *team, GArray *place);
+/* Makes the plan do without all mbarriers from the start, and without the barriers lost so far. */
+void bc_lose_pipeline(const struct bc_team *team);
 /* Lets a member go on, though its barrier has not completed. */
 void bc_barrier_give_up(struct bc_member *member);
 

@@ -177,8 +177,9 @@ struct bc_value *bc_draw_ticket(const struct bc_action *action)
     ticket->stride[axis] =
         (int64_t)(tickets->order == BC_IN_SERIES ? counter->amount : 0 - counter->amount);
     team->has_learnt = true;
-    /* A pipeline's stage follows from the tickets before, so its queue cannot be proven. */
-    team->has_failed |= tickets->were_drawn_again && action->member->worker.cfg->program->polls;
+    /* An mbarrier's phase follows from the tickets before, so a queue must do without them. */
+    if (tickets->were_drawn_again && action->member->worker.cfg->program->polls)
+        bc_lose_pipeline(team);
     return bc_freeze(domain, ticket);
 }
 

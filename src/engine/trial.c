@@ -13,26 +13,15 @@ void bc_trial_clear(struct bc_trial *trial)
     g_free(trial->branches);
 }
 
-static uint64_t weight_of(uint64_t number)
-{
-    const uint64_t mixed = (number + 1) * BC_MIXER;
-    const uint64_t more = (mixed ^ mixed >> 32) * BC_MIXER;
-    return more ^ more >> 32;
-}
-
-static uint64_t hash_of(const uint64_t *counts, size_t size, uint64_t hash)
-{
-    for (size_t i = 0; i < size; i++)
-        hash = hash * BC_MIXER + counts[i];
-    return hash;
-}
+static uint64_t weight_of(uint64_t number) { return bc_mix(number + 1); }
 
 static uint64_t hash_of_site(struct bc_counts counts, uint32_t site)
 {
     if (!counts.tally)
         return 0;
     const struct bc_site_sums *sums = &bc_tallied_at(counts.tally, site)->sums;
-    return hash_of(sums->counter, BC_COUNTER_COUNT, sums->requests * BC_MIXER + sums->least_total);
+    return bc_hash_words(sums->counter, BC_COUNTER_COUNT,
+                         sums->requests * BC_MIXER + sums->least_total);
 }
 
 static uint64_t hash_of_branch(struct bc_counts counts, uint32_t branch)
@@ -42,7 +31,7 @@ static uint64_t hash_of_branch(struct bc_counts counts, uint32_t branch)
     const struct bc_branch_sums *sums = &counts.outcome->branches[branch];
     const uint64_t all[] = {sums->executions, sums->divergent, sums->paths, sums->lanes,
                             sums->entered};
-    return hash_of(all, G_N_ELEMENTS(all), 0);
+    return bc_hash_words(all, G_N_ELEMENTS(all), 0);
 }
 
 static void charge(struct bc_account *account, uint64_t weight, uint64_t counted)

@@ -302,6 +302,26 @@ bool bc_same_unknown_offset(const struct bc_domain *domain, const struct bc_valu
     return true;
 }
 
+bool bc_differs_by_step(struct bc_domain *domain, const struct bc_value *before,
+                        const struct bc_value *after, uint64_t *step)
+{
+    if (!before || !after)
+        return false;
+    struct bc_value *a = bc_mutable_copy(domain, before, before->bits);
+    struct bc_value *b = bc_mutable_copy(domain, after, after->bits);
+    const uint32_t first = bc_lowest(domain->active) & 63;
+    *step = (b->lane[first] - a->lane[first]) & bc_ones(b->bits);
+    bool same = bc_same_unknown_offset(domain, a, b) &&
+                (a->bits == b->bits || (!a->unknown && !bc_has_strides(domain, a)));
+    BC_EACH_BIT (lane, domain->active)
+        same &= ((b->lane[lane] - a->lane[lane]) & bc_ones(b->bits)) == *step;
+    BC_EACH_BIT (dim, domain->box.wide)
+        same &= a->stride[dim] == b->stride[dim];
+    bc_release(domain, a);
+    bc_release(domain, b);
+    return same;
+}
+
 bool bc_is_uniform(const struct bc_domain *domain, const struct bc_value *value)
 {
     if (value->is_constant)

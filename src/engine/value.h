@@ -198,6 +198,9 @@ void bc_regroup(struct bc_value *copy, const struct bc_key *keys);
 /* Do the active lanes have the same unknown addends, whatever their groups are called? */
 bool bc_same_unknown_offset(const struct bc_domain *domain, const struct bc_value *a,
                             const struct bc_value *b);
+/* Is `after` the same as `before` plus one number in every active lane? */
+bool bc_differs_by_step(struct bc_domain *domain, const struct bc_value *before,
+                        const struct bc_value *after, uint64_t *step);
 /* Is the value the same in all active lanes? */
 bool bc_is_uniform(const struct bc_domain *domain, const struct bc_value *value);
 uint32_t bc_either_reason(const struct bc_value *a, const struct bc_value *b);
