@@ -449,6 +449,23 @@ static void take_text(struct preprocessor *pp, const struct token *first, const 
         expand_pending(pp);
 }
 
+/* Text is copied before it is expanded. No macro's arguments reach past a semicolon outside all
+ * parentheses, so a long file need not be copied whole. */
+static void take_in_portions(struct preprocessor *pp, const struct token *first,
+                             const struct token *end)
+{
+    enum { PORTION = 1024 };
+    int depth = 0;
+    for (const struct token *at = first; end - first > PORTION && at + 1 < end; at++) {
+        depth += spec_is(at, "(") - spec_is(at, ")");
+        if (at - first >= PORTION && !depth && spec_is(at, ";")) {
+            take_text(pp, first, at + 1);
+            first = at + 1;
+        }
+    }
+    take_text(pp, first, end);
+}
+
 static void skip_text(struct preprocessor *pp, const struct token *at, const struct token *end)
 {
     if (innermost(pp)->guess)
@@ -472,7 +489,7 @@ static void run(struct preprocessor *pp, const struct token *at)
         if (is_directive && at + 1 < end) {
             directive(pp, at + 1, end);
         } else if (!is_directive && is_live(pp)) {
-            take_text(pp, at, end);
+            take_in_portions(pp, at, end);
         } else if (!is_directive) {
             skip_text(pp, at, end);
         }
