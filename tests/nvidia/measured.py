@@ -11,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-CLAIMED_EXACT = 3059
+CLAIMED_EXACT = 3066
 COLUMNS = {"shared": "shared_wavefronts", "global": "global_sectors", "local": "local_sectors"}
 
 

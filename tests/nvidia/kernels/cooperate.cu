@@ -360,3 +360,53 @@ KERNEL votes_of_block(float *out)
     for (int limit = blockIdx.x; !__syncthreads_and(T < limit); limit += 40)
         out[T * 3 + limit] = 3;
 }
+
+// As in attention: one warp draws tiles and fetches their stages, and the others consume them.
+KERNEL queue_into_pipeline(int *counter, const float *in, float *out, int tiles, int steps)
+{
+    __shared__ __align__(128) float stages[2][256];
+    __shared__ long full[2], empty[2];
+    __shared__ int tile;
+    if (T < 2) {
+        init(&full[T], 1);
+        init(&empty[T], 64);
+    }
+    __syncthreads();
+    int count = 0;
+    if (T < 32) {
+        for (;;) {
+            int next = T == 0 ? atomicAdd(counter, 1) : 0;
+            next = __shfl_sync(~0u, next, 0);
+            bar_sync(1, 96);
+            if (T == 0)
+                tile = next;
+            bar_arrive(2, 96);
+            if (next >= tiles)
+                return;
+#pragma unroll 1
+            for (int step = 0; step < steps; step++, count++) {
+                wait(&empty[count & 1], ~count >> 1 & 1);
+                if (T == 0) {
+                    expect(&full[count & 1], 1024);
+                    asm volatile("cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], 1024, [%2];" ::"r"(at(stages[count & 1])), "l"(in + (next * steps + step) * 256), "r"(at(&full[count & 1])) : "memory");
+                }
+                __syncwarp();
+            }
+        }
+    }
+    for (;;) {
+        bar_arrive(1, 96);
+        bar_sync(2, 96);
+        const int own = tile;
+        if (own >= tiles)
+            return;
+        float sum = 0;
+#pragma unroll 1
+        for (int step = 0; step < steps; step++, count++) {
+            wait(&full[count & 1], count >> 1 & 1);
+            sum += stages[count & 1][(T - 32) * (own % 4 + 1)];
+            arrive(&empty[count & 1]);
+        }
+        out[own * 67 + T] = sum;
+    }
+}
