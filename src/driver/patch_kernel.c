@@ -297,8 +297,21 @@ static bool is_sound(const GPtrArray *before, const GPtrArray *after)
     return after->len == before->len;
 }
 
-/* No launch of the kernel may lose, and each target must get most of what it was promised. It may
- * not get all, if fewer accesses merge in the new layout. */
+/* The compiler judges one instance on one target, so the source must speak for the others. */
+static bool harms_a_launch(const struct bc_patcher *patcher, const GPtrArray *after)
+{
+    const char *array = fix_at_hand(patcher)->array.name;
+    for (guint i = 0; i < after->len; i++) {
+        const struct bc_code_cost before = bc_array_cost(patcher->before->results->pdata[i], array);
+        const struct bc_code_cost now = bc_array_cost(after->pdata[i], array);
+        if (bc_comparable_wavefronts(&before, &now) > before.wavefronts)
+            return true;
+    }
+    return false;
+}
+
+/* Each target must get most of what it was promised. It may not get all, if fewer accesses merge in
+ * the new layout. */
 static bool keeps_promise(const struct bc_patcher *patcher, const GPtrArray *after)
 {
     const struct bc_array_fix *fix = fix_at_hand(patcher);
@@ -316,7 +329,7 @@ static bool keeps_promise(const struct bc_patcher *patcher, const GPtrArray *aft
         const struct bc_count cost =
             promised ? g_array_index(promised->remedies, struct bc_remedy, rank).cost_after
                      : (struct bc_count){0};
-        if (new > old || (cost.known && !fix->is_part && new > (old + cost.value) / 2))
+        if (cost.known && !fix->is_part && new > (old + cost.value) / 2)
             return false;
         gains |= new < old;
     }
@@ -362,6 +375,19 @@ static const char *why_not_in_source(const struct bc_patcher *patcher,
     return NULL;
 }
 
+/* The compiler's verdict. Where data decides how many instructions run, an index function must gain
+ * as much as if there were no compiler. */
+static const char *why_not_compiled(const struct bc_patcher *patcher,
+                                    const struct bc_version *version)
+{
+    const struct bc_code_cost *before = &patcher->code;
+    const char *fault = bc_why_no_better(before, &version->code);
+    if (fault || before->instructions || !adds_index_function(patcher, version) ||
+        bc_is_worth_occupancy(before->wavefronts, bc_comparable_wavefronts(before, &version->code)))
+        return fault;
+    return "its gain is too small to be sure of, since its instructions cannot be counted";
+}
+
 bool bc_patcher_judge(struct bc_patcher *patcher, enum bc_version_kind kind)
 {
     struct bc_version *version = &patcher->versions[kind];
@@ -373,13 +399,15 @@ bool bc_patcher_judge(struct bc_patcher *patcher, enum bc_version_kind kind)
         return false;
     if (!is_sound(patcher->before->results, version->report->results))
         fault = "the patched source has a new fault";
+    else if (harms_a_launch(patcher, version->report->results))
+        fault = "it adds wavefronts to one of the kernel's launches";
     else if (would_slow_tree(patcher, version))
         fault = "its conflicts are those of a tree's steps, which a layout seldom speeds up; let "
                 "neighbouring threads take neighbouring elements instead";
     else if (!patcher->as_compiled)
         fault = why_not_in_source(patcher, version);
     else if (compile(patcher, &version->code, error))
-        fault = bc_why_no_better(&patcher->code, &version->code);
+        fault = why_not_compiled(patcher, version);
     else
         return false;
     version->passes = !fault || bc_fail(error, BANKCHECK_INPUT, "%s", fault);

@@ -148,3 +148,22 @@ expect '[[16],0]' '[.results[0].sites[] | select(.space == "shared")] | [(map(.b
 echo '__global__ void k(float *out) { __shared__ float t[1024]; t[2 * threadIdx.x] = 1; __syncthreads();
     for (int i = 0; i < 16; i++) out[32 * i + threadIdx.x] = t[32 * i + threadIdx.x]; }' >small.cu
 expect_status 1 'too small to be sure of' fix --patch --no-compile small.cu --block 32 --grid 1
+
+# Nor does it for instructions that cannot be counted. Such a kernel was 4% slower on a GPU.
+echo '__global__ void k(float *out) { __shared__ float t[1024]; t[2 * threadIdx.x] = 1; __syncthreads();
+    for (int i = 0; i < 16; i++) out[32 * i + threadIdx.x] = t[32 * i + threadIdx.x];
+    while (out[0] > 1) atomicAdd(out + 1, 1); }' >uncounted.cu
+expect_status 1 'instructions cannot be counted' fix --patch uncounted.cu --block 32 --grid 1
+
+# The compiler judges one instance. Another, which has its padding already, must not get it twice.
+cat >twice.cu <<'END'
+template <int PAD> __global__ void k(float *out) {
+    __shared__ float t[32][32 + PAD];
+    t[threadIdx.y][threadIdx.x] = 1;
+    __syncthreads();
+    out[threadIdx.x] = t[threadIdx.x][threadIdx.y];
+}
+void launch(float *f) { k<0><<<1, dim3(32, 32)>>>(f), k<1><<<1, dim3(32, 32)>>>(f); }
+END
+"$BANKCHECK" fix --patch twice.cu | patch -s -p0
+expect 0 "$shared_excess" twice.cu
