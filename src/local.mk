@@ -177,6 +177,7 @@ libcore_la_SOURCES += \
 	src/ir/pointers.h \
 	src/ir/print.c \
 	src/ir/print.h \
+	src/ir/rings.c \
 	src/ir/simplify.c \
 	src/ir/slice.c \
 	src/ir/verify.c \

@@ -41,6 +41,20 @@ static const struct {
     {"for (int j; (j = next(c)) < 96;) { if (d[T]) v++; p[j + T] = v; }", BOTH_WARPS},
     {"u[T] = T; for (int j; (j = next(c)) < 96;) p[j + u[T]] = 0;", BOTH_WARPS},
     {"int j; while ((j = next(c)) < 96) p[j + T] = 0; if (j == 103 && T == 0) *c = 0;", BOTH_WARPS},
+    /* A stage that counts round a ring of three, in each way that it is written. */
+    {"for (int j; (j = next(c)) < 96; v = v == 2 ? 0 : v + 1) p[j + T + (v > 2)] = 0;", BOTH_WARPS},
+    {"for (int j; (j = next(c)) < 96; v = v < 2 ? v + 1 : 0) p[j + T + (v > 2)] = 0;", BOTH_WARPS},
+    {"for (int j; (j = next(c)) < 96; v++, v = v > 2 ? 0 : v) p[j + T + (v > 2)] = 0;", BOTH_WARPS},
+    /* Those that do reach 3. */
+    {"for (int j; (j = next(c)) < 96; v = v == 3 ? 0 : v + 1) p[j + T + (v > 2)] = 0;",
+     BY_SCHEDULE},
+    {"for (int j; (j = next(c)) < 96; v = v > 2 ? 0 : v + 1) p[j + T + (v > 2)] = 0;", BY_SCHEDULE},
+    {"for (int j; (j = next(c)) < 96; v = v != 2 ? 0 : v + 1, v += 2 * (j == 40)) "
+     "p[j + T + (v > 2)] = 0;",
+     BY_SCHEDULE},
+    {"for (int j; (j = next(c)) < 96; v = j == 2 ? 0 : v + 1) p[j + T + (v > 2)] = 0;",
+     BY_SCHEDULE},
+
     /* A producer that draws, and a consumer that works. */
     {"PRODUCER for (int j; (j = take()) < 96;) p[j + T] = 0;", ONE_WARP},
     {"PRODUCER for (int j = take(); j < 96; j = take(), v ^= 32) p[j + T + v - 1] = 0;", ONE_WARP},

@@ -63,6 +63,22 @@ static struct bc_value *select_value(struct bc_domain *domain, struct bc_value *
     return bc_choose(domain, &choice, bits);
 }
 
+/* Takes a value that is never `number`, and lowers the ranges that end there. */
+static struct bc_value *exclude(struct bc_domain *domain, struct bc_value *value, uint32_t number)
+{
+    if (!number || bc_is_known(domain, value) || value->dims & domain->box.wide)
+        return value;
+    struct bc_value *out = bc_mutable_copy(domain, value, value->bits);
+    bc_release(domain, value);
+    BC_EACH_BIT (lane, out->unknown) {
+        struct bc_lane range = bc_lane_of(out, lane);
+        if (bc_add(range.base, range.span) == number)
+            range.span = (range.span - 1) & ~bc_ones(range.align);
+        bc_set_lane(out, lane, range);
+    }
+    return bc_freeze(domain, out);
+}
+
 static void make_undefined(struct bc_worker *worker, const struct bc_instruction *in,
                            const struct bc_undefined *undefined, bool sure, struct bc_value *out)
 {
@@ -93,8 +109,10 @@ static struct bc_value *operate_over_box(struct bc_domain *domain, const struct 
     if (in->op == BC_OP_MOVE || in->op == BC_OP_SIGN_EXTEND)
         return convert(domain, in, operand[0]);
     if (in->op == BC_OP_SELECT)
-        return select_value(domain, operand[0], eval_predicate(domain, operand[0], false),
-                            operand[1], operand[2], in->bits);
+        return exclude(domain,
+                       select_value(domain, operand[0], eval_predicate(domain, operand[0], false),
+                                    operand[1], operand[2], in->bits),
+                       in->index);
     const bool opaque = in->op == BC_OP_APPLY;
     if (opaque &&
         (operand[0]->unknown | operand[1]->unknown | operand[2]->unknown) & domain->active)

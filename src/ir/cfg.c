@@ -126,8 +126,10 @@ void bc_cfg_init(struct bc_cfg *cfg, const struct bc_program *program, const boo
         bc_cfg_propagate_constants(cfg);
     bc_cfg_analyse_graph(cfg);
     bc_cfg_slice(cfg);
-    if (followed)
+    if (followed) {
         mark_cooperating_loops(cfg);
+        bc_cfg_mark_rings(cfg);
+    }
 }
 
 void bc_cfg_init_from(struct bc_cfg *cfg, const struct bc_cfg *whole, const GArray *code)

@@ -58,6 +58,7 @@ void bc_cfg_simplify(struct bc_cfg *cfg);
 void bc_cfg_propagate_constants(struct bc_cfg *cfg);
 void bc_cfg_analyse_graph(struct bc_cfg *cfg);
 void bc_cfg_slice(struct bc_cfg *cfg);
+void bc_cfg_mark_rings(struct bc_cfg *cfg);
 
 /* The instructions that remain after slicing. It nests two loops, so `break` does not end it. */
 #define BC_EACH_SLICED(in, cfg)                                                                    \

@@ -66,7 +66,7 @@ enum bc_index_kind {
     X(MAXIMUM,     "max",     2, 2, UNUSED,  BC_ARITHMETIC | BC_COMMUTES | BC_CUTS) \
     X(EQUAL,       "eq",      2, 2, UNUSED,  BC_ARITHMETIC | BC_COMMUTES | BC_COMPARES | BC_CUTS) \
     X(LESS,        "lt",      2, 2, UNUSED,  BC_ARITHMETIC | BC_COMPARES | BC_CUTS) \
-    /* a ? b : c, for a predicate a. */ \
+    /* a ? b : c, for a predicate a. In a slice, the result is never an `index` other than 0. */ \
     X(SELECT,      "select",  3, 3, UNUSED,  BC_ARITHMETIC) \
     /* function->lane(a, b, c, index). It stops folding where its operands vary. */ \
     X(APPLY,       "apply",   1, 3, MODE,    BC_WRITES | BC_LANE_WISE | BC_CUTS) \
