@@ -10,13 +10,14 @@ tests_libsupport_la_LIBADD = libcore.la $(DEPS_LIBS) $(CHECK_LIBS)
 LDADD = tests/libsupport.la
 AM_CPPFLAGS += -I$(srcdir)/tests $(CHECK_CFLAGS)
 EXTRA_DIST += tests/lib.sh tests/validate.py tests/data tests/measure tests/mutants.sh tests/tsan_glib.c
+EXTRA_DIST += tests/handoffs.py
 
 check_PROGRAMS += tests/engine_test tests/fix_test tests/folding_test tests/ir_test \
 	tests/measured_test tests/model_test tests/parts_test tests/passes_test tests/readers_test \
 	tests/queues_test tests/schedules_test tests/stored_test tests/threads_test
 core_scripts = tests/arguments_test.sh tests/command_test.sh tests/docs_test.sh \
-	tests/formats_test.sh tests/install_test.sh tests/layers_test.sh tests/readme_test.sh \
-	tests/reports_test.sh
+	tests/formats_test.sh tests/handoffs_test.sh tests/install_test.sh tests/layers_test.sh \
+	tests/readme_test.sh tests/reports_test.sh
 TESTS += $(core_scripts)
 EXTRA_DIST += $(core_scripts)
 

@@ -66,7 +66,14 @@ static const struct {
      "0; }",
      BY_SCHEDULE},
     {"PRODUCER for (int j; (j = take()) < 96;) p[(j == 90 ? slot : j) + T] = 0;", BY_SCHEDULE},
-    /* The producer draws ahead, so the consumer's job is always the one before. */
+    /* It reads late for job 3, and the producer changes that word for a moment at job 90. */
+    {"volatile int *w = u; if (T == 0) *w = 1; __syncthreads(); if (T < 32) { for (int j = 0; j < "
+     "96;) {"
+     " j = next_of_warp(c); SYNC(FREE); if (T == 0) { if (j == 90) *w = 2, *w = 1; slot = j; }"
+     " ARRIVE(FULL); } SYNC(FREE); return; } ARRIVE(FREE);"
+     " for (int j; (j = take()) < 96;) if (j == 3) p[T * *w] = 0;",
+     BY_SCHEDULE},
+    /* Its job is always the one before. */
     {"PRODUCER for (int j, last = 0; (j = take()) < 96; last = j) p[last + T] = 0;", BY_SCHEDULE},
     /* One job costs more in one block, in one warp, or after certain others. */
     {"for (int j; (j = next(c)) < 96;) p[T * (j == 50 && blockIdx.x == 5 ? 2 : 1)] = 0;",
