@@ -100,6 +100,23 @@ expect 5 '[.results[0].sites[0].worst.addresses[] | values] | max' --block 32 \
 expect_status 2 ':2:1: error: there is nothing to analyse: an #if leaves this kernel out' --no-compile \
     -e $'#ifdef GPU\n__global__ void k(int *p) { *p = 0; }\n#endif\nvoid sort(std::vector<Item> &items);'
 
+# A variable that an object or a conditional may refer to is unknown. One that is copied is not.
+stride_after() {
+    expect "$1" '.results[0].params.n' --no-compile -e "
+struct Ref { int &n; }; struct Outer { Ref r; }; struct Copy { int n; }; struct View { const int &n; };
+struct Made { int &n; Made(int &x) : n(x) {} };
+__global__ void k(float *p, int n) { p[threadIdx.x * n] = 0; }
+void launch(float *p) { int n = 1, m = 1; $2 k<<<1, 32>>>(p, n); }"
+}
+for change in 'Ref r{n}; r.n = 2;' 'Ref r = {n}; r.n = 2;' 'Outer o{{n}}; o.r.n = 2;' 'Made r(n); n = 1; r.n = 2;' \
+    'auto r = std::ref(n); n = 1; r.get() = 2;' 'int &r{n}; r = 2;' '(p ? n : m) = 2;' 'int &r = p ? m : n; r = 2;'; do
+    stride_after null "$change"
+done
+for use in 'Copy c{n}; c.n = 2;' 'View v{n}; const int &r{n};' 'dim3 d{n, 1}; int a[] = {n, n};' 'm = p ? n : 3;' \
+    'std::vector<int> ref(n);'; do
+    stride_after 1 "$use"
+done
+
 # An explicit instantiation gives a launcher's types, with or without naming them.
 expect '["float","double","short"]' '[.results[].params.T]' --no-compile -e '
 template <class T> __global__ void k(T *p) { p[threadIdx.x] = 0; }

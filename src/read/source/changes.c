@@ -62,6 +62,51 @@ static bool is_c_interface(const char *name)
     return false;
 }
 
+/* In "dim3 grid(n)" it is the type that takes the arguments. */
+static const struct token *callee_of(const struct unit *unit, const struct token *opening)
+{
+    const struct token *callee = before_angles(unit, opening - 1);
+    const bool follows_type = !spec_is_any(callee - 1, "else return do new") &&
+                              (callee[-1].kind == TOKEN_NAME || spec_is(callee - 1, ">"));
+    return callee->kind == TOKEN_NAME && follows_type ? before_angles(unit, callee - 1) : callee;
+}
+
+/* Does the class declare a reference that is not const, itself or in a member? */
+static bool may_hold_reference(const struct unit *unit, const struct token *name, int depth)
+{
+    const struct entry *entry = name->kind == TOKEN_NAME ? spec_entries(unit, name->text) : NULL;
+    for (; entry && depth; entry = entry->next) {
+        const struct item *item = entry->item;
+        if (item->parameters || !spec_is_any(item->start, "struct class"))
+            continue;
+        for (const struct token *at = item->start + 2; at + 2 < item->end; at++) {
+            if (!spec_is(at + 2, ";"))
+                continue;
+            if (spec_is(at, "&") ? spec_is_any(at - 2, "; { } :")
+                                 : may_hold_reference(unit, at, depth - 1))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* "T &r{x}", "std::ref(x)", or an object that is made from x and may keep a reference to it. */
+static bool is_kept_by_reference(const struct unit *unit, const struct token *argument)
+{
+    enum { DEEPEST_MEMBER = 3 };
+    const struct token *opening = enclosing(unit, argument, &(uint32_t){0});
+    while (opening && spec_is(opening, "{") && spec_is_any(opening - 1, "{ ,"))
+        opening = enclosing(unit, opening, &(uint32_t){0});
+    if (!opening || spec_is(opening, "["))
+        return false;
+    opening -= spec_is(opening, "{") && spec_is(opening - 1, "=");
+    if (opening[-1].kind == TOKEN_NAME && spec_is(opening - 2, "&") && !spec_is(opening, "("))
+        return !spec_is(opening - 3, "const") && !spec_is(opening - 4, "const");
+    const struct token *callee = callee_of(unit, opening);
+    return (spec_is_any(callee, "ref tie") && spec_is(callee - 1, "::")) ||
+           may_hold_reference(unit, callee, DEEPEST_MEMBER);
+}
+
 static bool call_may_change(const struct unit *unit, const struct token *argument)
 {
     uint32_t index = 0;
@@ -70,13 +115,9 @@ static bool call_may_change(const struct unit *unit, const struct token *argumen
         return false;
     if (spec_is(opening - 1, ">") && spec_is(opening - 2, ">") && spec_is(opening - 3, ">"))
         return false;
-    const struct token *callee = before_angles(unit, opening - 1);
-    if (callee->kind != TOKEN_NAME)
+    if (before_angles(unit, opening - 1)->kind != TOKEN_NAME)
         return false;
-    /* In "dim3 grid(n)" it is the type that takes the argument. */
-    if (!spec_is_any(callee - 1, "else return do new") &&
-        (callee[-1].kind == TOKEN_NAME || spec_is(callee - 1, ">")))
-        callee = before_angles(unit, callee - 1);
+    const struct token *callee = callee_of(unit, opening);
     const struct entry *entry = spec_entries(unit, callee->text);
     if (spec_is_any(callee, by_value) || (!entry && is_c_interface(callee->text)) ||
         spec_named_type(&unit->context->arena, callee->text, false))
@@ -105,6 +146,22 @@ static bool is_bound_by_reference(const struct unit *unit, const struct token *b
            spec_is_any(declared - 1, "& &&");
 }
 
+/* "c ? x : y" may be x itself. Returns the token before such a conditional, or NULL. */
+static const struct token *before_conditional(const struct unit *unit, const struct token *before,
+                                              const struct token *next)
+{
+    if (!spec_is_any(before, "? :") || !spec_is_any(next, ": ) ; ,"))
+        return NULL;
+    const struct token *limit = before - MIN(before - unit->tokens, FARTHEST);
+    bool asks = false;
+    for (int depth = 0; before > limit && (depth || !spec_is_any(before, "( [ { = , ;"));
+         before--) {
+        depth += spec_is_any(before, ") ] }") - spec_is_any(before, "( [ {");
+        asks |= spec_is(before, "?");
+    }
+    return asks ? before : NULL;
+}
+
 static enum change change_at(const struct unit *unit, const struct token *name)
 {
     if (name->kind != TOKEN_NAME || spec_is_any(name - 1, ". ->"))
@@ -115,11 +172,18 @@ static enum change change_at(const struct unit *unit, const struct token *name)
         next = spec_after(next + spec_is(next, "."));
     if (next > name + 1 && spec_is(next, "("))
         return spec_is_any(next - 1, by_value) ? CHANGE_NONE : CHANGE_VALUE;
+    const struct token *outer = before_conditional(unit, before, next);
+    if (outer) {
+        before = outer;
+        next = spec_skip_to(next, ") ; ,");
+    }
     /* A macro puts its arguments in parentheses. */
     for (; spec_is(before, "(") && before + before->span == next && !ends_operand(before - 1);
          next++)
         before--;
-    if (is_bound_by_reference(unit, before, next))
+    if (is_bound_by_reference(unit, before, next) ||
+        (spec_is_any(before, "( { ,") && spec_is_any(next, ", } )") &&
+         is_kept_by_reference(unit, before + 1)))
         return CHANGE_ALIAS;
     if ((spec_is(before, "&") && !ends_operand(before - 1)) ||
         (spec_is(before, "=") && spec_is_any(before - 2, "& &&") && before[-3].kind == TOKEN_NAME))

@@ -437,7 +437,7 @@ static void find_aliases(struct host *host)
         if (spec_is(at, "[") && spec_is(at + 1, "&") && spec_is_any(spec_after(at), "( {"))
             lambda_end = MAX(lambda_end, spec_after(spec_skip_to(at, "{")));
         const bool is_unordered = host->has_goto || at < lambda_end;
-        if (at->kind != TOKEN_NAME || (!is_unordered && !spec_is_any(at - 1, "& = (")))
+        if (at->kind != TOKEN_NAME || (!is_unordered && !spec_is_any(at - 1, "& = ( { , ? :")))
             continue;
         const enum change change = spec_change_at(host->p->unit, at);
         if (change == CHANGE_ALIAS || (change != CHANGE_NONE && is_unordered))
