@@ -2,7 +2,7 @@
  * in the way, a compiler moves them out of the loop, or passes their values from trip to trip. */
 #include "read/source/merge.h"
 
-enum { WINDOW = 256, MOST_EVENTS = 1024, WIDEST_LOG = 4, UNROLLED_TRIPS = 4 };
+enum { MOST_EVENTS = 1024, WIDEST_LOG = 4, UNROLLED_TRIPS = 4 };
 
 struct trip {
     const struct parser *p;
@@ -15,14 +15,9 @@ static struct trip trip_from(const struct parser *p, const GArray *events, guint
     return (struct trip){p, all, all + first, all + events->len};
 }
 
-static const struct bc_site *site_of(const struct trip *trip, const struct event *event)
-{
-    return &g_array_index(trip->p->program->sites, struct bc_site, event->site);
-}
-
 static bool stores(const struct trip *trip, const struct event *event)
 {
-    return site_of(trip, event)->kind.op == BC_STORE;
+    return spec_site_at(trip->p, event->site)->kind.op == BC_STORE;
 }
 
 static gpointer key_of(const struct event *event)
@@ -35,7 +30,8 @@ static gpointer key_of(const struct event *event)
 static bool bars(const struct trip *trip, const struct event *event, const struct event *access)
 {
     return event->kind == EVENT_FENCE && event->index != UINT_MAX &&
-           (!event->is_atomic || spec_may_share_array(site_of(trip, event), site_of(trip, access)));
+           (!event->is_atomic || spec_may_share_array(spec_site_at(trip->p, event->site),
+                                                      spec_site_at(trip->p, access->site)));
 }
 
 /* Is one of them a store, and the other in the same array? */
@@ -43,7 +39,8 @@ static bool interferes(const struct trip *trip, const struct event *other,
                        const struct event *access)
 {
     return other->kind == EVENT_ACCESS && (stores(trip, other) || stores(trip, access)) &&
-           spec_may_share_array(site_of(trip, other), site_of(trip, access));
+           spec_may_share_array(spec_site_at(trip->p, other->site),
+                                spec_site_at(trip->p, access->site));
 }
 
 /* The last access to its element among the events from `first` to `end`, if its value may still be
@@ -52,7 +49,7 @@ static const struct event *held_by(const struct trip *trip, const struct event *
                                    const struct event *end, const struct event *access)
 {
     for (const struct event *at = end;
-         at > first && end - at < WINDOW && !bars(trip, at - 1, access);) {
+         at > first && end - at < EVENT_WINDOW && !bars(trip, at - 1, access);) {
         const bool is_near =
             (--at)->kind == EVENT_ACCESS && at->address.terms == access->address.terms;
         if (is_near && at->address.constant == access->address.constant)

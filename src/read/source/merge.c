@@ -3,7 +3,7 @@
  * provably aligned become one access. */
 #include "read/source/merge.h"
 
-enum { WIDEST = 16, WORD = 4, WINDOW = 256 };
+enum { WIDEST = 16, WORD = 4 };
 
 struct access {
     const struct event *event;
@@ -16,11 +16,6 @@ struct access {
     uint32_t bytes; /* 0 once it is dropped */
     int32_t shift;  /* to the start of its vector */
 };
-
-static struct bc_site *site_at(const struct parser *p, uint32_t index)
-{
-    return &g_array_index(p->program->sites, struct bc_site, index);
-}
 
 static bool stores(const struct access *access) { return access->site->kind.op == BC_STORE; }
 
@@ -53,10 +48,10 @@ void spec_note_neighbours(struct parser *p, const GArray *events, guint first, g
     const struct event *all = (const void *)events->data;
     for (guint i = second; i < events->len && all[i].kind != EVENT_FENCE; i++) {
         const struct event *event = &all[i];
-        const struct bc_site *site = site_at(p, event->site);
+        const struct bc_site *site = spec_site_at(p, event->site);
         const uint32_t width = event->kind == EVENT_ACCESS ? widest_for(site, event->address) : 0;
         for (guint k = second;
-             width && k-- > first && second - k < WINDOW && all[k].kind != EVENT_FENCE;) {
+             width && k-- > first && second - k < EVENT_WINDOW && all[k].kind != EVENT_FENCE;) {
             const uint64_t distance = all[k].address.constant ^ event->address.constant;
             if (all[k].kind == EVENT_ACCESS && all[k].site == event->site &&
                 all[k].address.terms == event->address.terms && distance == site->kind.bytes &&
@@ -108,7 +103,7 @@ static GArray *find_runs(struct parser *p, const GArray *events, bool *dropped)
     struct access *end = all;
     for (guint i = 0; i < events->len; i++) {
         const struct event *event = &g_array_index(events, struct event, i);
-        first = event->kind == EVENT_FENCE ? end : MAX(first, end - MIN(end - all, WINDOW));
+        first = event->kind == EVENT_FENCE ? end : MAX(first, end - MIN(end - all, EVENT_WINDOW));
         for (struct access *at = first; event->kind == EVENT_BRANCH && at < end; at++) {
             at->is_open = false;
             at->is_read = true;
@@ -116,7 +111,7 @@ static GArray *find_runs(struct parser *p, const GArray *events, bool *dropped)
         }
         if (event->kind != EVENT_ACCESS)
             continue;
-        const struct bc_site *site = site_at(p, event->site);
+        const struct bc_site *site = spec_site_at(p, event->site);
         *end = (struct access){
             event, site, i, i, .is_open = true, .is_held = true, .bytes = site->kind.bytes};
         dropped[event->index] = !stores(end) && is_in_register(first, end);
@@ -182,7 +177,7 @@ static uint32_t site_for(struct parser *p, const struct access *access, const ui
 {
     const uint32_t index = access->event->site;
     const uint64_t key = spec_mix(spec_mix(4, index), access->bytes);
-    struct bc_site site = *site_at(p, index);
+    struct bc_site site = *spec_site_at(p, index);
     if (access->bytes == site.kind.bytes)
         return index;
     if (!spec_recall(p, key)) {
@@ -191,7 +186,7 @@ static uint32_t site_for(struct parser *p, const struct access *access, const ui
         site.merged_bytes = 0;
         note_merge(p, &site, access->bytes, "merged with its neighbours");
         if (is_alone)
-            *site_at(p, index) = site;
+            *spec_site_at(p, index) = site;
         spec_remember(p, key,
                       GUINT_TO_POINTER(1 + (is_alone ? index : bc_add_site(p->program, &site))));
     }
@@ -217,7 +212,7 @@ static void rewrite_program(struct parser *p, const struct unrolled *unrolled,
                              bc_constant(p->program, (uint64_t)(int64_t)at[i]->shift));
             in.index = site_for(p, at[i], widths);
             /* A vector may take in stores whose values are not described. */
-            if (site_at(p, in.index)->merged_bytes)
+            if (spec_site_at(p, in.index)->merged_bytes)
                 in.flags &= (uint8_t)~BC_DESCRIBED;
         }
         bc_emit(p->program, in);
@@ -240,7 +235,7 @@ static bool is_placement_known(const struct parser *p)
 static void note_doubts(struct parser *p, bool merges)
 {
     for (uint32_t i = 0; i < p->program->sites->len; i++) {
-        struct bc_site *site = site_at(p, i);
+        struct bc_site *site = spec_site_at(p, i);
         const uint32_t width =
             GPOINTER_TO_UINT(g_hash_table_lookup(p->may_merge, GUINT_TO_POINTER(i)));
         if (width <= site->kind.bytes)
@@ -254,7 +249,7 @@ static void note_motion(struct parser *p, const struct unrolled *unrolled)
 {
     for (uint32_t i = 0; i < p->program->sites->len; i++)
         if (g_hash_table_contains(unrolled->may_move, GUINT_TO_POINTER(i)))
-            site_at(p, i)->inexact = "nvcc may keep this element in a register across a loop";
+            spec_site_at(p, i)->inexact = "nvcc may keep this element in a register across a loop";
 }
 
 /* Takes back the vectors, and notes their sites instead. */

@@ -50,6 +50,13 @@ struct unrolled {
     bool has_hoisted;
 };
 
+enum { EVENT_WINDOW = 256 }; /* how far back an access looks for another */
+
+static inline struct bc_site *spec_site_at(const struct parser *p, uint32_t index)
+{
+    return &g_array_index(p->program->sites, struct bc_site, index);
+}
+
 /* Returns false if the kernel is too large. */
 bool spec_unroll(struct parser *p, struct unrolled *unrolled);
 /* Marks the sites that would merge across two trips, whose events start at `first` and `second`. */

@@ -255,7 +255,7 @@ static struct value primary(struct parser *p)
         return field_of_self(p, spec_next(p), NULL);
     if (spec_is_any(first, "static_cast reinterpret_cast const_cast"))
         return named_cast(p);
-    if (spec_is(first, "decltype") && spec_is(spec_after(first + 1), "::"))
+    if (spec_is_decltype_scope(first))
         return named(p);
     if (spec_is_any(first, "unsigned signed bool decltype typename"))
         return spec_temporary(p, spec_specifiers(p).type);

@@ -76,8 +76,7 @@ static bool has_tail_padding(const struct type *type)
 
 static const struct type *kept_as_pointer(struct parser *p, const struct type *reference)
 {
-    struct type *pointer = spec_pointer_to(&p->arena, reference->element);
-    pointer->qualifiers = reference->qualifiers;
+    struct type *pointer = spec_pointer_in_place_of(&p->arena, reference);
     pointer->is_reference_member = pointer->has_reference = true;
     return pointer;
 }

@@ -18,19 +18,13 @@ static bool names_type(const struct symbol *symbol)
            (symbol->kind == SYMBOL_TYPE || (symbol->kind == SYMBOL_UNBOUND && symbol->takes_type));
 }
 
-static bool opens_declarator(const struct token *at)
-{
-    return spec_is(at, "(") && spec_is_any(at + 1, "* &") && spec_is_any(spec_after(at), "[ (");
-}
-
 bool spec_starts_type(struct parser *p)
 {
     const struct token *first = p->now.at;
     if ((first->kind != TOKEN_NAME && !spec_is(first, "::")) || p->in_directive)
         return false;
     const struct token *next = first + 1;
-    const bool is_qualified = spec_is(first, "decltype") && spec_is(spec_after(next), "::");
-    if (!is_qualified &&
+    if (!spec_is_decltype_scope(first) &&
         (spec_is_any(first, ignored_words) || spec_is_any(first, storage_words) ||
          spec_is_any(first, compound_words) || spec_skip_attributes(first) != first))
         return true;
@@ -43,7 +37,7 @@ bool spec_starts_type(struct parser *p)
             return false;
     }
     /* Otherwise it makes a value: int(x), dim3{1, 2}. */
-    return !spec_is_any(next, "( {") || opens_declarator(next);
+    return !spec_is_any(next, "( {") || spec_opens_declarator(next);
 }
 
 bool spec_starts_type_name(struct parser *p)
@@ -212,7 +206,7 @@ static const struct type *compound_type(struct parser *p, struct specifiers *spe
 {
     if (spec_sees(p, "enum"))
         return spec_enum(p);
-    if (spec_sees(p, "decltype") && spec_is(spec_after(p->now.at + 1), "::"))
+    if (spec_is_decltype_scope(p->now.at))
         return named_type(p, specifiers);
     if (only_names_record(p->now.at)) {
         spec_next(p);
@@ -320,7 +314,7 @@ static struct declarator derive(struct parser *p, struct specifiers *specifiers,
         p->now.at = end;
         return declarator;
     }
-    if (opens_declarator(p->now.at)) {
+    if (spec_opens_declarator(p->now.at)) {
         const struct token *inner = p->now.at + 1;
         p->now.at = spec_after(p->now.at);
         type = array_suffixes(p, type);

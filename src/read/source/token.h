@@ -122,4 +122,16 @@ static inline const struct token *spec_after(const struct token *token)
     return token + token->span + (token->kind != TOKEN_END);
 }
 
+/* "(*name)[", "(&name)[" or "(*name)(" */
+static inline bool spec_opens_declarator(const struct token *at)
+{
+    return spec_is(at, "(") && spec_is_any(at + 1, "* &") && spec_is_any(spec_after(at), "[ (");
+}
+
+/* "decltype(...)::" */
+static inline bool spec_is_decltype_scope(const struct token *at)
+{
+    return spec_is(at, "decltype") && spec_is(spec_after(at + 1), "::");
+}
+
 #endif

@@ -158,13 +158,16 @@ struct type *spec_reference_to(struct arena *arena, const struct type *element, 
     return type;
 }
 
+struct type *spec_pointer_in_place_of(struct arena *arena, const struct type *reference)
+{
+    struct type *pointer = spec_pointer_to(arena, reference->element);
+    pointer->qualifiers = reference->qualifiers;
+    return pointer;
+}
+
 const struct type *spec_carrier_of(struct arena *arena, const struct type *type)
 {
-    if (type->kind != TYPE_REFERENCE)
-        return type;
-    struct type *pointer = spec_pointer_to(arena, type->element);
-    pointer->qualifiers = type->qualifiers;
-    return pointer;
+    return type->kind == TYPE_REFERENCE ? spec_pointer_in_place_of(arena, type) : type;
 }
 
 bool spec_same_type(const struct type *a, const struct type *b)

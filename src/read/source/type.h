@@ -76,6 +76,7 @@ const struct type *spec_named_type(struct arena *arena, const char *name, bool o
 const struct type *spec_vector_of(struct arena *arena, const struct type *element, uint64_t count,
                                   bool opencl);
 struct type *spec_pointer_to(struct arena *arena, const struct type *element);
+struct type *spec_pointer_in_place_of(struct arena *arena, const struct type *reference);
 struct type *spec_reference_to(struct arena *arena, const struct type *element, uint8_t qualifiers);
 /* A reference travels as a pointer, and anything else as itself. */
 const struct type *spec_carrier_of(struct arena *arena, const struct type *type);

@@ -112,14 +112,7 @@ const struct token *spec_skip_statement(struct context *context, const struct to
 
 bool spec_is_function_pointer(const struct token *opening)
 {
-    return spec_is(opening, "(") && spec_is_any(opening + 1, "* &") &&
-           spec_is(spec_after(opening), "(");
-}
-
-/* "(*name)[4]" or "(&name)[4]" */
-static bool points_to_array(const struct token *opening)
-{
-    return spec_is_any(opening + 1, "* &") && spec_is(spec_after(opening), "[");
+    return spec_opens_declarator(opening) && spec_is(spec_after(opening), "(");
 }
 
 /* Notes a name that parameters follow, and returns the token to go on from. */
@@ -131,7 +124,7 @@ static const struct token *scan_name(struct item *item, const struct token *at)
     else if (spec_is(next, "<"))
         next = spec_skip_angles(next);
     if (spec_is(next, "(") && !spec_is_any(at, "decltype noexcept throw sizeof") &&
-        !spec_is_function_pointer(next) && !points_to_array(next)) {
+        !spec_opens_declarator(next)) {
         item->name = at;
         item->parameters = next;
     }
