@@ -354,14 +354,17 @@ static bool would_slow_tree(const struct bc_patcher *patcher, const struct bc_ve
 }
 
 /* An index function may take registers and so lower the occupancy. If no compiler can tell, it must
- * gain enough to be worth that. */
+ * gain enough to be worth that. One that undoes a padding also divides in every request. */
 static bool gains_too_little(const struct bc_patcher *patcher, const struct bc_version *version)
 {
     if (!adds_index_function(patcher, version))
         return false;
     const struct bc_code_cost before = bc_code_cost_of(patcher->before->results);
     const struct bc_code_cost after = bc_code_cost_of(version->report->results);
-    return !bc_is_worth_occupancy(before.wavefronts, bc_comparable_wavefronts(&before, &after));
+    const uint64_t wavefronts = bc_comparable_wavefronts(&before, &after);
+    const bool divides = bc_undoes_padding(fix_at_hand(patcher), rank_at_hand(patcher));
+    return !bc_is_worth_occupancy(before.wavefronts, wavefronts) ||
+           (divides && before.wavefronts - wavefronts < before.shared_requests);
 }
 
 /* What stands in for a compiler's verdict. NULL if the patch passes. */
@@ -375,17 +378,23 @@ static const char *why_not_in_source(const struct bc_patcher *patcher,
     return NULL;
 }
 
-/* The compiler's verdict. Where data decides how many instructions run, an index function must gain
- * as much as if there were no compiler. */
+/* The compiler's verdict. NULL if the patch passes. */
 static const char *why_not_compiled(const struct bc_patcher *patcher,
                                     const struct bc_version *version)
 {
     const struct bc_code_cost *before = &patcher->code;
-    const char *fault = bc_why_no_better(before, &version->code);
-    if (fault || before->instructions || !adds_index_function(patcher, version) ||
-        bc_is_worth_occupancy(before->wavefronts, bc_comparable_wavefronts(before, &version->code)))
+    const struct bc_code_cost *after = &version->code;
+    const char *fault = bc_why_no_better(before, after);
+    if (fault || !adds_index_function(patcher, version))
         return fault;
-    return "its gain is too small to be sure of, since its instructions cannot be counted";
+    /* It came before the padding only because it was to keep the occupancy. */
+    if (after->resident_blocks < before->resident_blocks &&
+        bc_has_padding_as_good(fix_at_hand(patcher), rank_at_hand(patcher)))
+        return "in the machine code its registers lower the occupancy";
+    if (!before->instructions &&
+        !bc_is_worth_occupancy(before->wavefronts, bc_comparable_wavefronts(before, after)))
+        return "its gain is too small to be sure of, since its instructions cannot be counted";
+    return NULL;
 }
 
 bool bc_patcher_judge(struct bc_patcher *patcher, enum bc_version_kind kind)

@@ -21,6 +21,9 @@ struct bc_array_fix {
 GArray *bc_fix_kernel(const struct bc_kernel *kernel, const GArray *runs, const GPtrArray *results,
                       const GArray *lines);
 struct bc_rewrite bc_rewrite_for(const struct bc_array_fix *fix, size_t rank);
+bool bc_undoes_padding(const struct bc_array_fix *fix, size_t rank);
+/* Is a padding of rows ranked after this layout, though it costs no more? */
+bool bc_has_padding_as_good(const struct bc_array_fix *fix, size_t rank);
 /* The candidate that a patch tries in this place. Among equals, one that has to undo a padding
  * comes last, as that takes a division. */
 size_t bc_rank_for_patch(const struct bc_array_fix *fix, size_t attempt);

@@ -33,7 +33,7 @@ struct bc_rewrite bc_rewrite_for(const struct bc_array_fix *fix, size_t rank)
     return rewrite;
 }
 
-static bool undoes_padding(const struct bc_array_fix *fix, size_t rank)
+bool bc_undoes_padding(const struct bc_array_fix *fix, size_t rank)
 {
     return bc_rewrite_for(fix, rank).map.prior.pitch != 0;
 }
@@ -43,11 +43,20 @@ size_t bc_rank_for_patch(const struct bc_array_fix *fix, size_t attempt)
     size_t order[BC_LAYOUT_COUNT] = {0};
     for (size_t rank = 0; rank < fix->count; rank++) {
         size_t at = rank;
-        for (; at && !undoes_padding(fix, rank) && undoes_padding(fix, order[at - 1]) &&
+        for (; at && !bc_undoes_padding(fix, rank) && bc_undoes_padding(fix, order[at - 1]) &&
                fix->candidates[rank].cost <= fix->candidates[order[at - 1]].cost;
              at--)
             order[at] = order[at - 1];
         order[at] = rank;
     }
     return order[attempt];
+}
+
+bool bc_has_padding_as_good(const struct bc_array_fix *fix, size_t rank)
+{
+    for (size_t later = rank + 1; later < fix->count; later++)
+        if (bc_rewrite_for(fix, later).kind == BC_PAD_ROWS &&
+            fix->candidates[later].cost <= fix->candidates[rank].cost)
+            return true;
+    return false;
 }

@@ -167,3 +167,28 @@ void launch(float *f) { k<0><<<1, dim3(32, 32)>>>(f), k<1><<<1, dim3(32, 32)>>>(
 END
 "$BANKCHECK" fix --patch twice.cu | patch -s -p0
 expect 0 "$shared_excess" twice.cu
+
+# A swizzle is ranked first to keep the occupancy. If its registers lower that, the padding is better.
+cat >registers.cu <<'END'
+__global__ void k(float *out, int n) {
+    __shared__ __align__(16) float q[8][128], rest[8448];
+    const int t = threadIdx.x;
+    q[t / 32][t % 32] = rest[t] = out[t];
+    __syncthreads();
+    float sum = 0;
+    for (int trip = 0; trip < n; trip++) {
+        for (int i = 0; i < 128; i++)
+            sum += q[t % 8][i] * rest[trip % 64 * 128 + i];
+        __syncthreads();
+    }
+    out[t] = sum;
+}
+END
+"$BANKCHECK" fix --patch registers.cu --block 256 --grid 1 | patch -s -p0
+grep -qF 'q[8][132]' registers.cu || fail "no padding: $(cat registers.cu)"
+
+# With no compiler, a division in every access needs more gain than this.
+echo '__global__ void k(float *out) { __shared__ float t[16][17]; t[threadIdx.y][threadIdx.x] = 1; __syncthreads();
+    out[threadIdx.x] = t[threadIdx.x][threadIdx.y] + t[0][threadIdx.x]; }' >divides.cu
+"$BANKCHECK" fix --patch --no-compile divides.cu --block 16,16 --grid 1 | patch -s -p0
+grep -qF 't[16][18];' divides.cu || fail "no padding: $(cat divides.cu)"
