@@ -57,6 +57,7 @@ libcore_la_SOURCES += \
 	src/engine/access.c \
 	src/engine/action.c \
 	src/engine/barrier.c \
+	src/engine/barrier.h \
 	src/engine/box.c \
 	src/engine/box.h \
 	src/engine/cell.c \
@@ -87,6 +88,7 @@ libcore_la_SOURCES += \
 	src/engine/pool.h \
 	src/engine/queue.c \
 	src/engine/queue.h \
+	src/engine/queue_barriers.c \
 	src/engine/queue_counts.c \
 	src/engine/refine.c \
 	src/engine/refine.h \

@@ -3,36 +3,8 @@
  * nobody up and orders nothing, which can only make loads unknown. */
 #include <string.h>
 
-#include "base/array.h"
+#include "engine/barrier.h"
 #include "engine/queue.h"
-
-#define NAMED 0x80000000U
-enum { MAX_VOTES = 1 << 16 };
-enum { GATHERING, LAST, BEFORE_LAST, CLOCKS };
-
-struct bc_barrier {
-    uint32_t key;
-    uint32_t expected, arrived; /* threads; a named barrier for all of them expects 0 */
-    uint32_t alive;             /* all of them, once they have been counted */
-    int64_t bytes;              /* that copies have yet to deliver */
-    uint64_t phases;            /* those that are complete */
-    bool starts_odd, ignores_bytes, is_lost;
-    uint64_t skipped; /* as in the first member that arrived, at the instruction `origin` */
-    uint32_t origin;
-    struct bc_votes votes, last_votes;
-    uint32_t clocks[]; /* of the arrivals in this phase, and in the two before it */
-};
-
-static uint32_t *clock_of(const struct bc_team *team, struct bc_barrier *barrier, size_t which)
-{
-    return barrier->clocks + which * team->size;
-}
-
-static bool is_lost_by_plan(const struct bc_plan *plan, uint32_t key)
-{
-    return g_hash_table_contains(plan->unreliable, GUINT_TO_POINTER(key)) ||
-           (plan->loses_mbarriers && !(key & NAMED));
-}
 
 static struct bc_barrier *barrier_at(const struct bc_team *team, uint32_t key)
 {
@@ -260,90 +232,12 @@ void bc_barriers_note_end(struct bc_member *member)
     }
 }
 
-uint64_t bc_who_knows(const struct bc_team *team, uint32_t member, uint32_t time)
-{
-    uint64_t unaware = 0;
-    for (const struct bc_member *each = team->members; each < team->members + team->size; each++)
-        if (!each->has_ended && each->clock[member] < time)
-            unaware += bc_mix(each->number + 1);
-    if (!unaware)
-        return 0;
-    uint64_t carriers = 0;
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, team->barriers);
-    for (gpointer value = NULL; g_hash_table_iter_next(&iterator, NULL, &value);) {
-        struct bc_barrier *barrier = value;
-        for (size_t phase = GATHERING; phase <= LAST && !barrier->is_lost; phase++)
-            if (clock_of(team, barrier, phase)[member] >= time)
-                carriers += bc_mix((uint64_t)barrier->key * CLOCKS + phase);
-    }
-    return bc_mix(unaware) + carriers;
-}
-
-/* A hash that is 0 if all warps know of all arrivals in the phase. */
-static uint64_t who_knows_phase(const struct bc_team *team, struct bc_barrier *barrier,
-                                size_t phase)
-{
-    uint64_t hash = 0;
-    for (uint32_t i = 0; i < team->size; i++)
-        hash = hash * BC_MIXER + bc_who_knows(team, i, clock_of(team, barrier, phase)[i]);
-    return hash;
-}
-
-/* It is 0 for a barrier that is as good as new. */
-static uint64_t hash_of(const struct bc_team *team, struct bc_barrier *barrier)
-{
-    if (barrier->is_lost)
-        return !is_lost_by_plan(team->plan, barrier->key);
-    const uint64_t last = who_knows_phase(team, barrier, LAST);
-    if (!barrier->arrived)
-        return last;
-    const uint64_t state[] = {who_knows_phase(team, barrier, GATHERING),
-                              barrier->arrived,
-                              barrier->expected,
-                              barrier->origin,
-                              barrier->skipped,
-                              barrier->votes.sure,
-                              barrier->votes.unsure};
-    return bc_hash_words(state, G_N_ELEMENTS(state), last);
-}
-
-void bc_barriers_at_draw(struct bc_team *team, GArray *place)
-{
-    uint64_t all = 0;
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, team->barriers);
-    for (gpointer value = NULL; g_hash_table_iter_next(&iterator, NULL, &value);) {
-        struct bc_barrier *barrier = value;
-        all += bc_mix(hash_of(team, barrier) * (bc_mix(barrier->key) | 1));
-    }
-    BC_APPEND_WORDS(place, all);
-    for (struct bc_member *each = team->members; each < team->members + team->size; each++) {
-        BC_APPEND_WORDS(place, each->waits_at ? each->waits_at->key : 0, each->skipped);
-        each->votes = (struct bc_votes){0, MAX_VOTES};
-    }
-}
-
 void bc_barrier_give_up(struct bc_member *member) { member->waits_at = NULL; }
 
-static void lose_mbarriers(struct bc_plan *plan)
+void bc_lose_mbarriers(struct bc_plan *plan)
 {
     if (!plan->has_grown && !plan->loses_mbarriers)
         plan->loses_mbarriers = plan->has_grown = true;
-}
-
-void bc_lose_pipeline(const struct bc_team *team)
-{
-    struct bc_plan *plan = team->plan;
-    if (plan->has_grown)
-        return;
-    lose_mbarriers(plan);
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, team->barriers);
-    for (gpointer key = NULL, barrier = NULL; g_hash_table_iter_next(&iterator, &key, &barrier);)
-        if (((struct bc_barrier *)barrier)->is_lost &&
-            !is_lost_by_plan(plan, GPOINTER_TO_UINT(key)))
-            plan->has_grown |= g_hash_table_add(plan->unreliable, key);
 }
 
 void bc_mbarrier_init(const struct bc_action *action)
@@ -353,7 +247,7 @@ void bc_mbarrier_init(const struct bc_action *action)
     const uint64_t *threads = bc_fixed_lanes(action, action->in->b);
     const uint64_t *parity = bc_fixed_lanes(action, action->in->c);
     if (!address) {
-        lose_mbarriers(team->plan);
+        bc_lose_mbarriers(team->plan);
         return;
     }
     BC_EACH_BIT (lane, action->lanes) {
@@ -376,7 +270,7 @@ void bc_mbarrier_arrive(const struct bc_action *action)
     const uint64_t *threads = bc_fixed_lanes(action, action->in->b);
     const uint64_t *bytes = bc_fixed_lanes(action, action->in->c);
     if (!address) {
-        lose_mbarriers(action->member->team->plan);
+        bc_lose_mbarriers(action->member->team->plan);
         return;
     }
     /* Neighbouring lanes with one barrier arrive as one. */

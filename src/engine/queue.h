@@ -25,8 +25,8 @@ struct bc_queue {
     struct bc_ticket_counter counter;
     struct bc_merged_state states[2]; /* with two places, the second is that of later draws */
     GArray *cells;                    /* struct bc_resting_cell, for both */
+    uint64_t changes;                 /* rises whenever the merged state becomes vaguer */
     bool has_two_places, was_elsewhere;
-    uint64_t changes;       /* rises whenever the merged state becomes vaguer */
     bool is_gathered;       /* an earlier run has added the states in which all blocks first draw */
     struct bc_trial *trial; /* if set, it picks the numbers */
 };

@@ -108,11 +108,12 @@ static struct bc_value *operate_over_box(struct bc_domain *domain, const struct 
 {
     if (in->op == BC_OP_MOVE || in->op == BC_OP_SIGN_EXTEND)
         return convert(domain, in, operand[0]);
-    if (in->op == BC_OP_SELECT)
-        return exclude(domain,
-                       select_value(domain, operand[0], eval_predicate(domain, operand[0], false),
-                                    operand[1], operand[2], in->bits),
-                       in->index);
+    if (in->op == BC_OP_SELECT) {
+        const struct bc_guard_result result = eval_predicate(domain, operand[0], false);
+        struct bc_value *chosen =
+            select_value(domain, operand[0], result, operand[1], operand[2], in->bits);
+        return exclude(domain, chosen, in->index);
+    }
     const bool opaque = in->op == BC_OP_APPLY;
     if (opaque &&
         (operand[0]->unknown | operand[1]->unknown | operand[2]->unknown) & domain->active)

@@ -135,6 +135,10 @@ struct bc_value *bc_mbarrier_phase(const struct bc_action *action);
 uint64_t bc_next_mbarrier(const struct bc_team *team, uint32_t rank, uint64_t address);
 /* Barriers for all threads no longer wait for a member that has ended. */
 void bc_barriers_note_end(struct bc_member *member);
+/* Lets a member go on, though its barrier has not completed. */
+void bc_barrier_give_up(struct bc_member *member);
+
+/* queue_barriers.c */
 /* A hash of the warps that do not know yet that a member's time is over, and of the barriers that
  * can tell them. It is 0 if all know. */
 uint64_t bc_who_knows(const struct bc_team *team, uint32_t member, uint32_t time);
@@ -142,7 +146,5 @@ uint64_t bc_who_knows(const struct bc_team *team, uint32_t member, uint32_t time
 void bc_barriers_at_draw(struct bc_team *team, GArray *place);
 /* Makes the plan do without all mbarriers from the start, and without the barriers lost so far. */
 void bc_lose_pipeline(const struct bc_team *team);
-/* Lets a member go on, though its barrier has not completed. */
-void bc_barrier_give_up(struct bc_member *member);
 
 #endif
