@@ -56,17 +56,11 @@ static struct bc_counts run_trial(const struct bc_team_job *job, struct bc_queue
     return all;
 }
 
-/* For a run that only adds to the merged state. */
-static bool succeeds(struct bc_counts counts)
-{
-    const bool has_tally = counts.tally != NULL;
-    bc_counts_clear(&counts);
-    return has_tally;
-}
-
 static struct bc_counts count_at_one_place(const struct bc_team_job *job, struct bc_queue *queue)
 {
-    queue->is_gathered = succeeds(run_in_series(job, queue));
+    struct bc_counts gathering = run_in_series(job, queue);
+    queue->is_gathered = gathering.tally != NULL;
+    bc_counts_clear(&gathering);
     return queue->is_gathered ? run_in_series(job, queue) : (struct bc_counts){0};
 }
 
@@ -88,11 +82,15 @@ static struct bc_counts try_from_all_states(const struct bc_team_job *job, struc
 static struct bc_counts count_at_two_places(const struct bc_team_job *job, struct bc_queue *queue)
 {
     queue->has_two_places = true;
-    if (!succeeds(run_in_series(job, queue)))
-        return (struct bc_counts){0};
+    struct bc_counts counts = run_in_series(job, queue);
+    if (!counts.tally)
+        return counts;
     struct bc_trial trial;
     struct bc_counts tried = try_from_all_states(job, queue, &trial);
-    const struct bc_counts counts = tried.tally ? run_in_series(job, queue) : (struct bc_counts){0};
+    if (!tried.tally || !bc_trial_confirms(&trial, tried, counts)) {
+        bc_counts_clear(&counts);
+        counts = tried.tally ? run_in_series(job, queue) : (struct bc_counts){0};
+    }
     if (counts.tally)
         bc_trial_judge(&trial, job->program, tried, counts);
     bc_counts_clear(&tried);

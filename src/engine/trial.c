@@ -79,6 +79,19 @@ static bool have_same_limits(const struct bc_site_sums *a, const struct bc_site_
            a->most == b->most && a->ways == b->ways && a->verdict == b->verdict;
 }
 
+bool bc_trial_confirms(const struct bc_trial *trial, struct bc_counts tried,
+                       struct bc_counts counts)
+{
+    for (uint32_t i = 0; i < counts.tally->sites->len; i++) {
+        const struct bc_site_sums *sums = &bc_tallied_at(counts.tally, i)->sums;
+        if (!trial->sites[i].balance &&
+            (bc_has(sums->unknown, BC_COST) ||
+             !have_same_limits(sums, &bc_tallied_at(tried.tally, i)->sums)))
+            return false;
+    }
+    return true;
+}
+
 void bc_trial_judge(const struct bc_trial *trial, const struct bc_program *program,
                     struct bc_counts tried, struct bc_counts counts)
 {
@@ -101,4 +114,5 @@ void bc_trial_judge(const struct bc_trial *trial, const struct bc_program *progr
         branch->unsure = true;
     }
     counts.outcome->issued_unsure |= trial->issued.balance || tried.outcome->issued_unsure;
+    counts.outcome->assumed_no_wrap |= tried.outcome->assumed_no_wrap;
 }

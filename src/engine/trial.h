@@ -25,6 +25,10 @@ struct bc_trial {
 
 void bc_trial_init(struct bc_trial *trial, const struct bc_program *program, uint64_t numbers);
 void bc_trial_clear(struct bc_trial *trial);
+/* May `counts` be judged, though they were made before all states were merged? Not if they know
+ * more than the trial does, or have only bounds, which may then be too tight. */
+bool bc_trial_confirms(const struct bc_trial *trial, struct bc_counts tried,
+                       struct bc_counts counts);
 /* Leaves open in `counts` what the trial has shown to follow the schedule. `tried` are its counts,
  * which stand in for those, since they cover all cases. */
 void bc_trial_judge(const struct bc_trial *trial, const struct bc_program *program,
