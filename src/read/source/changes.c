@@ -3,7 +3,7 @@
 #include "read/source/type.h"
 #include "read/source/unit.h"
 
-enum { FARTHEST = 2048 };
+enum { FARTHEST = 2048, DEEPEST_MEMBER = 3 };
 
 static const char by_value[] =
     "if while for switch sizeof return alignof decltype dim3 min max abs labs ceil ceilf floor "
@@ -71,20 +71,43 @@ static const struct token *callee_of(const struct unit *unit, const struct token
     return callee->kind == TOKEN_NAME && follows_type ? before_angles(unit, callee - 1) : callee;
 }
 
-/* Does the class declare a reference that is not const, itself or in a member? */
+/* Is the type before this "&" const? In "const T *&" only what is pointed to is. */
+static bool refers_to_const(const struct unit *unit, const struct token *mark)
+{
+    const struct token *at = before_angles(unit, mark - 1);
+    while (at > unit->tokens && !spec_is_any(at, "const * ; { } : ( ) , <"))
+        at = before_angles(unit, at - 1);
+    return spec_is(at, "const");
+}
+
+static bool may_hold_reference(const struct unit *unit, const struct token *name, int depth);
+
+/* Is this token of a class, outside its functions, the "&" of a member or a type that has one? */
+static bool brings_reference(const struct unit *unit, const struct token *at, int depth)
+{
+    if (spec_is_any(at, "& &&"))
+        return !spec_is(at + 1, "operator") && !spec_is(at + 2, "(") && !refers_to_const(unit, at);
+    return !spec_is_any(at - 1, "struct class") && !spec_is_any(at + 1, "( * & && ::") &&
+           !spec_is(at + 2, "(") && may_hold_reference(unit, at, depth - 1);
+}
+
+/* Does the type declare a reference that is not const: itself, in a member, or in a base? */
 static bool may_hold_reference(const struct unit *unit, const struct token *name, int depth)
 {
+    if (spec_is(name, "reference_wrapper"))
+        return !spec_is(name + 2, "const");
     const struct entry *entry = name->kind == TOKEN_NAME ? spec_entries(unit, name->text) : NULL;
     for (; entry && depth; entry = entry->next) {
         const struct item *item = entry->item;
-        if (item->parameters || !spec_is_any(item->start, "struct class"))
+        if (item->parameters || !spec_is_any(item->start, "struct class typedef using"))
             continue;
-        for (const struct token *at = item->start + 2; at + 2 < item->end; at++) {
-            if (!spec_is(at + 2, ";"))
-                continue;
-            if (spec_is(at, "&") ? spec_is_any(at - 2, "; { } :")
-                                 : may_hold_reference(unit, at, depth - 1))
+        for (const struct token *at = item->start + 1; at < item->end; at++) {
+            if (spec_is(at, "(")) {
+                at = spec_skip_to(at, "; {");
+                at += at->span;
+            } else if (at->text != name->text && brings_reference(unit, at, depth)) {
                 return true;
+            }
         }
     }
     return false;
@@ -93,7 +116,6 @@ static bool may_hold_reference(const struct unit *unit, const struct token *name
 /* "T &r{x}", "std::ref(x)", or an object that is made from x and may keep a reference to it. */
 static bool is_kept_by_reference(const struct unit *unit, const struct token *argument)
 {
-    enum { DEEPEST_MEMBER = 3 };
     const struct token *opening = enclosing(unit, argument, &(uint32_t){0});
     while (opening && spec_is(opening, "{") && spec_is_any(opening - 1, "{ ,"))
         opening = enclosing(unit, opening, &(uint32_t){0});
@@ -101,9 +123,10 @@ static bool is_kept_by_reference(const struct unit *unit, const struct token *ar
         return false;
     opening -= spec_is(opening, "{") && spec_is(opening - 1, "=");
     if (opening[-1].kind == TOKEN_NAME && spec_is(opening - 2, "&") && !spec_is(opening, "("))
-        return !spec_is(opening - 3, "const") && !spec_is(opening - 4, "const");
+        return !refers_to_const(unit, opening - 2);
     const struct token *callee = callee_of(unit, opening);
     return (spec_is_any(callee, "ref tie") && spec_is(callee - 1, "::")) ||
+           (spec_is(callee + 1, "<") && spec_is(spec_skip_to(callee + 2, "& > ;"), "&")) ||
            may_hold_reference(unit, callee, DEEPEST_MEMBER);
 }
 
@@ -146,6 +169,16 @@ static bool is_bound_by_reference(const struct unit *unit, const struct token *b
            spec_is_any(declared - 1, "& &&");
 }
 
+/* "T r = x", where T is or holds a reference under another name. */
+static bool initialises_reference(const struct unit *unit, const struct token *before,
+                                  const struct token *next)
+{
+    if (!spec_is(before, "=") || !spec_is_any(next, "; ,") || before[-1].kind != TOKEN_NAME)
+        return false;
+    const bool is_deduced = spec_is(before - 2, ")") && spec_is(before - 5, "decltype");
+    return is_deduced || may_hold_reference(unit, before_angles(unit, before - 2), DEEPEST_MEMBER);
+}
+
 /* "c ? x : y" may be x itself. Returns the token before such a conditional, or NULL. */
 static const struct token *before_conditional(const struct unit *unit, const struct token *before,
                                               const struct token *next)
@@ -181,7 +214,7 @@ static enum change change_at(const struct unit *unit, const struct token *name)
     for (; spec_is(before, "(") && before + before->span == next && !ends_operand(before - 1);
          next++)
         before--;
-    if (is_bound_by_reference(unit, before, next) ||
+    if (is_bound_by_reference(unit, before, next) || initialises_reference(unit, before, next) ||
         (spec_is_any(before, "( { ,") && spec_is_any(next, ", } )") &&
          is_kept_by_reference(unit, before + 1)))
         return CHANGE_ALIAS;
