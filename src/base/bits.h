@@ -29,13 +29,13 @@ static inline uint64_t bc_hash_words(const uint64_t *words, size_t count, uint64
 
 __extension__ typedef __int128 bc_wide;
 
-/* Lane loops are written once and compiled for both plain x86-64 and AVX2. Only for static
+/* Lane loops are written once and compiled for plain x86-64, AVX2 and AVX-512. Only for static
  * functions with names that no other file uses: compilers disagree on how to link them. */
 #if defined(__x86_64__) && defined(__gnu_linux__) && !defined(__SANITIZE_THREAD__)
 #ifdef __clang__
 #define BC_VECTORISED __attribute__((target_clones("avx2", "default")))
 #else
-#define BC_VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default")))
+#define BC_VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #endif
 #else
 #define BC_VECTORISED

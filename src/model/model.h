@@ -2,6 +2,8 @@
 #ifndef BC_MODEL_MODEL_H
 #define BC_MODEL_MODEL_H
 
+#include <string.h>
+
 #include "model/arch.h"
 
 /* Name and JSON key of each counter that adds up over requests. */
@@ -32,6 +34,13 @@ struct bc_cost {
     bool inferred;      /* this request goes beyond what the rule's source covers */
     bool misaligned;
 };
+
+static inline bool bc_costs_equal(const struct bc_cost *a, const struct bc_cost *b)
+{
+    return !memcmp(a->counter, b->counter, sizeof a->counter) && a->least == b->least &&
+           a->ways == b->ways && a->least_ways == b->least_ways && a->unknown == b->unknown &&
+           a->reason == b->reason && a->inferred == b->inferred && a->misaligned == b->misaligned;
+}
 
 struct bc_cost_model;
 typedef void bc_measure_fn(const struct bc_cost_model *model, const struct bc_request *request,

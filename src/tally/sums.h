@@ -52,7 +52,8 @@ static inline bool bc_position_is_earlier(const struct bc_position *a, const str
 static inline bool bc_is_worse(const struct bc_site_sums *sums, uint32_t cost,
                                const struct bc_position *at)
 {
-    return cost > sums->most || (cost == sums->most && bc_position_is_earlier(at, &sums->worst_at));
+    /* Ties are too common to branch on. */
+    return (uint64_t)cost + bc_position_is_earlier(at, &sums->worst_at) > sums->most;
 }
 
 /* Of several reasons the first in the alphabet stays, so that threads cannot change the choice. */

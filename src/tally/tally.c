@@ -158,7 +158,7 @@ void bc_tally_reach(struct bc_tally *tally, uint32_t site, const struct bc_reque
     }
 }
 
-static void add_counters(struct bc_site_sums *sums, const struct bc_cost *cost, uint64_t weight)
+BC_INLINE void add_counters(struct bc_site_sums *sums, const struct bc_cost *cost, uint64_t weight)
 {
     /* So few single requests cannot overflow, which spares the usual case the tests. */
     if (weight == 1 && sums->requests < UINT32_MAX) {
@@ -198,6 +198,33 @@ static void note_unknowns(struct bc_site_sums *sums, const struct bc_request *re
         sums->reason = bc_first_reason(sums->reason, context->reason);
 }
 
+BC_INLINE void add_cost(struct bc_tally *tally, uint32_t site, const struct bc_cost *cost,
+                        uint64_t weight)
+{
+    struct bc_tallied *count = bc_tallied_at(tally, site);
+    struct bc_site_sums *sums = &count->sums;
+    add_counters(sums, cost, weight);
+    sums->least = MIN(sums->least, cost->least);
+    sums->ways = MAX(sums->ways, cost->ways);
+    sums->least_ways = MAX(sums->least_ways, cost->least_ways);
+    if ((float)cost->counter[BC_COST] > sums->most_ratio * (float)cost->counter[BC_IDEAL])
+        sums->most_ratio = (float)cost->counter[BC_COST] / (float)MAX(cost->counter[BC_IDEAL], 1);
+    sums->verdict = MAX(sums->verdict, verdict_on(count->model, cost));
+    sums->inferred |= cost->inferred || bc_tally_site(tally, site)->is_inferred;
+}
+
+bool bc_tally_add_cost(struct bc_tally *tally, uint32_t site, const struct bc_cost *cost,
+                       const struct bc_position *position)
+{
+    const struct bc_tallied *count = bc_tallied_at(tally, site);
+    if (cost->unknown || !count->worst || tally->keeps_patterns ||
+        bc_tally_site(tally, site)->array.bytes ||
+        bc_is_worse(&count->sums, cost->counter[BC_COST], position))
+        return false;
+    add_cost(tally, site, cost, 1);
+    return true;
+}
+
 void bc_tally_add(struct bc_tally *tally, uint32_t site, const struct bc_request *request,
                   const struct bc_request_context *context)
 {
@@ -213,14 +240,7 @@ void bc_tally_add(struct bc_tally *tally, uint32_t site, const struct bc_request
 
     struct bc_cost cost;
     bc_measure(count->model, request, &cost);
-    add_counters(sums, &cost, context->weight);
-    sums->least = MIN(sums->least, cost.least);
-    sums->ways = MAX(sums->ways, cost.ways);
-    sums->least_ways = MAX(sums->least_ways, cost.least_ways);
-    if ((float)cost.counter[BC_COST] > sums->most_ratio * (float)cost.counter[BC_IDEAL])
-        sums->most_ratio = (float)cost.counter[BC_COST] / (float)MAX(cost.counter[BC_IDEAL], 1);
-    sums->verdict = MAX(sums->verdict, verdict_on(count->model, &cost));
-    sums->inferred |= cost.inferred || bc_tally_site(tally, site)->is_inferred;
+    add_cost(tally, site, &cost, context->weight);
     if (cost.unknown || context->unsure)
         note_unknowns(sums, request, &cost, context, lanes);
     if (!count->worst || bc_is_worse(sums, cost.counter[BC_COST], &context->position)) {

@@ -75,6 +75,10 @@ uint32_t bc_tally_add_site(struct bc_tally *tally, const struct bc_site *site);
 /* A request with no active lane is no request. A copy is added once to each of its two sites. */
 void bc_tally_add(struct bc_tally *tally, uint32_t site, const struct bc_request *request,
                   const struct bc_request_context *context);
+/* Adds a sure request whose cost has been measured before. Returns false, and adds nothing, if its
+ * addresses are needed too. */
+bool bc_tally_add_cost(struct bc_tally *tally, uint32_t site, const struct bc_cost *cost,
+                       const struct bc_position *position);
 /* Notes that a request already added also occurs shifted by `low` and by `high` bytes. */
 void bc_tally_reach(struct bc_tally *tally, uint32_t site, const struct bc_request *request,
                     int64_t low, int64_t high);

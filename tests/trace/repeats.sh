@@ -5,7 +5,7 @@
 
 for seed in 1 2; do
     "$PYTHON" "$SOURCE_DIR/tests/trace/repetitive.py" $seed
-    for trace in k.traceg k.trace k.csv l.csv; do
+    for trace in k.traceg l.traceg k.trace k.csv l.csv; do
         wanted=$(report -a sm_90,sm_20 odd.$trace | jq -c '.results | map(del(.input))')
         for jobs in 1 3; do
             expect "$wanted" '.results | map(del(.input))' -a sm_90,sm_20 -j $jobs $trace
@@ -33,7 +33,21 @@ for word in - 4- 4x --4 +4; do
     spoilt "28s/4 4 $/$word 4 /" 't:28:49: error: expected an address for each'
 done
 spoilt '28s/4 $//' 't:28:51: error: expected an address for each'
+spoilt '27s/ffffffff/0000ffff/; 28s/0x100/0xg00/' 't:28:31: error: expected an address mode'
 spoilt 27d 't:28: error: the warp before this line has 1 fewer'
+
+# The last of many strides is spoilt, when repeats are no longer looked for.
+spoilt_stride() {
+    {
+        printf '%s\n' '-kernel name = k' '-accelsim tracer version = 5' '#BEGIN_TB' 'warp = 0' 'insts = 300'
+        seq -f '0000 ffffffff 0 LDS 0 4 1 0x100 %g ' 4 4 1200
+        echo '#END_TB'
+    } | sed "305$1" >t
+    expect_status 2 "t:305:$2" t
+}
+spoilt_stride 's/1200/12x0/' '33: error: expected a stride'
+spoilt_stride 's/ 1200 //' '32: error: expected a stride'
+spoilt_stride 's/0x100/0x1g0/' '25: error: expected an address mode'
 
 seq 0 31 | sed 's/.*/&,a,128/; 1i thread,site,address' >whole.csv
 sed '20s/128/12x/' whole.csv >t.csv && expect_status 2 "t.csv:20:6: error: the address '12x'" t.csv

@@ -9,6 +9,7 @@ import sys
 OPCODES = ["LDS", "STS.64", "LDG.E", "STG.E.128", "LDL", "LDG.E.U8"] + ["FFMA", "IMAD.WIDE"] * 4
 WIDTHS = {"STS.64": 8, "STG.E.128": 16, "LDG.E.U8": 1}
 FULL = (1 << 32) - 1
+STEPS = 180
 
 
 def sometimes(usual, *others):
@@ -39,15 +40,32 @@ def instruction(pc):
     return execute
 
 
+def strided(pc):
+    """Like instruction, but its requests are evenly spaced and seldom repeat."""
+    opcode = OPCODES[pc // 16 % 6]
+    width = WIDTHS.get(opcode, 4)
+    origin = 0x7F << 40 if "G." in opcode else 0
+
+    def execute():
+        mask = random.choice([FULL, 0xFFFF0, 0xF0F, 1 << random.randrange(32)])
+        base = hex(origin + width * random.randrange(1200, 9000))
+        stride = str(width * random.randrange(-3, 34))
+        addresses = ["2", base] if not mask & (mask - 1) and pc % 32 else ["1", base, stride]
+        return [f"{pc:04x}", f"{mask:08x}", "0", opcode, "0", str(width), *addresses, "0"]
+    return execute
+
+
 def accelsim(warps, spell):
+    """The grouped file, the raw one, and the grouped one with a prefix as in version 1.2."""
     header = ("-kernel name = k\n-block dim = (64,1,1)\n-binary version = 90\n"
               "-accelsim tracer version = 5\n\n")
-    grouped = "".join(
+    grouped, old = ("".join(
         f"#BEGIN_TB\nthread block = {block},0,0\nwarp = {warp}\ninsts = {len(lines)}\n"
-        + "".join(map(spell, lines)) + "#END_TB\n" for (block, warp), lines in warps.items())
-    raw = "".join(f"{block} 0 0 {warp} " + spell(lines[step]) for step in range(120)
+        + "".join(prefix.format(block, warp) + spell(line) for line in lines) + "#END_TB\n"
+        for (block, warp), lines in warps.items()) for prefix in ("", "{} 0 0 {} "))
+    raw = "".join(f"{block} 0 0 {warp} " + spell(lines[step]) for step in range(STEPS)
                   for (block, warp), lines in warps.items())
-    return header + grouped, header + raw
+    return header + grouped, header + raw, header + old
 
 
 def table(order, is_odd):
@@ -66,12 +84,14 @@ def main():
     random.seed(sys.argv[1])
     # The second half is a called function, whose PCs are those of the first.
     program = [instruction(16 * (step % 50)) for step in range(60)] * 2
+    program += [strided(0x1000 + 16 * step) for step in range(6)] * 10
     places = random.sample(list(itertools.product(range(40), range(2))), 80)
     warps = {place: [execute() for execute in program] for place in places}
     numbers = itertools.count()
     files = {}
-    files["k.traceg"], files["k.trace"] = accelsim(warps, lambda words: " ".join(words) + " \n")
-    files["odd.k.traceg"], files["odd.k.trace"] = accelsim(
+    files["k.traceg"], files["k.trace"], files["l.traceg"] = accelsim(
+        warps, lambda words: " ".join(words) + " \n")
+    files["odd.k.traceg"], files["odd.k.trace"], files["odd.l.traceg"] = accelsim(
         warps, lambda words: " ".join(words[:4]) + "  " + "  ".join(words[4:]) + f" {next(numbers)} \n")
     for name, order in (("k.csv", ["block", "thread", "site", "seq", "address"]),
                         ("l.csv", ["address", "thread", "seq", "block", "site"])):

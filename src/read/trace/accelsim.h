@@ -1,13 +1,15 @@
 /* Accel-Sim's traces. accelsim.c reads the header and the markers of blocks and warps,
- * accelsim_line.c, accelsim_batch.c and accelsim_known.c the instructions, and accelsim_access.c
- * their addresses. */
+ * accelsim_line.c the instructions, and accelsim_access.c their addresses. The other accelsim_
+ * files are short cuts for what repeats. */
 #ifndef BC_READ_TRACE_ACCELSIM_H
 #define BC_READ_TRACE_ACCELSIM_H
 
 #include "read/trace/deltas.h"
 #include "read/trace/machine.h"
+#include "read/trace/repeats.h"
 
 enum { BC_RAW_COLUMNS = 4 }; /* a block and a warp */
+enum bc_address_mode { BC_EACH_ADDRESS, BC_BASE_AND_STRIDE, BC_BASE_AND_DELTAS };
 
 struct bc_accelsim {
     /* From the header. */
@@ -30,6 +32,7 @@ struct bc_accelsim_reading {
     const struct bc_accelsim *trace;
     struct bc_sums *sums;
     struct bc_known *known;
+    bool may_follow;     /* a warp's lines are together, and have the same prefix */
     uint32_t columns;    /* in the prefix of the last new line */
     size_t prefix_bytes; /* of the last line that was read by itself */
     struct bc_record record;
@@ -52,6 +55,16 @@ BC_INLINE bool bc_accelsim_may_be_null(const struct bc_traced_op *instruction, u
 {
     return !base && instruction->does.kind.space == BC_GLOBAL &&
            !bc_is_copy(instruction->does.kind.op);
+}
+
+/* Can strided.h take the request? A single lane needs no stride. */
+BC_INLINE bool bc_accelsim_is_strided(const struct bc_accelsim_reading *reading,
+                                      const struct bc_written_request *request)
+{
+    const bool is_single = !(request->mask & (request->mask - 1));
+    return (request->mode == BC_BASE_AND_STRIDE ||
+            (request->mode == BC_BASE_AND_DELTAS && is_single)) &&
+           request->instruction->period && !reading->trace->lists_idle_lanes;
 }
 
 void bc_accelsim_parse(struct bc_scanner *scanner);

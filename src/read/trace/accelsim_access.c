@@ -2,9 +2,9 @@
 #include "read/trace/accelsim.h"
 
 #include "read/trace/repeats.h"
+#include "read/trace/strided.h"
 
-enum { MAX_MISSES = 64, LET_BY = 1000 };
-enum mode { EACH_ADDRESS, BASE_AND_STRIDE, BASE_AND_DELTAS };
+enum { MAX_MISSES = 64, LET_BY = 4000 };
 
 BC_INLINE bool read_address(struct bc_span word, uint64_t *address)
 {
@@ -54,25 +54,12 @@ static void mark_base_uncertain(struct bc_accelsim_reading *reading, uint64_t st
     record->unknown_offset = &reading->unknown_offset;
 }
 
-BC_INLINE void fill_strided(struct bc_accelsim_reading *reading, uint64_t base, uint64_t stride)
+BC_INLINE void fill_strided(struct bc_accelsim_reading *reading, struct bc_strided request)
 {
-    struct bc_record *record = &reading->record;
-    const uint32_t first = bc_lowest(record->mask);
-    const uint64_t run = record->mask >> (first % BC_TRACED_LANES);
     const bool is_old = reading->trace->lists_idle_lanes;
-    if (G_UNLIKELY(run & (run + 1)) && !is_old) {
-        base -= stride;
-        BC_EACH_BIT (lane, record->mask)
-            record->address[lane] = base += stride;
-        return;
-    }
-    typedef uint64_t four_lanes __attribute__((vector_size(32)));
-    four_lanes next = (four_lanes){0, stride, 2 * stride, 3 * stride} + (base - first * stride);
-#pragma GCC unroll 8
-    for (size_t lane = 0; lane < BC_TRACED_LANES; lane += 4, next += 4 * stride)
-        memcpy(&record->address[lane], &next, sizeof next);
-    if (is_old && first && stride)
-        mark_base_uncertain(reading, stride);
+    bc_fill_strided(request, is_old, reading->record.address);
+    if (is_old && !bc_has(request.mask, 0) && request.stride)
+        mark_base_uncertain(reading, request.stride);
 }
 
 /* Fills in the record's mask and addresses. */
@@ -83,12 +70,12 @@ BC_INLINE bool expand(struct bc_accelsim_reading *reading, const struct bc_writt
     record->mask = request->mask;
     record->blind = false;
     record->unknown_offset = NULL;
-    if (request->mode == BASE_AND_STRIDE) {
+    if (request->mode == BC_BASE_AND_STRIDE) {
         const struct bc_span word = bc_take_word(&text);
         uint64_t stride = 0;
         if (!bc_signed_decimal(word, &stride))
             return bc_accelsim_reject(reading, word.at, "a stride");
-        fill_strided(reading, request->base, stride);
+        fill_strided(reading, (struct bc_strided){request->base, stride, request->mask});
         return true;
     }
     const uint64_t lanes =
@@ -96,7 +83,7 @@ BC_INLINE bool expand(struct bc_accelsim_reading *reading, const struct bc_writt
     record->blind = !lanes;
     record->address[bc_lowest(lanes ? lanes : record->mask) % BC_TRACED_LANES] = request->base;
     const char *fault =
-        request->mode == EACH_ADDRESS
+        request->mode == BC_EACH_ADDRESS
             ? read_listed(text, lanes, record->address)
             : bc_read_deltas(&reading->deltas, text, (uint32_t)lanes, record->address);
     return !fault || bc_accelsim_reject(reading, fault, "an address for each active lane");
@@ -145,14 +132,18 @@ BC_INLINE void add_request(struct bc_accelsim_reading *reading,
     const bool may_repeat =
         is_worth_looking(instruction) && !may_be_null && !reading->chunk->foreign;
     const uint64_t bits_that_matter =
-        request->mode == EACH_ADDRESS ? UINT64_MAX : instruction->period - 1;
+        request->mode == BC_EACH_ADDRESS ? UINT64_MAX : instruction->period - 1;
     struct bc_repeat *repeat =
         may_repeat ? bc_repeats_find(repeats, request, bits_that_matter) : NULL;
     instruction->last_repeat = repeat;
     if (repeat) {
         bc_repeat_count(repeat, request->base, &record->position);
         repeat->digits = (uint32_t)digits;
-        instruction->misses -= instruction->misses > 0; /* this was none after all */
+        /* This was no miss after all, unless its cost could have been looked up more quickly. */
+        if (bc_accelsim_is_strided(reading, request))
+            instruction->misses++;
+        else
+            instruction->misses -= instruction->misses > 0;
         return;
     }
     if (!expand(reading, request))
@@ -178,7 +169,7 @@ BC_VECTORISED static void read_accelsim_access(struct bc_accelsim_reading *readi
     struct bc_span rest = {MIN(at + 1, end), end};
     const struct bc_span base = bc_take_word(&rest);
     struct bc_written_request request = {instruction, mask, (uint32_t)(*at - '0'), 0, rest};
-    if (!does->reason && request.mode <= BASE_AND_DELTAS && (uint8_t)at[1] <= ' ' &&
+    if (!does->reason && request.mode <= BC_BASE_AND_DELTAS && (uint8_t)at[1] <= ' ' &&
         read_address(base, &request.base)) {
         add_request(reading, &request, bc_span_size(base) - strlen("0x"));
     } else if (does->reason || (!has_width && !bc_is_copy(does->kind.op))) {

@@ -26,7 +26,7 @@ static void remember(const struct bc_accelsim_reading *reading, struct bc_known_
                      const char *pc, bool varies)
 {
     const size_t whole = (size_t)(reading->chunk->line.end - pc) + 1;
-    const bool is_plain = !known->instruction && !known->is_pseudo && !reading->columns;
+    const bool is_plain = !known->instruction && !known->is_pseudo && reading->may_follow;
     known->whole = is_plain && !varies && whole <= BC_COMPARED_AT_ONCE ? (uint8_t)whole : 0;
     const size_t compared = MAX(known->whole, known->size + 1);
     if (compared > sizeof known->text)

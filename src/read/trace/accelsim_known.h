@@ -4,6 +4,7 @@
 #define BC_READ_TRACE_ACCELSIM_KNOWN_H
 
 #include "read/trace/accelsim.h"
+#include "read/trace/strided.h"
 
 enum {
     BC_KNOWN_LINES = 1 << 14,
@@ -13,7 +14,17 @@ enum {
     BC_COMPARED_AT_ONCE = 64
 };
 
+/* Lines in a row that need only counting. Most warps repeat them to the letter, masks and all. */
+struct bc_stretch {
+    const char *text;           /* where they last were */
+    struct bc_known_line *last; /* of them */
+    uint32_t chunk;             /* the serial of the chunk that `text` lies in */
+    uint32_t size, lines;
+    uint32_t issued, lanes;
+};
+
 struct bc_known_line {
+    struct bc_stretch stretch;        /* that began with it last time */
     struct bc_known_line *next;       /* the line that followed it last time */
     struct bc_traced_op *instruction; /* NULL if it has nothing to do with memory */
     uint32_t serial;                  /* of the sums that own the instruction; 0 if unused */
@@ -38,8 +49,10 @@ struct bc_known_warp {
 
 /* What one thread has learnt of Accel-Sim's lines. Start with zeros. */
 struct bc_known {
+    uint32_t chunks; /* the serial of the one being read */
     struct bc_known_line line[BC_KNOWN_LINES];
     struct bc_known_warp warp[1 << BC_KNOWN_WARP_BITS];
+    struct bc_known_strides strides;
 };
 
 BC_INLINE size_t bc_prefix_reach(uint32_t columns)

@@ -1,11 +1,9 @@
 /* An instruction line:
  *
- *   [prefix] PC MASK ndst dst... OPCODE nsrc src... [gmma] width [mode addresses] [tail]
- *
- * Where a warp's lines are together, each is first taken for the one that followed its predecessor
- * last time. If that holds, nothing has to be searched for, not even the line's end. */
+ *   [prefix] PC MASK ndst dst... OPCODE nsrc src... [gmma] width [mode addresses] [tail] */
 #include "read/trace/accelsim_batch.h"
-#include "read/trace/repeats.h"
+#include "read/trace/accelsim_follow.h"
+#include "read/trace/accelsim_quick.h"
 
 /* Is a last line with no "\n" less than all of that line? */
 static bool is_cut(const struct bc_accelsim *trace, struct bc_span line)
@@ -69,95 +67,6 @@ BC_INLINE bool read_prefix(struct bc_accelsim_reading *reading, struct bc_span p
     return true;
 }
 
-/* Do the addresses at the start of `rest` repeat the instruction's last, to the end of the line? If
- * so, they are counted, and that end is returned. */
-BC_INLINE const char *count_if_as_last(const struct bc_traced_op *instruction, uint64_t mask,
-                                       struct bc_span rest, const struct bc_position *position)
-{
-    enum { LEAD = sizeof " 1 0x" - 1 };
-    struct bc_repeat *repeat = instruction->last_repeat;
-    if (!repeat || repeat->request.mask != mask)
-        return NULL;
-    const struct bc_written_request *last = &repeat->request;
-    if (LEAD + repeat->digits + bc_span_size(last->text) >= bc_span_size(rest))
-        return NULL;
-    const struct bc_span digits = {rest.at + LEAD, rest.at + LEAD + repeat->digits};
-    const struct bc_span text = {digits.end, digits.end + bc_span_size(last->text)};
-    uint64_t base = 0;
-    if (rest.at[0] != ' ' || rest.at[1] != (char)('0' + last->mode) ||
-        memcmp(rest.at + 2, " 0x", 3) != 0 || *text.end != '\n' ||
-        !bc_text_is_at(last->text, text.at) || !bc_hex(digits, &base) ||
-        (base ^ last->base) & repeat->bits_that_matter ||
-        bc_accelsim_may_be_null(instruction, base))
-        return NULL;
-    bc_repeat_count(repeat, base, position);
-    return text.end;
-}
-
-BC_INLINE bool read_mask(const char *digits, uint64_t *mask)
-{
-    uint64_t text = 0;
-    memcpy(&text, digits, sizeof text);
-    /* All lanes and none are by far the commonest, and alternate too freely for a branch. */
-    const uint64_t is_full = 0 - (text >> 6 & 1);
-    *mask = (uint32_t)is_full;
-    return G_LIKELY(text == ('0' + (is_full & ('f' - '0'))) * 0x0101010101010101) ||
-           bc_hex((struct bc_span){digits, digits + BC_MASK_DIGITS}, mask);
-}
-
-/* Counts lines for as long as they are those that came after `last` before. Returns the last of
- * them. */
-BC_INLINE struct bc_known_line *follow(struct bc_accelsim_reading *reading,
-                                       struct bc_known_line *last)
-{
-    struct bc_chunk *chunk = reading->chunk;
-    const uint32_t serial = reading->sums->serial;
-    const uint64_t start = bc_trace_time(reading->scanner->file, chunk->offset);
-    struct bc_position position = chunk->grouped.at;
-    struct bc_span rest = chunk->rest;
-    const uint64_t first_line = chunk->lines;
-    uint64_t lines = 0;
-    uint64_t issued = 0;
-    uint64_t lanes = 0;
-    for (struct bc_known_line *known = last->next;; last = known, known = known->next, lines++) {
-        uint64_t mask = 0;
-        if (MAX(known->whole, known->size) > bc_span_size(rest) ||
-            !bc_starts_as_known(known, rest.at, serial) ||
-            !read_mask(rest.at + known->mask_at, &mask))
-            break;
-        if (known->whole) {
-            rest.at += known->whole;
-            issued += mask != 0;
-            lanes += (uint64_t)__builtin_popcountll(mask);
-            continue;
-        }
-        position.time = start + (uint64_t)(rest.at - chunk->start);
-        if (!known->instruction || !mask || known->size >= BC_COMPARED_AT_ONCE)
-            break;
-        const char *addresses = rest.at + known->size;
-        const char *end = count_if_as_last(known->instruction, mask,
-                                           (struct bc_span){addresses, rest.end}, &position);
-        if (end) {
-            rest.at = end + 1;
-            continue;
-        }
-        struct bc_span after = rest;
-        chunk->line = bc_span_cut_short_line(&after);
-        if (bc_chunk_line_is_open(chunk))
-            break;
-        chunk->rest.at = rest.at = after.at;
-        chunk->lines = first_line + lines + 1;
-        reading->record.position = position;
-        bc_accelsim_access(reading, known->instruction, (uint32_t)mask, addresses,
-                           known->has_width);
-    }
-    chunk->rest.at = rest.at;
-    chunk->lines = first_line + lines;
-    chunk->grouped.owed -= (int64_t)lines;
-    bc_sums_issue_many(reading->sums, issued, lanes);
-    return last;
-}
-
 BC_INLINE void count_access(struct bc_accelsim_reading *reading, struct bc_known_line *known,
                             const char *pc, uint32_t mask)
 {
@@ -165,8 +74,8 @@ BC_INLINE void count_access(struct bc_accelsim_reading *reading, struct bc_known
     const char *addresses = pc + known->size;
     if (read_prefix(reading, (struct bc_span){chunk->line.at, pc}, &known->instruction) &&
         (chunk->foreign ||
-         !count_if_as_last(known->instruction, mask, (struct bc_span){addresses, chunk->rest.at},
-                           &reading->record.position)))
+         !bc_count_quickly(reading, known->instruction, mask,
+                           (struct bc_span){addresses, chunk->rest.at}, &reading->record.position)))
         bc_accelsim_access(reading, known->instruction, mask, addresses, known->has_width);
 }
 
@@ -187,7 +96,7 @@ BC_INLINE void count_line(struct bc_accelsim_reading *reading, struct bc_known_l
     const struct bc_span line = chunk->line;
     uint64_t mask = 0;
     chunk->grouped.owed--;
-    if (!read_mask(pc + known->mask_at, &mask) ||
+    if (!bc_read_mask(pc + known->mask_at, &mask) ||
         (G_UNLIKELY(bc_chunk_line_is_open(chunk)) && is_cut(reading->trace, line)))
         bc_accelsim_reject(reading, pc + known->mask_at, "a mask");
     else if (known->instruction && mask)
@@ -251,20 +160,18 @@ BC_INLINE void read_rest_of_batch(struct bc_accelsim_reading *reading, const str
 
 BC_VECTORISED static void read_accelsim_lines(struct bc_accelsim_reading *reading)
 {
-    const bool may_follow =
-        reading->trace->grouped && !reading->trace->has_source_lines && !reading->chunk->foreign;
     struct bc_known_line *last = NULL;
     struct bc_batch batch;
     while (bc_chunk_next_short_line(reading->chunk)) {
         struct bc_known_line *known = read_line(reading);
-        while (reading->columns && !reading->chunk->foreign &&
+        while (reading->columns && !reading->may_follow && !reading->chunk->foreign &&
                bc_accelsim_count_batch(reading, &batch))
             read_rest_of_batch(reading, &batch);
-        if (!known || !may_follow || reading->columns)
+        if (!known || !reading->may_follow)
             continue;
         if (last)
             last->next = known;
-        last = follow(reading, known);
+        last = bc_accelsim_follow(reading, known);
     }
 }
 
@@ -272,6 +179,7 @@ void bc_accelsim_parse(struct bc_scanner *scanner)
 {
     if (!scanner->known)
         scanner->known = g_new0(struct bc_known, 1);
+    scanner->known->chunks++;
     struct bc_accelsim_reading reading;
     bc_accelsim_reading_init(&reading, scanner);
     if (!scanner->repeats)

@@ -5,6 +5,8 @@
 
 /* How far past its end a plain file's chunk is read at first, to finish its last line. */
 enum { OVERSHOOT = 2048 };
+/* A decompressor and a parser push each other out of the cache, so they take long turns. */
+enum { UNPACKED_AT_ONCE = 4 * BC_CHUNK_BYTES };
 
 static const char too_long[] = "a line is over the limit of 16 MiB";
 
@@ -52,7 +54,7 @@ static size_t whole_lines(const struct bc_text *text)
 static void cut_from_source(struct bc_trace_file *file, struct bc_chunk *chunk)
 {
     struct bc_text *text = &chunk->text;
-    const size_t least = file->format ? BC_CHUNK_BYTES : BC_HEAD_BYTES;
+    const size_t least = file->format ? UNPACKED_AT_ONCE : BC_HEAD_BYTES;
     size_t whole = 0;
     bc_text_append(text, file->carry.bytes, file->carry.size);
     for (size_t wanted = MAX(least, text->size + 1); !whole && !chunk->ends_file; wanted *= 2) {

@@ -4,9 +4,12 @@ libcore_la_SOURCES += \
 	src/read/trace/accelsim_access.c \
 	src/read/trace/accelsim_batch.c \
 	src/read/trace/accelsim_batch.h \
+	src/read/trace/accelsim_follow.c \
+	src/read/trace/accelsim_follow.h \
 	src/read/trace/accelsim_known.c \
 	src/read/trace/accelsim_known.h \
 	src/read/trace/accelsim_line.c \
+	src/read/trace/accelsim_quick.h \
 	src/read/trace/cells.c \
 	src/read/trace/cells.h \
 	src/read/trace/chunk.c \
@@ -34,6 +37,8 @@ libcore_la_SOURCES += \
 	src/read/trace/rows.h \
 	src/read/trace/scan.c \
 	src/read/trace/scan.h \
+	src/read/trace/strided.c \
+	src/read/trace/strided.h \
 	src/read/trace/sums.c \
 	src/read/trace/sums.h \
 	src/read/trace/table.c \

@@ -188,14 +188,19 @@ BC_INLINE struct bc_span bc_word(struct bc_words *words)
     return (struct bc_span){at, bc_words_edge(words)};
 }
 
+BC_INLINE uint64_t bc_blanks_in_32(const char *at)
+{
+    return bc_which((bc_bytes)(bc_bytes_at(at) <= ' ')) |
+           bc_which((bc_bytes)(bc_bytes_at(at + 16) <= ' ')) << 16;
+}
+
 /* Takes one word off `rest`, which is faster than bc_words for a few. It is cut at 32 bytes. */
 BC_INLINE struct bc_span bc_take_word(struct bc_span *rest)
 {
     const char *at = rest->at;
     while (at < rest->end && (uint8_t)*at <= ' ')
         at++;
-    const uint64_t blanks = bc_which((bc_bytes)(bc_bytes_at(at) <= ' ')) |
-                            bc_which((bc_bytes)(bc_bytes_at(at + 16) <= ' ')) << 16 | bc_bit(32);
+    const uint64_t blanks = bc_blanks_in_32(at) | bc_bit(32);
     rest->at = MIN(at + __builtin_ctzll(blanks), rest->end);
     return (struct bc_span){at, rest->at};
 }
