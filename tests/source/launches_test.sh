@@ -107,7 +107,7 @@ struct Ref { int &n; }; struct Outer { Ref r; }; struct Copy { int n; }; struct 
 struct Made { int &n; Made(int &x) : n(x) {} };
 struct Long { signed int &n; }; struct Named { std::int32_t &n, &m; }; struct Derived : Ref {};
 struct Two { Ref a, b; }; struct Wrapped { std::reference_wrapper<int> n; };
-typedef int &IntRef; struct Aliased { IntRef n; }; template <class T> struct Box { T n; };
+typedef int &IntRef; struct Aliased { IntRef n; }; using IntLink = int &; template <class T> struct Box { T n; };
 struct Seen { const std::int32_t &n; int const &m; };
 struct Getter { int n; int &get() { return n; } Getter &operator=(Getter &other); Ref ref(); };
 __global__ void k(float *p, int n) { p[threadIdx.x * n] = 0; }
@@ -116,7 +116,7 @@ void launch(float *p) { int n = 1, m = 1; $2 k<<<1, 32>>>(p, n); }"
 for change in 'Ref r{n}; r.n = 2;' 'Ref r = {n}; r.n = 2;' 'Outer o{{n}}; o.r.n = 2;' 'Made r(n); n = 1; r.n = 2;' \
     'auto r = std::ref(n); n = 1; r.get() = 2;' 'int &r{n}; r = 2;' '(p ? n : m) = 2;' 'int &r = p ? m : n; r = 2;' \
     'Long r{n}; r.n = 2;' 'Named r{n, m}; r.n = 2;' 'Derived r{{n}}; r.n = 2;' 'Two t{{m}, {n}}; t.b.n = 2;' \
-    'Wrapped w{n}; w.n.get() = 2;' 'Aliased a{n}; a.n = 2;' 'IntRef r{n}; r = 2;' 'IntRef r = n; r = 2;' \
+    'Wrapped w{n}; w.n.get() = 2;' 'Aliased a{n}; a.n = 2;' 'IntRef r{n}; r = 2;' 'IntLink r = n; r = 2;' \
     'Box<int &> b{n}; b.n = 2;' 'std::reference_wrapper<int> r{n}; r.get() = 2;' \
     'std::reference_wrapper<int> r = n; r.get() = 2;' 'Made r = n; r.n = 2;' 'decltype(auto) r = (n); r = 2;'; do
     stride_after null "$change"

@@ -72,21 +72,26 @@ static const struct token *callee_of(const struct unit *unit, const struct token
 }
 
 /* Is the type before this "&" const? In "const T *&" only what is pointed to is. */
-static bool refers_to_const(const struct unit *unit, const struct token *mark)
+static bool refers_to_const(const struct token *mark, const struct token *first)
 {
-    const struct token *at = before_angles(unit, mark - 1);
-    while (at > unit->tokens && !spec_is_any(at, "const * ; { } : ( ) , <"))
-        at = before_angles(unit, at - 1);
-    return spec_is(at, "const");
+    int depth = 0;
+    for (const struct token *at = mark - 1; at >= first && !spec_is_any(at, "; { }"); at--) {
+        if (!depth && spec_is_any(at, "const * : ( ) , <"))
+            return spec_is(at, "const");
+        depth += spec_is(at, ">") - spec_is(at, "<");
+    }
+    return false;
 }
 
 static bool may_hold_reference(const struct unit *unit, const struct token *name, int depth);
 
 /* Is this token of a class, outside its functions, the "&" of a member or a type that has one? */
-static bool brings_reference(const struct unit *unit, const struct token *at, int depth)
+static bool brings_reference(const struct unit *unit, const struct item *item,
+                             const struct token *at, int depth)
 {
     if (spec_is_any(at, "& &&"))
-        return !spec_is(at + 1, "operator") && !spec_is(at + 2, "(") && !refers_to_const(unit, at);
+        return !spec_is(at + 1, "operator") && !spec_is(at + 2, "(") &&
+               !refers_to_const(at, item->start);
     return !spec_is_any(at - 1, "struct class") && !spec_is_any(at + 1, "( * & && ::") &&
            !spec_is(at + 2, "(") && may_hold_reference(unit, at, depth - 1);
 }
@@ -101,11 +106,11 @@ static bool may_hold_reference(const struct unit *unit, const struct token *name
         const struct item *item = entry->item;
         if (item->parameters || !spec_is_any(item->start, "struct class typedef using"))
             continue;
-        for (const struct token *at = item->start + 1; at < item->end; at++) {
+        for (const struct token *at = item->start + 1; at + 1 < item->end; at++) {
             if (spec_is(at, "(")) {
                 at = spec_skip_to(at, "; {");
                 at += at->span;
-            } else if (at->text != name->text && brings_reference(unit, at, depth)) {
+            } else if (at->text != name->text && brings_reference(unit, item, at, depth)) {
                 return true;
             }
         }
@@ -123,7 +128,7 @@ static bool is_kept_by_reference(const struct unit *unit, const struct token *ar
         return false;
     opening -= spec_is(opening, "{") && spec_is(opening - 1, "=");
     if (opening[-1].kind == TOKEN_NAME && spec_is(opening - 2, "&") && !spec_is(opening, "("))
-        return !refers_to_const(unit, opening - 2);
+        return !refers_to_const(opening - 2, unit->tokens);
     const struct token *callee = callee_of(unit, opening);
     return (spec_is_any(callee, "ref tie") && spec_is(callee - 1, "::")) ||
            (spec_is(callee + 1, "<") && spec_is(spec_skip_to(callee + 2, "& > ;"), "&")) ||
