@@ -161,7 +161,7 @@ static void open_implicit_join(struct bc_worker *worker, struct bc_path *path,
 {
     const uint32_t id = BC_IMPLICIT_JOIN | post_dominator;
     const bool is_open = bc_join_find(path, id) < path->depth;
-    if (post_dominator != BC_NO_BLOCK && !is_open && path->depth < BC_MAX_JOINS / 2)
+    if (post_dominator != BC_NO_BLOCK && !is_open && path->depth < BC_DEEPEST_IMPLICIT_JOIN)
         bc_join_open(worker, path, id);
 }
 

@@ -47,7 +47,7 @@ void bc_join_open(struct bc_worker *worker, struct bc_path *path, uint32_t id)
         bc_join_note_leaving(path->join[held], path, path->mask);
         bc_join_remove(worker, path, held);
     }
-    if (path->depth == BC_MAX_JOINS) {
+    if (path->depth == worker->most_joins) {
         worker->state = BC_TOO_DEEP;
         return;
     }

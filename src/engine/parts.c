@@ -57,10 +57,7 @@ static void add_part(GArray *parts, const struct bc_cfg *cfg, uint32_t skipped)
  * would only add to it. */
 static bool is_small_enough(const struct bc_cfg *cfg, uint64_t cuts)
 {
-    uint64_t length = 0;
-    BC_EACH_SLICED (in, cfg)
-        length++;
-    return cuts <= MOST_IN_A_PART || cuts * cuts * STEPS_PER_CUT <= length;
+    return cuts <= MOST_IN_A_PART || cuts * cuts * STEPS_PER_CUT <= cfg->length;
 }
 
 /* A part may make as many boxes as it has cuts, and each box runs them all. Halves that keep up to

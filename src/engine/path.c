@@ -6,8 +6,12 @@
 struct bc_path *bc_path_new(struct bc_worker *worker)
 {
     struct bc_path *path = bc_pop_path(&worker->spare_paths);
-    if (!path)
-        path = g_malloc0(sizeof *path + worker->cfg->carried * sizeof(struct bc_value *));
+    if (!path) {
+        const size_t size = sizeof *path + worker->cfg->carried * sizeof(struct bc_value *);
+        path = g_malloc(size + worker->most_joins * sizeof(struct bc_join *));
+        memset(path, 0, size);
+        path->join = (struct bc_join **)&path->reg[worker->cfg->carried];
+    }
     worker->paths++;
     return path;
 }

@@ -26,6 +26,15 @@ static void make_constants(struct bc_worker *worker)
     }
 }
 
+/* A path holds no join twice. */
+static uint32_t count_joins(const struct bc_cfg *cfg)
+{
+    uint32_t count = BC_DEEPEST_IMPLICIT_JOIN;
+    BC_EACH_SLICED (in, cfg)
+        count += in->op == BC_OP_JOIN;
+    return count;
+}
+
 void bc_worker_init(struct bc_worker *worker, const struct bc_cfg *cfg,
                     const struct bc_launch *launch, uint32_t lanes)
 {
@@ -36,6 +45,7 @@ void bc_worker_init(struct bc_worker *worker, const struct bc_cfg *cfg,
         .cfg = cfg,
         .launch = launch,
         .last_carried = cfg->carried - 1,
+        .most_joins = MIN(count_joins(cfg), BC_MAX_JOINS),
         .scratch = g_new0(struct bc_value *, constants + cfg->registers) + constants,
     };
     worker->undefined = bc_value_unknown(

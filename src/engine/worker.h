@@ -9,7 +9,7 @@
 #include "engine/operate.h"
 #include "ir/cfg.h"
 
-enum { BC_MAX_JOINS = 96 };
+enum { BC_MAX_JOINS = 1024, BC_DEEPEST_IMPLICIT_JOIN = 48 };
 
 /* How sure it is that a path's lanes are here. Totals are exact only while it is all zero.
  * Invariant: `maybe` lies within the path's mask. It and `spared` are empty unless `unsure` is set.
@@ -46,8 +46,8 @@ struct bc_path {
     uint64_t mask; /* never empty */
     struct bc_certainty certainty;
     uint32_t depth;
-    struct bc_join *join[BC_MAX_JOINS]; /* those that it holds, outermost first */
-    struct bc_value *reg[];             /* the registers that cross blocks; NULL if never set */
+    struct bc_join **join;  /* those that it holds, outermost first; they lie after `reg` */
+    struct bc_value *reg[]; /* the registers that cross blocks; NULL if never set */
 };
 
 /* The paths of one trip of a loop, or of the whole program. */
@@ -86,6 +86,7 @@ struct bc_worker {
     bool is_blocked; /* at a barrier; its loops and paths stay as they are until it is run again */
     uint32_t cannot_block; /* how many loops around it are being folded or widened */
     uint32_t last_carried;
+    uint32_t most_joins; /* that a path has room for */
     /* Indexed by a bc_ref: the scratch registers, and from 0 down the constants that are used. */
     struct bc_value **scratch;
     struct bc_value *special[BC_SPECIAL_COUNT];

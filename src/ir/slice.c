@@ -288,6 +288,22 @@ static void slice_block(struct slicer *slicer, struct bc_basic_block *block)
     block->count = end - kept;
 }
 
+/* Unreachable blocks become empty. */
+static void close_gaps(struct bc_cfg *cfg)
+{
+    cfg->length = 0;
+    for (struct bc_basic_block *block = cfg->blocks; block < cfg->blocks + cfg->block_count;
+         block++) {
+        if (block->order == BC_NO_BLOCK)
+            block->count = 0;
+        memmove(cfg->code + cfg->length, cfg->code + block->first,
+                block->count * sizeof *cfg->code);
+        block->first = cfg->length;
+        cfg->length += block->count;
+    }
+    cfg->code = g_renew(struct bc_instruction, cfg->code, cfg->length);
+}
+
 void bc_cfg_slice(struct bc_cfg *cfg)
 {
     const uint32_t registers = cfg->registers;
@@ -301,6 +317,7 @@ void bc_cfg_slice(struct bc_cfg *cfg)
     record_live_slots(&slicer);
     for (uint32_t order = cfg->reachable; order-- > 0;)
         slice_block(&slicer, &cfg->blocks[cfg->by_order[order]]);
+    close_gaps(cfg);
     g_free(slicer.state);
     g_free(slicer.of_bit);
     g_free(slicer.live);

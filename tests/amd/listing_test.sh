@@ -60,6 +60,16 @@ sites() { expect "$1" "[.results[0].sites[] | $2]" k.s --block 64 --grid 1 "${@:
 kernel gfx942 'ds_read2st64_b32 v[2:3], v1 offset0:1 offset1:3' 'ds_write_b8 v0, v2 offset:7'
 sites '[[256,"inferred"],[768,"inferred"],[7,"inferred"]]' '[.worst.addresses[0], .rule]'
 
+# A chain of 100 else-ifs nests as deep. Lanes 21 to 31 get through, and hit 11 words of one bank.
+nested=()
+for depth in $(seq 0 99); do
+    nested=("v_cmp_lt_u32_e32 vcc_lo, $((depth % 21)), v0" "s_and_saveexec_b32 s$depth, vcc_lo"
+        "${nested[@]:-ds_store_b32 v1, v0}" "s_or_b32 exec_lo, exec_lo, s$depth")
+done
+kernel gfx1100 'v_lshlrev_b32_e32 v1, 7, v0' "${nested[@]}"
+sed -i 's/wavefront_size: 64/wavefront_size: 32/' k.s
+expect '[[1,11]]' '[.results[0].sites[] | [.requests, .cost]]' k.s --block 32 --grid 1
+
 # A buffer of n bytes: 40 lanes are inside 160, and only the scalar offset would take any out.
 descriptor=('s_and_b32 s5, s5, 0xffff' 's_mov_b32 s7, 0x27000')
 kernel gfx942 "${descriptor[@]}" 'buffer_load_dword v2, v1, s[4:7], 0 offen' 'buffer_store_dword v2, v1, s[4:7], 64 offen'
