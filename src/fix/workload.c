@@ -178,11 +178,9 @@ struct bc_workload bc_workload_sample(const struct bc_workload *workload, size_t
 static void replay_one(const struct bc_workload *workload, const struct bc_replay *replay,
                        const struct bc_remap *remap, struct bc_score *score)
 {
-    const uint64_t base = workload->array.base;
-    uint64_t moved[BC_MAX_LANES] = {0};
+    uint64_t moved[BC_MAX_LANES];
     struct bc_request request = bc_pattern_request(replay->pattern);
-    BC_EACH_BIT (lane, request.mask)
-        moved[lane] = base + bc_remap_offset(remap, request.address[lane] - base);
+    bc_remap_addresses(remap, workload->array.base, request.address, moved, replay->pattern->lanes);
     request.address = moved;
     struct bc_cost cost;
     bc_measure(replay->model, &request, &cost);

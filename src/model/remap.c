@@ -2,7 +2,7 @@
 
 #include <glib.h>
 
-static uint64_t plain_offset(const struct bc_prior *prior, uint64_t offset)
+BC_INLINE uint64_t plain_offset(const struct bc_prior *prior, uint64_t offset)
 {
     const struct bc_swizzle *swizzle = &prior->swizzle;
     if (prior->pitch)
@@ -10,21 +10,75 @@ static uint64_t plain_offset(const struct bc_prior *prior, uint64_t offset)
     return offset ^ (offset >> swizzle->shift & bc_ones(swizzle->bits) << swizzle->base);
 }
 
+static uint64_t transposed_offset(const struct bc_remap *remap, uint64_t offset)
+{
+    const uint64_t plane = (uint64_t)remap->rows * remap->columns;
+    const uint64_t index = offset / remap->element;
+    const uint64_t moved = index % remap->columns * remap->rows + index % plane / remap->columns;
+    return (index / plane * plane + moved) * remap->element + offset % remap->element;
+}
+
+BC_INLINE void add_padding(const struct bc_remap *remap, const uint64_t *from, uint64_t *to,
+                           size_t count)
+{
+    for (size_t k = 0; k < BC_PAD_TERMS && remap->pad_period[k]; k++) {
+        const uint32_t period = remap->pad_period[k];
+        const uint32_t shift = bc_lowest(period);
+        const bool shifts = bc_is_power_of_two(period);
+        for (size_t i = 0; i < count; i++) {
+            const uint32_t pads = shifts ? (uint32_t)from[i] >> shift : (uint32_t)from[i] / period;
+            to[i] += (uint64_t)pads * remap->pad_bytes;
+        }
+    }
+}
+
+BC_INLINE void flip_bits(const struct bc_remap *remap, const uint64_t *from, uint64_t *to,
+                         size_t count)
+{
+    for (size_t bit = 0; bit < BC_OFFSET_BITS; bit++) {
+        const uint64_t flips = remap->flips[bit];
+        if (!flips)
+            continue;
+        for (size_t i = 0; i < count; i++)
+            to[i] ^= flips & (0 - (from[i] >> bit & 1));
+    }
+}
+
+BC_INLINE void remap_lanes(const struct bc_remap *remap, uint64_t base, const uint64_t *address,
+                           uint64_t *restrict moved, size_t count)
+{
+    uint64_t plain[BC_MAX_LANES];
+    const struct bc_prior prior = remap->prior; /* a copy, which no store can change */
+    for (size_t i = 0; i < count; i++)
+        moved[i] = plain[i] = plain_offset(&prior, address[i] - base);
+    if (remap->rows && remap->columns && remap->element) {
+        for (size_t i = 0; i < count; i++)
+            moved[i] = transposed_offset(remap, plain[i]);
+    } else if (remap->pad_bytes) {
+        add_padding(remap, plain, moved, count);
+    } else {
+        flip_bits(remap, plain, moved, count);
+    }
+    for (size_t i = 0; i < count; i++)
+        moved[i] += base;
+}
+
+BC_VECTORISED static void remap_addresses(const struct bc_remap *remap, uint64_t base,
+                                          const uint64_t *address, uint64_t *moved, size_t count)
+{
+    BC_WITH_LANES(count, remap_lanes, remap, base, address, moved);
+}
+
+void bc_remap_addresses(const struct bc_remap *remap, uint64_t base, const uint64_t *address,
+                        uint64_t *moved, size_t count)
+{
+    remap_addresses(remap, base, address, moved, count);
+}
+
 uint64_t bc_remap_offset(const struct bc_remap *remap, uint64_t offset)
 {
-    offset = plain_offset(&remap->prior, offset);
-    if (remap->rows && remap->columns && remap->element) {
-        const uint64_t plane = (uint64_t)remap->rows * remap->columns;
-        const uint64_t index = offset / remap->element;
-        const uint64_t moved =
-            index % remap->columns * remap->rows + index % plane / remap->columns;
-        return (index / plane * plane + moved) * remap->element + offset % remap->element;
-    }
-    uint64_t moved = offset;
-    for (size_t k = 0; k < BC_PAD_TERMS && remap->pad_period[k]; k++)
-        moved += (uint64_t)((uint32_t)offset / remap->pad_period[k]) * remap->pad_bytes;
-    BC_EACH_BIT (bit, remap->pad_bytes ? 0 : offset & bc_ones(BC_OFFSET_BITS))
-        moved ^= remap->flips[bit];
+    uint64_t moved = 0;
+    remap_lanes(remap, 0, &offset, &moved, 1);
     return moved;
 }
 

@@ -2,6 +2,8 @@
 #ifndef BC_MODEL_REMAP_H
 #define BC_MODEL_REMAP_H
 
+#include <stddef.h>
+
 #include "base/bits.h"
 
 enum { BC_OFFSET_BITS = 20, BC_PAD_TERMS = 2 };
@@ -28,6 +30,9 @@ struct bc_remap {
 };
 
 uint64_t bc_remap_offset(const struct bc_remap *remap, uint64_t offset);
+/* The same for up to BC_MAX_LANES addresses in an array at `base`. */
+void bc_remap_addresses(const struct bc_remap *remap, uint64_t base, const uint64_t *address,
+                        uint64_t *moved, size_t count);
 /* The bits of an offset that the map may flip. */
 uint32_t bc_flipped_bits(const struct bc_remap *remap);
 /* The bytes that an array of `bytes` needs under the map. */

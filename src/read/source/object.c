@@ -179,6 +179,12 @@ struct span {
     uint32_t first, end;
 };
 
+static bool lies_apart(const struct cell *cell, uint64_t address, uint64_t size)
+{
+    const uint64_t own = cell->owner->address + cell->offset;
+    return own > address + size || own + cell->value.type->size < address;
+}
+
 /* The cells that may overlap a place. In a large table they are in order. */
 static struct span cells_near(struct parser *p, struct value place)
 {
@@ -186,14 +192,21 @@ static struct span cells_near(struct parser *p, struct value place)
     const struct type *element = spec_innermost(object->type);
     struct span span = {0, object->cell_count};
     uint64_t offset = 0;
-    if (span.end > MAX_TRACKED_LEAVES && element->size && offset_of(p, place, &offset) &&
-        offset < object->type->size) {
+    const bool is_fixed = offset_of(p, place, &offset) && offset < object->type->size;
+    if (span.end > MAX_TRACKED_LEAVES && element->size && is_fixed) {
         const uint64_t leaves = spec_leaves(element);
         const uint64_t end = bc_divide_up(offset + place.type->size, element->size) * leaves;
         span = (struct span){(uint32_t)(offset / element->size * leaves),
                              (uint32_t)MIN(span.end, end)};
     }
     spec_charge(p, (span.end - span.first) / 4);
+    const uint64_t address = object->address + offset;
+    while (is_fixed && span.first < span.end &&
+           lies_apart(&object->cells[span.first], address, place.type->size))
+        span.first++;
+    while (is_fixed && span.first < span.end &&
+           lies_apart(&object->cells[span.end - 1], address, place.type->size))
+        span.end--;
     return span;
 }
 
