@@ -9,7 +9,8 @@
 #include "engine/queue.h"
 #include "engine/ticket.h"
 
-enum { MAX_MEMBERS = 512, MAX_ATTEMPTS = 128, STEPS_PER_CHECK = 1 << 11, BOXES_TO_FORECAST = 64 };
+enum { MAX_MEMBERS = 512, STEPS_PER_CHECK = 1 << 11, BOXES_TO_FORECAST = 64 };
+enum { BRIEF_ATTEMPTS = 4, MAX_ATTEMPTS = 128 };
 
 struct run {
     struct bc_team team;
@@ -23,20 +24,26 @@ struct run {
     struct bc_grid_range blocks; /* the box at hand */
     struct bc_counts counts;
     uint64_t steps;
+    uint32_t attempts;                  /* at the box at hand */
+    uint64_t started_at, goes_on_until; /* in steps, for this attempt */
 };
 
 #define EACH_MEMBER(member, run)                                                                   \
     for (struct bc_member * (member) = (run)->team.members;                                        \
          (member) < (run)->team.members + (run)->team.size; (member)++)
 
-/* A run that must be repeated goes on only briefly, to find more of what the next one needs. */
+/* A run that must be repeated goes on only briefly, to find more of what the next one needs. If
+ * that keeps happening, it goes twice as far as it was good, so that a long kernel takes few
+ * attempts. */
 static bool check_in(struct bc_worker *worker)
 {
     struct run *run = worker->context;
     run->steps += worker->steps;
     worker->steps = 0;
     run->team.has_failed |= run->steps > run->team.plan->budget;
-    return !run->team.has_failed && !run->team.plan->has_grown;
+    if (!run->team.plan->has_grown && run->attempts > BRIEF_ATTEMPTS)
+        run->goes_on_until = 2 * run->steps - run->started_at;
+    return !run->team.has_failed && (!run->team.plan->has_grown || run->steps < run->goes_on_until);
 }
 
 static void add_member(struct run *run, uint32_t number, uint32_t anonymous_axes)
@@ -191,6 +198,7 @@ static bool attempt_box(struct run *run)
         team->of_other_shards = bc_counts_new(run->program, run->counts.tally);
     const uint64_t volume = bc_grid_range_volume(&run->blocks);
     team->plan->has_grown = false;
+    run->started_at = run->goes_on_until = run->steps;
     g_hash_table_remove_all(team->barriers);
     bc_shared_memory_reset(team);
     EACH_MEMBER (member, run)
@@ -232,9 +240,9 @@ static void run_box(struct run *run, uint32_t anonymous_axes)
     run->blocks = bc_pop_grid_range(run->pending);
     if (run->options->enumerate || trial_of(run))
         keep_first_block(run);
-    for (uint32_t attempts = 1; !team->has_failed && !attempt_box(run); attempts++) {
+    for (run->attempts = 1; !team->has_failed && !attempt_box(run); run->attempts++) {
         /* A queue's merged state belongs to one plan. */
-        team->has_failed |= attempts == MAX_ATTEMPTS || (team->queue && team->plan->has_grown);
+        team->has_failed |= run->attempts == MAX_ATTEMPTS || (team->queue && team->plan->has_grown);
         if (team->plan->needs_new_slice) {
             dissolve_team(run);
             form_team(run, anonymous_axes);
