@@ -126,6 +126,14 @@ for use in 'Copy c{n}; c.n = 2;' 'View v{n}; const int &r{n};' 'dim3 d{n, 1}; in
     stride_after 1 "$use"
 done
 
+# A condition that assigns decides nothing. A lambda keeps what it has copied.
+stride_after null 'if (++n > 1) m = 2;'
+stride_after 1 'auto first = [=] { return m; }; m = 5; n = first();'
+
+# What a skipped header may switch on may change a variable.
+stride_after null $'\n#include "absent.h"\n#ifdef WIDE\nn = 4;\n#endif\nlog();'
+stride_after 1 $'\n#ifdef WIDE\nn = 4;\n#endif\nlog();'
+
 # An explicit instantiation gives a launcher's types, with or without naming them.
 expect '["float","double","short"]' '[.results[].params.T]' --no-compile -e '
 template <class T> __global__ void k(T *p) { p[threadIdx.x] = 0; }

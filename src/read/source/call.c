@@ -290,8 +290,10 @@ static void capture(struct parser *p, const struct token *list, const struct tok
     if (symbol && symbol->elements && captures_by_value(list, name->text))
         refuse_changing_pack(p, symbol, name);
     if (!symbol || symbol->owner == p->now.scope || symbol->kind != SYMBOL_VALUE ||
-        !symbol->value.lvalue || !symbol->value.object->changes ||
-        !captures_by_value(list, name->text))
+        !symbol->value.lvalue || !captures_by_value(list, name->text))
+        return;
+    /* A host variable gets a new object when it changes. */
+    if (!symbol->value.object->changes && (!p->on_host || symbol->owner->is_top))
         return;
     const struct value copy = spec_fresh(p, symbol->value.type, name);
     spec_initialise(p, copy, symbol->value);

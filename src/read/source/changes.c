@@ -250,6 +250,48 @@ enum change spec_change_at(const struct unit *unit, const struct token *name)
     return (enum change)(*known - 1);
 }
 
+bool spec_is_dereferenced(const struct token *name)
+{
+    return spec_is(name + 1, "[") || spec_is(name - 1, "*");
+}
+
+static gpointer variable_of(const struct token *mention)
+{
+    return (gpointer)(mention->text + spec_is_dereferenced(mention));
+}
+
+static GPtrArray *find_last_changes(const struct unit *unit, const struct token *first,
+                                    const struct token *end)
+{
+    g_autoptr(GHashTable) last = g_hash_table_new(NULL, NULL);
+    GPtrArray *mentions = spec_pointers(&unit->context->arena);
+    for (const struct token *at = first; at < end; at++)
+        if (at->kind == TOKEN_NAME && spec_change_at(unit, at) != CHANGE_NONE)
+            g_hash_table_insert(last, variable_of(at), (gpointer)at);
+    for (const struct token *at = first; at < end; at++)
+        if (at->kind == TOKEN_NAME && g_hash_table_lookup(last, variable_of(at)) == at)
+            g_ptr_array_add(mentions, (gpointer)at);
+    return mentions;
+}
+
+const GPtrArray *spec_last_changes(const struct unit *unit, const struct token *first,
+                                   const struct token *end)
+{
+    enum { FEWEST_TOKENS = 256 };
+    if (end - first < FEWEST_TOKENS)
+        return NULL;
+    struct range {
+        const struct token *end;
+        const GPtrArray *mentions;
+    } *known = g_hash_table_lookup(unit->last_changes, first);
+    if (!known) {
+        known = SPEC_NEW(&unit->context->arena, struct range);
+        *known = (struct range){end, find_last_changes(unit, first, end)};
+        g_hash_table_insert(unit->last_changes, (gpointer)first, known);
+    }
+    return known->end == end ? known->mentions : NULL;
+}
+
 static bool any_mention_changes(const struct unit *unit, const struct token *name, bool is_array)
 {
     for (const struct token *at = unit->tokens; at < unit->end; at++) {

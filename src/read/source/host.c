@@ -3,6 +3,8 @@
 
 #include "read/source/pack.h"
 
+enum { HOST_VARIABLES_START = 1 << 30 };
+
 /* What a call or a launch passes. The type of a template argument that is not known is NULL. */
 struct host_call {
     struct callee callee;
@@ -254,13 +256,31 @@ static void read_configuration(struct parser *p, const struct token *at, struct 
     }
 }
 
+/* The effects for the function that `call` leads to, or with no call for the outermost. A kernel's
+ * pragma may give values to host code too, and then nothing is shared. */
+static GHashTable *effects_for(struct parser *p, GHashTable *of_caller, const struct entry *call)
+{
+    struct context *context = p->context;
+    if (p->config->given->len)
+        return spec_table(&p->arena);
+    if (!context->host_effects)
+        context->host_effects = spec_table(&context->arena);
+    if (!call)
+        return context->host_effects;
+    if (!g_hash_table_contains(of_caller, call))
+        g_hash_table_insert(of_caller, (gpointer)call, spec_table(&context->arena));
+    return g_hash_table_lookup(of_caller, call);
+}
+
 static enum reach follow(struct parser *p, const struct launch_path *path,
                          struct host_launch *launch)
 {
     struct host_call call;
+    GHashTable *effects = NULL;
     for (uint32_t i = path->count; i-- > 0;) {
         const struct entry *step = path->steps[i];
-        struct host host = {p, step->item, .target = step->name};
+        effects = effects_for(p, effects, i + 1 < path->count ? path->steps[i + 1] : NULL);
+        struct host host = {p, step->item, .target = step->name, .effects = effects};
         p->now.instance = spec_mix(0, (uintptr_t)step->name);
         p->now.at = step->name;
         enter_function(p, step->item, i + 1 < path->count ? &call : NULL);
@@ -282,9 +302,13 @@ enum reach spec_read_host_launch(struct parser *p)
     const size_t work = p->config->work;
     if (!p->config->path.count)
         return REACH_LAUNCH;
+    /* The addresses of the kernel's own variables are not to depend on the host's. */
+    const uint64_t local_bytes = p->used[BC_LOCAL];
+    p->used[BC_LOCAL] = HOST_VARIABLES_START;
     p->on_host = p->follows_launch = true;
     const enum reach reach = follow(p, &p->config->path, &p->host);
     p->on_host = p->follows_launch = false;
+    p->used[BC_LOCAL] = local_bytes;
     p->now = before;
     p->config->work = work;
     p->issued = 0;

@@ -4,15 +4,29 @@
 
 #include "read/source/parser.h"
 
+/* What a statement did on the way to an earlier launch. It does the same on the way to a later one,
+ * if the callers are the same. */
+enum effect { EFFECT_UNSEEN, EFFECT_NONE, EFFECT_SPOILS, EFFECT_OTHER };
+
 /* One host function on the way to a launch. */
 struct host {
     struct parser *p;
     const struct item *function;
     const struct token *target; /* the name that is called or launched */
     GHashTable *aliased;        /* names that may change at any time */
+    GHashTable *captured;       /* names that a lambda may read at any time */
+    /* For these callers. By a statement: its enum effect. By the '(' of an `if` that had none: its
+     * `else` branch. By a call's entry: the same table for the function that is called. */
+    GHashTable *effects;
+    uint32_t changes; /* rises when a variable is changed or declared */
     bool has_goto;
     bool is_in_class; /* the statements at hand declare its members */
 };
+
+static inline enum effect spec_host_effect(const struct host *host, const struct token *statement)
+{
+    return (enum effect)GPOINTER_TO_INT(g_hash_table_lookup(host->effects, statement));
+}
 
 /* Runs a step that may fail, on a small budget, and drops its code. The cursor is restored. */
 bool spec_host_try(struct parser *p, const struct token *at, void (*step)(struct parser *, void *),
@@ -29,6 +43,10 @@ void spec_host_hide(struct parser *p, const struct token *first, const struct to
  */
 void spec_host_enter_class(struct parser *p, const struct item *item);
 bool spec_looks_like_declaration(const struct token *at);
+/* Sets `aliased`, `captured` and `has_goto`. */
+void spec_host_find_aliases(struct host *host);
+/* The last label of a switch's body before the target, or NULL. */
+const struct token *spec_host_label(const struct host *host, const struct token *body);
 /* The first tokens of the statements in a block that matter to the target, the last of which holds
  * it. NULL stands for all of them. */
 GPtrArray *spec_host_slice(const struct host *host, const struct token *opening);

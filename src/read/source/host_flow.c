@@ -134,21 +134,28 @@ static struct symbol *local_variable(const struct parser *p, const struct token 
     return is_variable && !(symbol->value.qualifiers & QUALIFIER_CONST) ? symbol : NULL;
 }
 
-static void spoil(struct host *host, const struct token *first, const struct token *end)
+static void spoil_mention(struct host *host, const struct token *at)
 {
     struct parser *p = host->p;
-    for (const struct token *at = first; at < end; at++) {
-        struct symbol *symbol = at->kind == TOKEN_NAME ? local_variable(p, at) : NULL;
-        const enum change change = symbol ? spec_change_at(p->unit, at) : CHANGE_NONE;
-        if (change == CHANGE_NONE)
-            continue;
-        const struct type *type = symbol->value.type;
-        const bool moves = type->kind == TYPE_POINTER && change == CHANGE_OFFSET;
-        /* What is done with a pointer's target leaves the pointer as it is. */
-        if (type->kind == TYPE_POINTER && (spec_is(at + 1, "[") || spec_is(at - 1, "*")))
-            continue;
-        symbol->value = new_state(p, at, type, moves ? unknown_offset(p, type) : (struct value){0});
-    }
+    struct symbol *symbol = at->kind == TOKEN_NAME ? local_variable(p, at) : NULL;
+    const enum change change = symbol ? spec_change_at(p->unit, at) : CHANGE_NONE;
+    if (change == CHANGE_NONE)
+        return;
+    const struct type *type = symbol->value.type;
+    if (type->kind == TYPE_POINTER && spec_is_dereferenced(at))
+        return;
+    const bool moves = type->kind == TYPE_POINTER && change == CHANGE_OFFSET;
+    symbol->value = new_state(p, at, type, moves ? unknown_offset(p, type) : (struct value){0});
+    host->changes++;
+}
+
+static void spoil(struct host *host, const struct token *first, const struct token *end)
+{
+    const GPtrArray *mentions = spec_last_changes(host->p->unit, first, end);
+    for (guint i = 0; mentions && i < mentions->len; i++)
+        spoil_mention(host, mentions->pdata[i]);
+    for (const struct token *at = first; !mentions && at < end; at++)
+        spoil_mention(host, at);
 }
 
 static void settle_variable(struct host *host, struct symbol *symbol, const struct token *name,
@@ -162,6 +169,7 @@ static void settle_variable(struct host *host, struct symbol *symbol, const stru
         new_state(host->p, name, symbol->value.type,
                   is_aliased || (symbol->is_reference && !qualifiers) ? (struct value){0} : value);
     symbol->value.qualifiers = qualifiers;
+    host->changes++;
 }
 
 static void declaration(struct parser *p, void *host)
@@ -242,15 +250,15 @@ static void member_declaration(struct host *host, const struct token *at)
         g_hash_table_add(host->aliased, (gpointer)member->name);
 }
 
-static void simple_statement(struct host *host, const struct token *at, const struct token *end)
+static enum effect simple_statement(struct host *host, const struct token *at,
+                                    const struct token *end)
 {
     struct parser *p = host->p;
-    const struct token *changes = at;
     p->now.at = at;
     if (host->is_in_class && !spec_is_any(spec_skip_to(at, "static using typedef enum = ( { ;"),
                                           "static using typedef enum")) {
         member_declaration(host, at);
-        return;
+        return EFFECT_OTHER;
     }
     if (spec_looks_like_declaration(at)) {
         /* The names that it declares are not changed by it. */
@@ -263,18 +271,27 @@ static void simple_statement(struct host *host, const struct token *at, const st
         p->now.scope = outer;
         spoil(host, at, end);
         p->now.scope = inner;
-        return;
+        return EFFECT_OTHER;
     }
-    if (at->kind == TOKEN_NAME && local_variable(p, at) && spec_host_try(p, at, assignment, host))
-        changes++;
-    spoil(host, changes, end);
+    const bool assigns =
+        at->kind == TOKEN_NAME && local_variable(p, at) && spec_host_try(p, at, assignment, host);
+    spoil(host, at + assigns, end);
+    return assigns ? EFFECT_OTHER : EFFECT_SPOILS;
+}
+
+static bool assigns_in(const struct token *opening)
+{
+    for (const struct token *at = opening; at < opening + opening->span; at++)
+        if (at->kind == TOKEN_MARK && spec_is_any(at, "++ -- = += -= *= /= %= &= |= ^= <<="))
+            return true;
+    return false;
 }
 
 /* Is the condition in these parentheses a constant? */
 static bool is_decided(struct host *host, const struct token *opening, uint64_t *number)
 {
     struct value value = {0};
-    return !host->has_goto && !spec_looks_like_declaration(opening + 1) &&
+    return !host->has_goto && !spec_looks_like_declaration(opening + 1) && !assigns_in(opening) &&
            spec_host_try(host->p, opening + 1, spec_host_expression, &value) &&
            spec_is_constant(host->p, value, number);
 }
@@ -289,33 +306,59 @@ static const struct token *skip(const struct host *host, const struct token *at)
     return MAX(spec_skip_statement(host->p->context, at), at + 1);
 }
 
-/* One that ends before the target. Returns whether the code after it is reached. */
-static bool run_statement(struct host *host, const struct token *at, const struct token *end)
+/* A pass that has learnt something is made again, and what it found does not count. What rests on a
+ * guess of the preprocessor's must be read again, so that each launch is known to rest on it. */
+static void note_effect(struct host *host, const struct token *at, gconstpointer effect)
+{
+    if (!host->p->learnt && !host->p->guess)
+        g_hash_table_insert(host->effects, (gpointer)at, (gpointer)effect);
+}
+
+static bool run_statement(struct host *host, const struct token *at, const struct token *end);
+
+static enum effect run_unseen(struct host *host, const struct token *at, const struct token *end,
+                              bool *goes_on)
 {
     struct parser *p = host->p;
     struct scope *outer = p->now.scope;
     uint64_t holds = 0;
-    bool goes_on = true;
-    spec_descend(p);
     if (spec_is(at, "{")) {
-        for (at++; goes_on && at < end - 1; at = skip(host, at))
-            goes_on = run_statement(host, at, skip(host, at));
-        p->now.scope = outer;
+        for (at++; *goes_on && at < end - 1; at = skip(host, at))
+            *goes_on = run_statement(host, at, skip(host, at));
     } else if (spec_is(at, "if") && is_decided(host, condition_of(at), &holds)) {
         const struct token *then = spec_after(condition_of(at));
         const struct token *otherwise = skip(host, then);
         if (holds || otherwise < end)
-            goes_on = holds ? run_statement(host, then, otherwise)
-                            : run_statement(host, otherwise + 1, end);
-        p->now.scope = outer;
+            *goes_on = holds ? run_statement(host, then, otherwise)
+                             : run_statement(host, otherwise + 1, end);
     } else if (spec_is_any(at, "if for while do switch try")) {
         spoil(host, at, end);
+        return EFFECT_SPOILS;
     } else if (spec_is_any(at, "return break continue")) {
-        goes_on = host->has_goto;
+        *goes_on = host->has_goto;
     } else {
-        simple_statement(host, at, end);
+        return simple_statement(host, at, end);
     }
-    spec_ascend(p);
+    p->now.scope = outer;
+    return EFFECT_OTHER;
+}
+
+/* One that ends before the target. Returns whether the code after it is reached. */
+static bool run_statement(struct host *host, const struct token *at, const struct token *end)
+{
+    const enum effect known = spec_host_effect(host, at);
+    if (known == EFFECT_SPOILS)
+        spoil(host, at, end);
+    if (known == EFFECT_NONE || known == EFFECT_SPOILS)
+        return true;
+    const uint32_t changes = host->changes;
+    const struct scope *scope = host->p->now.scope;
+    bool goes_on = true;
+    spec_descend(host->p);
+    const enum effect effect = run_unseen(host, at, end, &goes_on);
+    spec_ascend(host->p);
+    const bool is_idle = goes_on && host->changes == changes && host->p->now.scope == scope;
+    note_effect(host, at, GINT_TO_POINTER(is_idle ? EFFECT_NONE : effect));
     return goes_on;
 }
 
@@ -334,13 +377,11 @@ static const struct token *enter_switch(struct host *host, const struct token *o
 {
     struct parser *p = host->p;
     const struct token *body = spec_after(opening);
-    const struct token *label = NULL;
+    const struct token *label = spec_host_label(host, body);
     uint64_t selector = 0;
     uint64_t wanted = 0;
     const bool is_known = is_decided(host, opening, &selector);
     spoil(host, body, spec_after(body));
-    for (const struct token *at = body + 1; at < host->target; at = spec_after(at))
-        label = spec_is_any(at, "case default") ? at : label;
     if (!label)
         return body;
     const struct token *last = label - 1 - spec_is(label - 1, "}");
@@ -398,6 +439,19 @@ static const struct token *enter_block(struct host *host, const struct token *op
     return slice->pdata[slice->len - 1];
 }
 
+/* Declares what the parentheses of a statement do, if they do. */
+static bool declares_in(struct host *host, const struct token *opening)
+{
+    const struct token *declared = spec_skip_to(opening + 1, "; :");
+    if (!spec_looks_like_declaration(opening + 1) ||
+        (spec_is(declared, ")") && !spec_is(spec_skip_to(opening + 1, "="), "=")))
+        return false;
+    spec_open_scope(host->p, host->p->now.scope);
+    if (!spec_host_try(host->p, opening + 1, bare_declaration, NULL))
+        spec_host_hide(host->p, opening + 1, declared);
+    return true;
+}
+
 static const struct token *enter(struct host *host, const struct token *at, const struct token *end)
 {
     const struct token *opening = condition_of(at);
@@ -410,60 +464,45 @@ static const struct token *enter(struct host *host, const struct token *at, cons
     if (!spec_is_any(at, "if for while switch") || !spec_is(opening, "(") ||
         host->target < spec_after(opening))
         return enter_expression(host, at);
+    const uint32_t changes = host->changes;
     const struct token *next = spec_is(at, "if")       ? enter_if(host, opening)
                                : spec_is(at, "switch") ? enter_switch(host, opening)
                                                        : spec_after(opening);
     spoil(host, opening, spec_after(opening));
-    spec_open_scope(host->p, host->p->now.scope);
-    const struct token *declared = spec_skip_to(opening + 1, "; :");
-    if (spec_looks_like_declaration(opening + 1) &&
-        (!spec_is(declared, ")") || spec_is(spec_skip_to(opening + 1, "="), "=")) &&
-        !spec_host_try(host->p, opening + 1, bare_declaration, NULL))
-        spec_host_hide(host->p, opening + 1, declared);
+    if (!declares_in(host, opening) && next && spec_is(next - 1, "else") &&
+        host->changes == changes)
+        note_effect(host, opening, next);
     return next;
 }
 
-/* Variables whose address is taken, or which a lambda or a goto may change out of order. */
-static void find_aliases(struct host *host)
+/* Goes down a chain of `else if` as far as an earlier walk has found it to have no effect. */
+static const struct token *skip_idle_ifs(const struct host *host, const struct token *at)
 {
-    const struct item *function = host->function;
-    const struct token *lambda_end = function->first;
-    host->aliased = spec_table(&host->p->unit->context->arena);
-    for (const struct token *at = function->first; host->p->unit->has_goto && at < function->end;
-         at++)
-        host->has_goto |= spec_is(at, "goto");
-    for (const struct token *at = function->body ? function->body : function->first;
-         at < function->end; at++) {
-        if (spec_is(at, "[") && spec_is(at + 1, "&") && spec_is_any(spec_after(at), "( {"))
-            lambda_end = MAX(lambda_end, spec_after(spec_skip_to(at, "{")));
-        const bool is_unordered = host->has_goto || at < lambda_end;
-        if (at->kind != TOKEN_NAME || (!is_unordered && !spec_is_any(at - 1, "& = ( { , ? :")))
-            continue;
-        const enum change change = spec_change_at(host->p->unit, at);
-        if (change == CHANGE_ALIAS || (change != CHANGE_NONE && is_unordered))
-            g_hash_table_add(host->aliased, (gpointer)at->text);
+    while (spec_is(at, "if")) {
+        const struct token *otherwise = g_hash_table_lookup(host->effects, condition_of(at));
+        if (!otherwise || otherwise > host->target)
+            break;
+        at = otherwise;
     }
+    return at;
 }
 
 bool spec_host_reach(struct host *host)
 {
     struct parser *p = host->p;
-    struct host *known = g_hash_table_lookup(p->unit->hosts, host->function);
-    if (!known) {
-        find_aliases(host);
-        *(known = SPEC_NEW(&p->context->arena, struct host)) = *host;
-        g_hash_table_insert(p->unit->hosts, (gpointer)host->function, known);
-    }
-    host->aliased = known->aliased;
-    host->has_goto = known->has_goto;
+    spec_host_find_aliases(host);
     for (struct symbol *parameter = p->now.scope->first; parameter; parameter = parameter->next)
         if (parameter->kind == SYMBOL_VALUE &&
             g_hash_table_contains(host->aliased, parameter->name))
             settle_variable(host, parameter, host->function->first, parameter->value);
     const struct token *at = host->function->body ? host->function->body : host->function->first;
-    while (at && at < host->target) {
-        const struct token *end = skip(host, at);
-        if (end > host->target)
+    for (const struct token *end = at; at && at < host->target;) {
+        /* An `else` branch ends where its `if` does. */
+        end = end > host->target && spec_is(at - 1, "else") ? end : skip(host, at);
+        const struct token *later = end > host->target ? skip_idle_ifs(host, at) : at;
+        if (later != at)
+            at = later;
+        else if (end > host->target)
             at = enter(host, at, end);
         else
             at = run_statement(host, at, end) ? end : NULL;

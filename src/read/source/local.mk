@@ -17,6 +17,7 @@ libcore_la_SOURCES += \
 	src/read/source/hoist.c \
 	src/read/source/host.c \
 	src/read/source/host.h \
+	src/read/source/host_alias.c \
 	src/read/source/host_class.c \
 	src/read/source/host_flow.c \
 	src/read/source/host_slice.c \
@@ -94,6 +95,6 @@ SOURCE_TESTS = tests/source/cases_test.sh tests/source/gates_test.sh tests/sourc
 	tests/source/examples_test.sh tests/source/files_test.sh tests/source/measured_test.sh
 TESTS += $(SOURCE_TESTS)
 EXTRA_DIST += $(SOURCE_TESTS) tests/source/figure.h tests/source/programs.inc tests/source/cuda_idioms.cu \
-	tests/source/cases tests/source/generated.py tests/source/written.py tests/source/merging.cu \
+	tests/source/cases tests/source/generated.py tests/source/hosts.py tests/source/written.py tests/source/merging.cu \
 	tests/source/spellings.cu tests/source/targets.cu
 dist_man_MANS += man/bankcheck-description.5

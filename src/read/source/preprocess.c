@@ -470,7 +470,8 @@ static void skip_text(struct preprocessor *pp, const struct token *at, const str
 {
     if (innermost(pp)->guess)
         pp->left_out = innermost(pp)->guess;
-    g_array_append_vals(pp->unit->skipped, &(struct stretch){at, end}, 1);
+    g_array_append_vals(pp->unit->skipped, &(struct stretch){at, end, innermost(pp)->guess != 0},
+                        1);
     for (; at < end && !pp->unit->skipped_kernel; at++)
         if (spec_is(at, "__global__") || spec_is(at, "__kernel"))
             pp->unit->skipped_kernel = at;

@@ -80,6 +80,7 @@ struct context {
     struct arena arena;
     GStringChunk *names;
     GString *scratch;
+    GHashTable *host_effects; /* see host.h; NULL until host code is read for this job */
     bool opencl, is_hip;
     bool only_nvidia; /* among the targets */
     bool has_swept_macro;

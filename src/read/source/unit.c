@@ -21,8 +21,10 @@ void spec_unit_init(struct unit *unit, struct context *context, struct source *m
 
         .hosts = spec_table(arena),
         .blocks = spec_table(arena),
+        .labels = spec_table(arena),
         .classes = spec_table(arena),
         .changed = spec_table(arena),
+        .last_changes = spec_table(arena),
         .options = spec_table(arena),
         .mentions = spec_table(arena),
         .guesses = spec_pointers(arena),

@@ -66,6 +66,7 @@ struct pragma {
 /* Tokens as they stand in a file. */
 struct stretch {
     const struct token *first, *end;
+    bool is_guessed; /* that it is left out */
 };
 
 /* How the preprocessed text varies with the target. */
@@ -96,9 +97,10 @@ struct unit {
     GPtrArray *sources;
     struct bc_notes *notes; /* that hold for each of its kernels */
     GHashTable *directive_facts;
-    /* What is worked out once for all the launches: by host function, by the '{' of a block or of a
-     * class, and by the name of a variable. */
-    GHashTable *hosts, *blocks, *classes, *changed;
+    /* What is worked out once for all the launches: by host function, by the '{' of a block, of a
+     * switch or of a class, by the name of a variable, and by the first token of a long statement.
+     */
+    GHashTable *hosts, *blocks, *labels, *classes, *changed, *last_changes;
     struct whole_text *whole_text; /* and for all the patches */
     uint32_t kernels;
     const struct token *skipped_kernel; /* the first that an #if leaves out, or NULL */
@@ -149,6 +151,12 @@ struct space *spec_named_space(const struct unit *unit, const struct token *at, 
 enum change { CHANGE_NONE, CHANGE_VALUE, CHANGE_OFFSET, CHANGE_ALIAS };
 /* What this mention of a variable may do to it. */
 enum change spec_change_at(const struct unit *unit, const struct token *name);
+/* Is the mention "p[i]" or "*p", which leaves a pointer as it is? */
+bool spec_is_dereferenced(const struct token *name);
+/* The last mention in a range that may change each variable, and the last that may change what it
+ * points to. NULL if looking at each token is as quick. */
+const GPtrArray *spec_last_changes(const struct unit *unit, const struct token *first,
+                                   const struct token *end);
 /* May anything in the file change the variable that this token declares? */
 bool spec_may_change(const struct unit *unit, const struct token *name, bool is_array);
 
