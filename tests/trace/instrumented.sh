@@ -84,3 +84,9 @@ printf '%s\n' "$metadata" "${values/:9/:8}" >t && expect '[false,"unknown-instru
 printf '%s\n' "$metadata" >t && expect '[false,"no-addresses",1]' "$gaps" t
 printf '%s\n' "$metadata" "${values/0,128,/}" >t && expect_status 2 't:2:31: error: expected "addrs" with 32' t
 printf '%s\n%s' "$metadata" "${values:0:60}" >t && expect_status 2 'truncated in mid-line' t
+
+# A launch's line that has been through a word processor would lose its kernel's name.
+for typeset in 's/ /\xc2\xa0/g' 's/ - / \xe2\x80\x93 /g'; do
+    { echo 'some output' && sed "1$typeset" "$SOURCE_DIR/tests/trace/seeds/nvbit.txt"; } >typeset.txt
+    expect_status 2 'typeset.txt:2: error: the line has typographic' typeset.txt
+done

@@ -118,6 +118,14 @@ static void add_launch(struct bc_trace_file *file, const struct bc_chunk *chunk,
     g_hash_table_add(log->launch_at, g_memdup2(&kept, sizeof kept));
 }
 
+/* A web page or a word processor puts in no-break spaces and long dashes. */
+static bool is_typeset_launch(struct bc_span line)
+{
+    return bc_span_pass(&line, "MEMTRACE:") && bc_span_find(line, "LAUNCH") &&
+           (bc_span_find(line, "\u00a0") || bc_span_find(line, "\u2013") ||
+            bc_span_find(line, "\u2014"));
+}
+
 /* "Kernel" is in every launch's line, and a K is rare elsewhere. */
 void bc_nvbit_prescan(struct bc_trace_file *file, struct bc_chunk *chunk)
 {
@@ -131,6 +139,11 @@ void bc_nvbit_prescan(struct bc_trace_file *file, struct bc_chunk *chunk)
         const char *name = bc_nvbit_launch_in(log, line);
         if (name)
             add_launch(file, chunk, line, name);
+        else if (is_typeset_launch(line))
+            bc_damage_add(&chunk->damage, BANKCHECK_INPUT,
+                          chunk->lines + bc_count_lines((struct bc_span){chunk->rest.at, line.at}) +
+                              1,
+                          "the line has typographic spaces or dashes; use the tool's own output");
     }
     chunk->launches.after = log->launches;
 }
