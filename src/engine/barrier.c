@@ -11,9 +11,9 @@ static struct bc_barrier *barrier_at(const struct bc_team *team, uint32_t key)
     struct bc_barrier *barrier = g_hash_table_lookup(team->barriers, GUINT_TO_POINTER(key));
     if (barrier)
         return barrier;
-    barrier = g_malloc0(sizeof *barrier + sizeof(uint32_t) * CLOCKS * team->size);
+    barrier = g_malloc0(sizeof *barrier + sizeof(uint32_t) * BC_KEPT_PHASES * team->size);
     barrier->key = key;
-    barrier->is_lost = is_lost_by_plan(team->plan, key);
+    barrier->is_lost = bc_is_lost_by_plan(team->plan, key);
     g_hash_table_insert(team->barriers, GUINT_TO_POINTER(key), barrier);
     return barrier;
 }
@@ -23,7 +23,7 @@ static uint32_t named_key(const struct bc_member *member, uint64_t id)
     const uint32_t rank = id == BC_CLUSTER_BARRIER ? 0 : member->rank;
     const uint32_t group =
         id == BC_WARPGROUP_BARRIER ? member->worker.domain.box.blocks.warp / 4 : 0;
-    return NAMED | rank << BC_RANK_SHIFT | group << 8 | (uint32_t)id;
+    return BC_NAMED_BARRIER | rank << BC_RANK_SHIFT | group << 8 | (uint32_t)id;
 }
 
 static struct bc_barrier *mbarrier_at(const struct bc_action *action, uint64_t address)
@@ -41,7 +41,7 @@ static void merge_clock(uint32_t *into, const uint32_t *clock, uint32_t size)
 /* Has every arrival of that phase happened before what the member does now? */
 static bool knows(const struct bc_member *member, struct bc_barrier *barrier, size_t which)
 {
-    const uint32_t *clock = clock_of(member->team, barrier, which);
+    const uint32_t *clock = bc_clock_of(member->team, barrier, which);
     bool is_over = true;
     for (uint32_t i = 0; i < member->team->size; i++)
         is_over &= clock[i] <= member->clock[i];
@@ -52,9 +52,11 @@ static bool knows(const struct bc_member *member, struct bc_barrier *barrier, si
  * to be over. */
 static void pass(struct bc_member *member, struct bc_barrier *barrier)
 {
-    if (!barrier->is_lost && (barrier->key & NAMED || knows(member, barrier, BEFORE_LAST)))
-        merge_clock(member->clock, clock_of(member->team, barrier, LAST), member->team->size);
-    if (!barrier->is_lost && barrier->key & NAMED)
+    if (!barrier->is_lost &&
+        (barrier->key & BC_NAMED_BARRIER || knows(member, barrier, BC_PHASE_BEFORE_LAST)))
+        merge_clock(member->clock, bc_clock_of(member->team, barrier, BC_LAST_PHASE),
+                    member->team->size);
+    if (!barrier->is_lost && barrier->key & BC_NAMED_BARRIER)
         member->votes = barrier->last_votes;
     member->waits_at = NULL;
 }
@@ -76,7 +78,7 @@ static void wait_at(struct bc_member *member, struct bc_barrier *barrier)
 static void lose(struct bc_member *member, struct bc_barrier *barrier)
 {
     struct bc_plan *plan = member->team->plan;
-    if (!plan->has_grown && !knows(member, barrier, LAST))
+    if (!plan->has_grown && !knows(member, barrier, BC_LAST_PHASE))
         plan->has_grown |= g_hash_table_add(plan->unreliable, GUINT_TO_POINTER(barrier->key));
     barrier->is_lost = true;
     release_waiting(member->team, barrier);
@@ -100,8 +102,9 @@ static void complete_if_due(struct bc_team *team, struct bc_barrier *barrier)
         (barrier->bytes && !barrier->ignores_bytes))
         return;
     const size_t size = sizeof(uint32_t) * team->size;
-    memmove(clock_of(team, barrier, LAST), clock_of(team, barrier, GATHERING), 2 * size);
-    memset(clock_of(team, barrier, GATHERING), 0, size);
+    memmove(bc_clock_of(team, barrier, BC_LAST_PHASE),
+            bc_clock_of(team, barrier, BC_GATHERING_PHASE), 2 * size);
+    memset(bc_clock_of(team, barrier, BC_GATHERING_PHASE), 0, size);
     barrier->arrived = 0;
     barrier->phases++;
     barrier->last_votes = barrier->votes;
@@ -115,10 +118,10 @@ static void arrive(struct bc_member *member, struct bc_barrier *barrier, uint32_
 {
     struct bc_team *team = member->team;
     barrier->arrived += threads;
-    if (!knows(member, barrier, LAST) ||
+    if (!knows(member, barrier, BC_LAST_PHASE) ||
         (barrier->expected && barrier->arrived > barrier->expected))
         lose(member, barrier);
-    merge_clock(clock_of(team, barrier, GATHERING), member->clock, team->size);
+    merge_clock(bc_clock_of(team, barrier, BC_GATHERING_PHASE), member->clock, team->size);
     member->clock[member->number]++;
     complete_if_due(team, barrier);
 }
@@ -161,7 +164,7 @@ struct bc_value *bc_barrier_votes(const struct bc_action *action)
     struct bc_member *member = action->member;
     struct bc_domain *domain = &member->worker.domain;
     const struct bc_votes votes =
-        happens_once(action) ? member->votes : (struct bc_votes){0, MAX_VOTES};
+        happens_once(action) ? member->votes : (struct bc_votes){0, BC_MAX_VOTES};
     member->team->has_learnt |= !votes.unsure;
     if (!votes.unsure)
         return bc_value_uniform(domain, action->in->bits, votes.sure);
@@ -173,7 +176,7 @@ struct bc_value *bc_barrier_votes(const struct bc_action *action)
 void bc_barrier_arrive(const struct bc_action *action)
 {
     struct bc_member *member = action->member;
-    member->votes = (struct bc_votes){0, MAX_VOTES};
+    member->votes = (struct bc_votes){0, BC_MAX_VOTES};
     const uint32_t first = bc_lowest(action->lanes) & 63;
     const uint64_t *id = bc_fixed_lanes(action, action->in->a);
     const uint64_t *threads = bc_fixed_lanes(action, action->in->b);
@@ -260,7 +263,7 @@ void bc_mbarrier_init(const struct bc_action *action)
                                        .expected = (uint32_t)threads[lane],
                                        .starts_odd = parity[lane] & 1,
                                        .is_lost = barrier->is_lost};
-        memset(barrier->clocks, 0, sizeof(uint32_t) * CLOCKS * team->size);
+        memset(barrier->clocks, 0, sizeof(uint32_t) * BC_KEPT_PHASES * team->size);
     }
 }
 
@@ -328,7 +331,7 @@ struct bc_value *bc_mbarrier_phase(const struct bc_action *action)
 {
     struct bc_domain *domain = &action->member->worker.domain;
     struct bc_barrier *barrier = common_mbarrier(action);
-    if (barrier && knows(action->member, barrier, LAST))
+    if (barrier && knows(action->member, barrier, BC_LAST_PHASE))
         return bc_value_uniform(domain, action->in->bits, parity_of(barrier));
     return bc_value_unknown(domain, action->in->bits, (struct bc_lane){.span = 1}, false,
                             action->in->index);

@@ -4,9 +4,9 @@
 
 #include "engine/team.h"
 
-#define NAMED 0x80000000U
-enum { MAX_VOTES = 1 << 16 };
-enum { GATHERING, LAST, BEFORE_LAST, CLOCKS };
+#define BC_NAMED_BARRIER 0x80000000U
+enum { BC_MAX_VOTES = 1 << 16 };
+enum { BC_GATHERING_PHASE, BC_LAST_PHASE, BC_PHASE_BEFORE_LAST, BC_KEPT_PHASES };
 
 struct bc_barrier {
     uint32_t key;
@@ -21,16 +21,16 @@ struct bc_barrier {
     uint32_t clocks[]; /* of the arrivals in this phase, and in the two before it */
 };
 
-static inline uint32_t *clock_of(const struct bc_team *team, struct bc_barrier *barrier,
-                                 size_t which)
+static inline uint32_t *bc_clock_of(const struct bc_team *team, struct bc_barrier *barrier,
+                                    size_t which)
 {
     return barrier->clocks + which * team->size;
 }
 
-static inline bool is_lost_by_plan(const struct bc_plan *plan, uint32_t key)
+static inline bool bc_is_lost_by_plan(const struct bc_plan *plan, uint32_t key)
 {
     return g_hash_table_contains(plan->unreliable, GUINT_TO_POINTER(key)) ||
-           (plan->loses_mbarriers && !(key & NAMED));
+           (plan->loses_mbarriers && !(key & BC_NAMED_BARRIER));
 }
 
 void bc_lose_mbarriers(struct bc_plan *plan);

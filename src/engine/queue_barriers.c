@@ -16,9 +16,10 @@ uint64_t bc_who_knows(const struct bc_team *team, uint32_t member, uint32_t time
     g_hash_table_iter_init(&iterator, team->barriers);
     for (gpointer value = NULL; g_hash_table_iter_next(&iterator, NULL, &value);) {
         struct bc_barrier *barrier = value;
-        for (size_t phase = GATHERING; phase <= LAST && !barrier->is_lost; phase++)
-            if (clock_of(team, barrier, phase)[member] >= time)
-                carriers += bc_mix((uint64_t)barrier->key * CLOCKS + phase);
+        for (size_t phase = BC_GATHERING_PHASE; phase <= BC_LAST_PHASE && !barrier->is_lost;
+             phase++)
+            if (bc_clock_of(team, barrier, phase)[member] >= time)
+                carriers += bc_mix((uint64_t)barrier->key * BC_KEPT_PHASES + phase);
     }
     return bc_mix(unaware) + carriers;
 }
@@ -29,7 +30,7 @@ static uint64_t who_knows_phase(const struct bc_team *team, struct bc_barrier *b
 {
     uint64_t hash = 0;
     for (uint32_t i = 0; i < team->size; i++)
-        hash = hash * BC_MIXER + bc_who_knows(team, i, clock_of(team, barrier, phase)[i]);
+        hash = hash * BC_MIXER + bc_who_knows(team, i, bc_clock_of(team, barrier, phase)[i]);
     return hash;
 }
 
@@ -37,11 +38,11 @@ static uint64_t who_knows_phase(const struct bc_team *team, struct bc_barrier *b
 static uint64_t hash_of(const struct bc_team *team, struct bc_barrier *barrier)
 {
     if (barrier->is_lost)
-        return !is_lost_by_plan(team->plan, barrier->key);
-    const uint64_t last = who_knows_phase(team, barrier, LAST);
+        return !bc_is_lost_by_plan(team->plan, barrier->key);
+    const uint64_t last = who_knows_phase(team, barrier, BC_LAST_PHASE);
     if (!barrier->arrived)
         return last;
-    const uint64_t state[] = {who_knows_phase(team, barrier, GATHERING),
+    const uint64_t state[] = {who_knows_phase(team, barrier, BC_GATHERING_PHASE),
                               barrier->arrived,
                               barrier->expected,
                               barrier->origin,
@@ -63,7 +64,7 @@ void bc_barriers_at_draw(struct bc_team *team, GArray *place)
     BC_APPEND_WORDS(place, all);
     for (struct bc_member *each = team->members; each < team->members + team->size; each++) {
         BC_APPEND_WORDS(place, each->waits_at ? each->waits_at->key : 0, each->skipped);
-        each->votes = (struct bc_votes){0, MAX_VOTES};
+        each->votes = (struct bc_votes){0, BC_MAX_VOTES};
     }
 }
 
@@ -77,6 +78,6 @@ void bc_lose_pipeline(const struct bc_team *team)
     g_hash_table_iter_init(&iterator, team->barriers);
     for (gpointer key = NULL, barrier = NULL; g_hash_table_iter_next(&iterator, &key, &barrier);)
         if (((struct bc_barrier *)barrier)->is_lost &&
-            !is_lost_by_plan(plan, GPOINTER_TO_UINT(key)))
+            !bc_is_lost_by_plan(plan, GPOINTER_TO_UINT(key)))
             plan->has_grown |= g_hash_table_add(plan->unreliable, key);
 }
