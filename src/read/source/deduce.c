@@ -154,6 +154,28 @@ static void read_arguments(void *data)
     respelling->arguments = spec_template_arguments(respelling->p);
 }
 
+/* There may be hundreds of explicit specialisations to pass over, so each is read only once. */
+static uint64_t key_of_explicit(const struct entry *special, const struct scope *home)
+{
+    return spec_mix((uintptr_t)(special->name + 1), (uintptr_t)home);
+}
+
+bool spec_is_for_other_arguments(struct parser *p, const struct entry *special, struct scope *home,
+                                 struct values arguments)
+{
+    if (!special->item->template_list || !spec_is(special->item->template_list + 1, ">"))
+        return false;
+    struct values *own = spec_recall(p, key_of_explicit(special, home));
+    if (!own) {
+        spec_bind_template(p, special->item, home, (struct values){0});
+        p->now.at = special->name + 1;
+        own = SPEC_NEW(&p->arena, struct values);
+        *own = spec_template_arguments(p);
+        spec_remember(p, key_of_explicit(special, home), own);
+    }
+    return !deduce_arguments(p, *own, arguments);
+}
+
 bool spec_specialises(struct parser *p, const struct token *name, struct values arguments,
                       int *specificity)
 {

@@ -45,6 +45,7 @@ struct kept *spec_take_kept(struct bc_job *job, struct bc_input *input,
     if (kept && !g_strcmp0(kept->settings, settings)) {
         kept->context.job = job;
         kept->context.error = error;
+        kept->context.searched_for_hints = 0;
         kept->context.host_effects = NULL; /* they follow from the job's arguments */
         return kept;
     }

@@ -50,16 +50,31 @@ static uint32_t nearness(const struct query *query, const struct space *space)
     return 0;
 }
 
+static uint32_t rank_of(const struct entry *entry, const struct query *query)
+{
+    const bool is_declared =
+        entry->space == &spec_built_in_space || is_before(entry->point, query->at);
+    const bool is_member = entry->item && entry->item->owner;
+    return is_declared && !is_member ? nearness(query, entry->space) : 0;
+}
+
+static bool are_all_as_near(const struct entry *entry, const struct query *query)
+{
+    const uint32_t rank = entry ? rank_of(entry, query) : 0;
+    while (entry && rank_of(entry, query) == rank)
+        entry = entry->next;
+    return rank && !entry;
+}
+
 static const struct entry *nearest(const struct entry *entry, const struct query *query,
                                    struct arena *arena)
 {
+    if (are_all_as_near(entry, query))
+        return entry;
     const struct entry *first = NULL;
     const struct entry **last = &first;
     for (uint32_t best = 1; entry; entry = entry->next) {
-        const bool is_declared =
-            entry->space == &spec_built_in_space || is_before(entry->point, query->at);
-        const bool is_member = entry->item && entry->item->owner;
-        const uint32_t rank = is_declared && !is_member ? nearness(query, entry->space) : 0;
+        const uint32_t rank = rank_of(entry, query);
         if (rank < best)
             continue;
         struct entry *copy = SPEC_NEW(arena, struct entry);

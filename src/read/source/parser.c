@@ -171,13 +171,7 @@ void spec_leave_out(struct parser *p, const struct token *at, const char *name, 
         BC_CHECK_UNANALYSED;
 }
 
-uint64_t spec_mix(uint64_t key, uint64_t more)
-{
-
-    key = (key + 1) * BC_MIXER;
-    key = ((key ^ key >> 32) + more) * BC_MIXER;
-    return key ^ key >> 29;
-}
+uint64_t spec_mix(uint64_t key, uint64_t more) { return bc_mix(bc_mix(key + 1) + more); }
 
 uint64_t spec_key(const struct parser *p, const struct token *token)
 {

@@ -534,6 +534,9 @@ int spec_specificity(struct value pattern);
 /* Matches the arguments after a specialisation's name, and adds up their specificity. */
 bool spec_specialises(struct parser *p, const struct token *name, struct values arguments,
                       int *specificity);
+/* Is it an explicit specialisation that these arguments do not choose? */
+bool spec_is_for_other_arguments(struct parser *p, const struct entry *special, struct scope *home,
+                                 struct values arguments);
 /* What a pack after so many other patterns adds to their specificity. */
 int spec_specificity_of_pack(uint32_t fixed);
 /* The pack that the last pattern stands for, or NULL. */

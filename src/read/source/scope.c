@@ -371,6 +371,23 @@ struct value spec_as_owner(struct parser *p, struct value object, const struct s
     return spec_part(p, object, members->record, offset);
 }
 
+/* Each search goes through the whole file, so one with hundreds of errors gets hints for the first.
+ */
+static void offer_top_level(struct parser *p, struct bc_speller *speller)
+{
+    enum { MOST_SEARCHED = 1 << 21 };
+    size_t *searched = &p->context->searched_for_hints;
+    const size_t before = *searched;
+    for (guint i = 0; before < MOST_SEARCHED && i < p->unit->items->len; i++) {
+        const struct item *item = p->unit->items->pdata[i];
+        for (const struct token *at = item->start; at < (item->body ? item->body : item->end);
+             at = spec_after(at), ++*searched)
+            if (at->text != speller->word && spec_entries(p->unit, at->text))
+                bc_speller_offer(speller, at->text);
+    }
+    p->config->work += *searched - before;
+}
+
 const char *spec_spelling_hint(struct parser *p, const char *name)
 {
     static const char *const words[] = {
@@ -387,13 +404,7 @@ const char *spec_spelling_hint(struct parser *p, const char *name)
         for (const struct symbol *symbol = scope->first; symbol; symbol = symbol->next)
             if (symbol->name)
                 bc_speller_offer(speller, symbol->name);
-    for (guint i = 0; i < p->unit->items->len; i++) {
-        const struct item *item = p->unit->items->pdata[i];
-        for (const struct token *at = item->start; at < (item->body ? item->body : item->end);
-             at = spec_after(at), p->config->work++)
-            if (at->text != name && spec_entries(p->unit, at->text))
-                bc_speller_offer(speller, at->text);
-    }
+    offer_top_level(p, speller);
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
         bc_speller_offer(speller, words[i]);
     spec_charge(p, g_hash_table_size(p->symbols));

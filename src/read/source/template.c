@@ -83,7 +83,7 @@ struct value spec_function_argument(struct parser *p)
 
 static bool is_declared_only(const struct item *item)
 {
-    return spec_is_any(item->start, "struct class union") &&
+    return !spec_is(item->end - 2, "}") && spec_is_any(item->start, "struct class union") &&
            spec_is(spec_skip_to(item->start, "{ ;"), ";");
 }
 
@@ -334,7 +334,8 @@ static const struct item *choose_definition(struct parser *p, const struct symbo
     int best = INT_MIN;
     bool is_tied = false;
     for (const struct entry *entry = generic->entries; entry; entry = entry->next) {
-        if (!spec_is(entry->name + 1, "<") || is_declared_only(entry->item))
+        if (!spec_is(entry->name + 1, "<") || is_declared_only(entry->item) ||
+            spec_is_for_other_arguments(p, entry, generic->home, *arguments))
             continue;
         struct scope *special =
             spec_bind_template(p, entry->item, generic->home, (struct values){0});
