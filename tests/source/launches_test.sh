@@ -108,7 +108,7 @@ struct Made { int &n; Made(int &x) : n(x) {} };
 struct Long { signed int &n; }; struct Named { std::int32_t &n, &m; }; struct Derived : Ref {};
 struct Two { Ref a, b; }; struct Wrapped { std::reference_wrapper<int> n; };
 typedef int &IntRef; struct Aliased { IntRef n; }; using IntLink = int &; template <class T> struct Box { T n; };
-struct Seen { const std::int32_t &n; int const &m; };
+struct Seen { const std::int32_t &n; int const &m; static const int odd = sizeof n & 1; bool b = n && m; };
 struct Getter { int n; int &get() { return n; } Getter &operator=(Getter &other); Ref ref(); };
 __global__ void k(float *p, int n) { p[threadIdx.x * n] = 0; }
 void launch(float *p) { int n = 1, m = 1; $2 k<<<1, 32>>>(p, n); }"

@@ -110,6 +110,8 @@ static bool may_hold_reference(const struct unit *unit, const struct token *name
             if (spec_is(at, "(")) {
                 at = spec_skip_to(at, "; {");
                 at += at->span;
+            } else if (spec_is(at, "=") && !spec_is(at - 2, "using")) {
+                at = spec_skip_to(at, ", ;");
             } else if (at->text != name->text && brings_reference(unit, item, at, depth)) {
                 return true;
             }
