@@ -135,7 +135,6 @@ void bc_accelsim_reading_init(struct bc_accelsim_reading *reading, struct bc_sca
         .chunk = scanner->chunk,
         .trace = trace,
         .known = scanner->known,
-        .may_follow = trace->grouped && !trace->has_source_lines && !scanner->chunk->foreign,
         .sums = bc_scanner_sums(scanner, scanner->file->kernel),
         .record = {.windows = trace->windows, .in_sequence = trace->grouped},
     };

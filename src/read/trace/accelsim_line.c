@@ -182,6 +182,8 @@ void bc_accelsim_parse(struct bc_scanner *scanner)
     scanner->known->chunks++;
     struct bc_accelsim_reading reading;
     bc_accelsim_reading_init(&reading, scanner);
+    reading.may_follow =
+        reading.trace->grouped && !reading.trace->has_source_lines && !reading.chunk->foreign;
     if (!scanner->repeats)
         scanner->repeats = bc_repeats_new();
     read_accelsim_lines(&reading);

@@ -174,6 +174,7 @@ static void work_on(struct bc_scanner *scanner, struct bc_trace_file *file)
         chunk->text = (struct bc_text){0};
         g_queue_insert_sorted(&file->parsed, chunk, by_index, NULL);
         commit(scanner);
+        scanner->chunk = NULL; /* any thread may have freed it */
     }
     if (file->format)
         settle(scanner);
