@@ -18,7 +18,10 @@ prefixed() {
 seed() {
     case $1 in
     description) cp "$tests"/../examples/*.{bank,cu,cl} . ;;
-    json_description) cp "$tests"/../examples/generated.json . ;;
+    json_description)
+        cp "$tests"/../examples/generated.json .
+        sed 's/"when": "[^"]*"/"when": "0"/' generated.json >empty-loop.json
+        ;;
     container) cp "$tests"/nvidia/binaries/*.{cubin,fatbin} . ;;
     listing) for file in "$tests"/nvidia/binaries/*.sass.xz; do xz -dc "$file" >"$(basename "$file" .xz)"; done ;;
     amd_container) cp "$tests"/amd/binaries/* . ;;

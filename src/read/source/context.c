@@ -30,9 +30,11 @@ void *spec_allocate(struct arena *arena, size_t size)
     return arena->free + arena->room;
 }
 
+/* It has storage even while it is empty, since C allows no arithmetic on a null pointer. */
 GArray *spec_array(struct arena *arena, guint element_size)
 {
-    return spec_own(arena, g_array_new(FALSE, TRUE, element_size), (GDestroyNotify)g_array_unref);
+    return spec_own(arena, g_array_sized_new(FALSE, TRUE, element_size, 1),
+                    (GDestroyNotify)g_array_unref);
 }
 
 GPtrArray *spec_pointers(struct arena *arena)
