@@ -54,4 +54,13 @@ guards 'in a loop' 'for (int i = 0; i < 9000; i++) {' 'if (t < &) p[t + 4096 * i
 guards 'that return' '' 'if (t < &) { p[t + &] = 0; return; }' ''
 guards 'in an else-if chain' '' 'if (t < &) p[t + &] = 0; else' 'p[t] = 0;'
 
+times=()
+for count in 100 1000; do
+    read -r ms _ < <(timed 5 "$BANKCHECK" -j 1 --no-compile -e "struct P { float *g; int a, b; };
+        template <int I> __global__ void k(P q) { q.g[threadIdx.x * q.a + I] = 0; }
+        void run(P p, int m) { $(seq $count | sed 's/.*/if (m == &) { p.b = &; k<&><<<4, 64>>>(p); }/') }")
+    times+=("$ms")
+done
+echo "a dispatcher with 1,000 launches: $ms ms, $(calculate "$ms / ${times[0]}") x one with 100 (target 15)"
+
 "$BUILD_DIR/bench/model_bench"
