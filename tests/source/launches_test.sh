@@ -110,6 +110,9 @@ struct Two { Ref a, b; }; struct Wrapped { std::reference_wrapper<int> n; };
 typedef int &IntRef; struct Aliased { IntRef n; }; using IntLink = int &; template <class T> struct Box { T n; };
 struct Seen { const std::int32_t &n; int const &m; static const int odd = sizeof n & 1; bool b = n && m; };
 struct Getter { int n; int &get() { return n; } Getter &operator=(Getter &other); Ref ref(); };
+void set(IntRef); void wrap(std::reference_wrapper<int> to); void make(const Made &made); void keep(int &); void poke();
+struct Dims { int of[2]; }; int sizes[2] = {1, 1};
+void fill(int *to); void fill_two(int (&to)[2]); void see(const int &, int const &, const std::vector<int> &v = {});
 __global__ void k(float *p, int n) { p[threadIdx.x * n] = 0; }
 void launch(float *p) { int n = 1, m = 1; $2 k<<<1, 32>>>(p, n); }"
 }
@@ -118,11 +121,17 @@ for change in 'Ref r{n}; r.n = 2;' 'Ref r = {n}; r.n = 2;' 'Outer o{{n}}; o.r.n 
     'Long r{n}; r.n = 2;' 'Named r{n, m}; r.n = 2;' 'Derived r{{n}}; r.n = 2;' 'Two t{{m}, {n}}; t.b.n = 2;' \
     'Wrapped w{n}; w.n.get() = 2;' 'Aliased a{n}; a.n = 2;' 'IntRef r{n}; r = 2;' 'IntLink r = n; r = 2;' \
     'Box<int &> b{n}; b.n = 2;' 'std::reference_wrapper<int> r{n}; r.get() = 2;' \
-    'std::reference_wrapper<int> r = n; r.get() = 2;' 'Made r = n; r.n = 2;' 'decltype(auto) r = (n); r = 2;'; do
+    'std::reference_wrapper<int> r = n; r.get() = 2;' 'Made r = n; r.n = 2;' 'decltype(auto) r = (n); r = 2;' \
+    'set(n);' 'wrap(n);' 'make(n);' 'keep(n); n = 1; poke();' 'int a[2] = {1, 1}; fill(a); n = a[0];' \
+    'int a[2] = {1, 1}; fill_two(a); n = a[0];' 'int a[2] = {1, 1}; fill(a + 1); n = a[1];' \
+    'int a[2] = {1, 1}; int *q = a; *q = 2; n = a[0];' 'int a[1][1] = {{1}}; fill(a[0]); n = a[0][0];' \
+    'Dims d = {{1, 1}}; fill(d.of); n = d.of[0];' 'fill(sizes); n = sizes[0];'; do
     stride_after null "$change"
 done
 for use in 'Copy c{n}; c.n = 2;' 'View v{n}; const int &r{n};' 'dim3 d{n, 1}; int a[] = {n, n};' 'm = p ? n : 3;' \
-    'std::vector<int> ref(n);' 'Seen s{n, n};' 'Getter g{n}; g.get() = 2;' 'Box<int> b{n}; b.n = 2;'; do
+    'std::vector<int> ref(n);' 'Seen s{n, n};' 'Getter g{n}; g.get() = 2;' 'Box<int> b{n}; b.n = 2;' \
+    'see(n, n);' '{ int n = 2; keep(n); }' 'int a[2] = {1, 1}; for (int each : a) m += each; n = a[0] + sizeof a - 8;' \
+    'Dims d = {{1, 1}}; n = d.of[0];' 'n = sizes[0];'; do
     stride_after 1 "$use"
 done
 
@@ -131,7 +140,11 @@ stride_after null 'if (++n > 1) m = 2;'
 stride_after 1 'auto first = [=] { return m; }; m = 5; n = first();'
 
 # What a skipped header may switch on may change a variable.
-stride_after null $'\n#include "absent.h"\n#ifdef WIDE\nn = 4;\n#endif\nlog();'
+behind_header() { printf '\n#include "absent.h"\n#ifdef WIDE\n%s\n#endif\nlog();' "$1"; }
+for change in 'n = 4;' 'n >>= 1;' 'keep(n);' 'std::cin >> n;' 'int &r = n; r = 2;' 'see(m, m); int n(4);'; do
+    stride_after null "$(behind_header "$change")"
+done
+stride_after 1 "$(behind_header 'printf("%d", n); see(n, m & n);')"
 stride_after 1 $'\n#ifdef WIDE\nn = 4;\n#endif\nlog();'
 
 # An explicit instantiation gives a launcher's types, with or without naming them.

@@ -1,6 +1,5 @@
 /* What a mention of a variable may do to it, judged from the tokens around it. Host code is not
  * parsed, so whatever is in doubt counts as a change. */
-#include "read/source/type.h"
 #include "read/source/unit.h"
 
 enum { FARTHEST = 2048, DEEPEST_MEMBER = 3 };
@@ -35,21 +34,6 @@ static const struct token *before_angles(const struct unit *unit, const struct t
     for (int depth = 0; at > limit && (depth || spec_is(at, ">")); at--)
         depth += spec_is(at, ">") - spec_is(at, "<");
     return at;
-}
-
-static bool takes_reference(const struct item *function, uint32_t index)
-{
-    const struct token *at = function->parameters;
-    for (uint32_t i = 0; i < index && spec_is_any(at, "( ,"); i++) {
-        const struct token *next = spec_skip_in_list(at + 1, ", <");
-        if (spec_is(next, ")") && spec_is(spec_skip_to(at + 1, "..."), "..."))
-            break;
-        at = next;
-    }
-    if (!spec_is_any(at, "( ,"))
-        return false;
-    const struct token *mark = spec_skip_in_list(at + 1, ", & && <");
-    return spec_is_any(mark, "& &&") && !spec_is(at + 1, "const") && !spec_is(mark - 1, "const");
 }
 
 static bool is_c_interface(const char *name)
@@ -137,6 +121,30 @@ static bool is_kept_by_reference(const struct unit *unit, const struct token *ar
            may_hold_reference(unit, callee, DEEPEST_MEMBER);
 }
 
+/* The '(' or ',' before the parameter that takes an argument, or NULL. */
+static const struct token *before_parameter(const struct item *function, uint32_t index)
+{
+    const struct token *at = function->parameters;
+    for (uint32_t i = 0; i < index && spec_is_any(at, "( ,"); i++) {
+        const struct token *next = spec_skip_in_list(at + 1, ", <");
+        if (spec_is(next, ")") && spec_is(spec_skip_to(at + 1, "..."), "..."))
+            break;
+        at = next;
+    }
+    return spec_is_any(at, "( ,") ? at : NULL;
+}
+
+static bool takes_reference(const struct unit *unit, const struct item *function, uint32_t index)
+{
+    const struct token *before = before_parameter(function, index);
+    const struct token *end = before ? spec_skip_in_list(before + 1, ", = <") : NULL;
+    for (const struct token *at = before; at && ++at < end;)
+        if (spec_is_any(at, "& &&") ? !refers_to_const(at, before)
+                                    : may_hold_reference(unit, at, DEEPEST_MEMBER))
+            return true;
+    return false;
+}
+
 static bool call_may_change(const struct unit *unit, const struct token *argument)
 {
     uint32_t index = 0;
@@ -154,7 +162,7 @@ static bool call_may_change(const struct unit *unit, const struct token *argumen
         return false;
     bool may_change = !entry;
     for (; entry; entry = entry->next)
-        may_change |= entry->item->parameters ? takes_reference(entry->item, index)
+        may_change |= entry->item->parameters ? takes_reference(unit, entry->item, index)
                                               : !spec_is_any(entry->item->start, "typedef using");
     return may_change;
 }
@@ -202,6 +210,12 @@ static const struct token *before_conditional(const struct unit *unit, const str
     return asks ? before : NULL;
 }
 
+bool spec_assigns(const struct token *mark)
+{
+    return spec_is_any(mark, "++ -- = += -= *= /= %= &= |= ^= <<=") ||
+           (spec_is(mark, ">") && spec_is(mark + 1, ">="));
+}
+
 static enum change change_at(const struct unit *unit, const struct token *name)
 {
     if (name->kind != TOKEN_NAME || spec_is_any(name - 1, ". ->"))
@@ -235,12 +249,11 @@ static enum change change_at(const struct unit *unit, const struct token *name)
                                                                          : CHANGE_VALUE;
     const bool is_read_into =
         spec_is(before, ">") && spec_is(before - 1, ">") && !spec_is(next, "(");
-    if (is_read_into || spec_is_any(next, "*= /= %= &= |= ^= <<=") ||
-        (spec_is(next, ">") && spec_is(next + 1, ">=")))
+    if (is_read_into || (spec_assigns(next) && !spec_is(next, "=")))
         return CHANGE_VALUE;
     return spec_is_any(before, "( ,") && spec_is_any(next, ", )") &&
                    call_may_change(unit, before + 1)
-               ? CHANGE_VALUE
+               ? CHANGE_LENT
                : CHANGE_NONE;
 }
 
@@ -279,39 +292,64 @@ static GPtrArray *find_last_changes(const struct unit *unit, const struct token 
 const GPtrArray *spec_last_changes(const struct unit *unit, const struct token *first,
                                    const struct token *end)
 {
-    enum { FEWEST_TOKENS = 256 };
-    if (end - first < FEWEST_TOKENS)
-        return NULL;
     struct range {
         const struct token *end;
         const GPtrArray *mentions;
-    } *known = g_hash_table_lookup(unit->last_changes, first);
-    if (!known) {
-        known = SPEC_NEW(&unit->context->arena, struct range);
-        *known = (struct range){end, find_last_changes(unit, first, end)};
-        g_hash_table_insert(unit->last_changes, (gpointer)first, known);
-    }
-    return known->end == end ? known->mentions : NULL;
+        const struct range *other; /* that starts at the same token */
+    };
+    const struct range *ranges = g_hash_table_lookup(unit->last_changes, first);
+    for (const struct range *known = ranges; known; known = known->other)
+        if (known->end == end)
+            return known->mentions;
+    struct range *range = SPEC_NEW(&unit->context->arena, struct range);
+    *range = (struct range){end, find_last_changes(unit, first, end), ranges};
+    g_hash_table_insert(unit->last_changes, (gpointer)first, range);
+    return range->mentions;
 }
 
-static bool any_mention_changes(const struct unit *unit, const struct token *name, bool is_array)
+static const struct type *member_type(const struct type *type, const char *name)
+{
+    for (const struct field *field = type->fields; field; field = field->next) {
+        const struct type *found = !field->name                ? member_type(field->type, name)
+                                   : field->name->text == name ? field->type
+                                                               : NULL;
+        if (found)
+            return found;
+    }
+    return NULL;
+}
+
+bool spec_decays(const struct token *name, const struct type *type)
+{
+    const struct token *next = name + 1;
+    while (type && spec_is(next, type->kind == TYPE_ARRAY ? "[" : ".")) {
+        type = type->kind == TYPE_ARRAY ? type->element : member_type(type, next[1].text);
+        next = spec_after(next + spec_is(next, "."));
+    }
+    const bool is_only_read = spec_is(name - 1 - spec_is(name - 1, "("), "sizeof") ||
+                              (spec_is(name - 1, ":") && name[-2].kind == TOKEN_NAME &&
+                               name[-3].kind == TOKEN_NAME && spec_is(next, ")"));
+    return type && type->kind == TYPE_ARRAY && !is_only_read && !spec_is_any(name - 1, ". ->");
+}
+
+static bool any_mention_changes(const struct unit *unit, const struct token *name,
+                                const struct type *type)
 {
     for (const struct token *at = unit->tokens; at < unit->end; at++) {
         if (at->text != name->text || at == name)
             continue;
-        const bool decays = is_array && !spec_is(at + 1, "[");
-        if (decays || spec_change_at(unit, at) != CHANGE_NONE)
+        if (spec_decays(at, type) || spec_change_at(unit, at) != CHANGE_NONE)
             return true;
     }
     return false;
 }
 
-bool spec_may_change(const struct unit *unit, const struct token *name, bool is_array)
+bool spec_may_change(const struct unit *unit, const struct token *name, const struct type *type)
 {
-    gpointer key = (gpointer)((const char *)name + is_array);
+    gpointer key = (gpointer)((const char *)name + (type != NULL));
     gpointer known = NULL;
     if (!g_hash_table_lookup_extended(unit->changed, key, NULL, &known)) {
-        known = GINT_TO_POINTER(any_mention_changes(unit, name, is_array));
+        known = GINT_TO_POINTER(any_mention_changes(unit, name, type));
         g_hash_table_insert(unit->changed, key, known);
     }
     return known;

@@ -87,10 +87,9 @@ static void give_contents(struct parser *p, struct object *object, bool is_const
     const struct value start = spec_fresh(p, object->type, object->token);
     object->is_const = is_const;
     /* The host, or an earlier launch, may have overwritten it. */
+    const struct type *writable = object->space == BC_GLOBAL ? object->type : NULL;
     object->has_image =
-        has_initialiser(p) && (is_const || !spec_may_change(p->unit, object->token,
-                                                            object->space == BC_GLOBAL &&
-                                                                object->type->kind == TYPE_ARRAY));
+        has_initialiser(p) && (is_const || !spec_may_change(p->unit, object->token, writable));
     if (object->has_image)
         spec_initialiser(p, start);
     if (spec_is_number(object->type) &&

@@ -256,31 +256,39 @@ static void read_configuration(struct parser *p, const struct token *at, struct 
     }
 }
 
-/* The effects for the function that `call` leads to, or with no call for the outermost. A kernel's
- * pragma may give values to host code too, and then nothing is shared. */
-static GHashTable *effects_for(struct parser *p, GHashTable *of_caller, const struct entry *call)
+static struct host_findings *new_findings(struct arena *arena)
+{
+    struct host_findings *findings = SPEC_NEW(arena, struct host_findings);
+    *findings = (struct host_findings){spec_table(arena), spec_table(arena), spec_table(arena)};
+    return findings;
+}
+
+/* Those for the function that `call` leads to, or with no call for the outermost. A kernel's pragma
+ * may give values to host code too, and then nothing is shared. */
+static struct host_findings *findings_for(struct parser *p, const struct host_findings *of_caller,
+                                          const struct entry *call)
 {
     struct context *context = p->context;
     if (p->config->given->len)
-        return spec_table(&p->arena);
-    if (!context->host_effects)
-        context->host_effects = spec_table(&context->arena);
+        return new_findings(&p->arena);
+    if (!context->host_findings)
+        context->host_findings = new_findings(&context->arena);
     if (!call)
-        return context->host_effects;
-    if (!g_hash_table_contains(of_caller, call))
-        g_hash_table_insert(of_caller, (gpointer)call, spec_table(&context->arena));
-    return g_hash_table_lookup(of_caller, call);
+        return context->host_findings;
+    if (!g_hash_table_contains(of_caller->callees, call))
+        g_hash_table_insert(of_caller->callees, (gpointer)call, new_findings(&context->arena));
+    return g_hash_table_lookup(of_caller->callees, call);
 }
 
 static enum reach follow(struct parser *p, const struct launch_path *path,
                          struct host_launch *launch)
 {
     struct host_call call;
-    GHashTable *effects = NULL;
+    struct host_findings *seen = NULL;
     for (uint32_t i = path->count; i-- > 0;) {
         const struct entry *step = path->steps[i];
-        effects = effects_for(p, effects, i + 1 < path->count ? path->steps[i + 1] : NULL);
-        struct host host = {p, step->item, .target = step->name, .effects = effects};
+        seen = findings_for(p, seen, i + 1 < path->count ? path->steps[i + 1] : NULL);
+        struct host host = {p, step->item, .target = step->name, .seen = seen};
         p->now.instance = spec_mix(0, (uintptr_t)step->name);
         p->now.at = step->name;
         enter_function(p, step->item, i + 1 < path->count ? &call : NULL);

@@ -8,6 +8,13 @@
  * if the callers are the same. */
 enum effect { EFFECT_UNSEEN, EFFECT_NONE, EFFECT_SPOILS, EFFECT_OTHER };
 
+/* What walks of a host function have found, for one chain of callers. */
+struct host_findings {
+    GHashTable *effects;  /* by a statement: its enum effect */
+    GHashTable *idle_ifs; /* by an `if` whose condition had none: its `else` branch */
+    GHashTable *callees;  /* by a call's entry: the findings for the function that is called */
+};
+
 /* One host function on the way to a launch. */
 struct host {
     struct parser *p;
@@ -15,9 +22,8 @@ struct host {
     const struct token *target; /* the name that is called or launched */
     GHashTable *aliased;        /* names that may change at any time */
     GHashTable *captured;       /* names that a lambda may read at any time */
-    /* For these callers. By a statement: its enum effect. By the '(' of an `if` that had none: its
-     * `else` branch. By a call's entry: the same table for the function that is called. */
-    GHashTable *effects;
+    GHashTable *lent;           /* by a name: where a function is first given a reference to it */
+    struct host_findings *seen;
     uint32_t changes; /* rises when a variable is changed or declared */
     bool has_goto;
     bool is_in_class; /* the statements at hand declare its members */
@@ -25,7 +31,7 @@ struct host {
 
 static inline enum effect spec_host_effect(const struct host *host, const struct token *statement)
 {
-    return (enum effect)GPOINTER_TO_INT(g_hash_table_lookup(host->effects, statement));
+    return (enum effect)GPOINTER_TO_INT(g_hash_table_lookup(host->seen->effects, statement));
 }
 
 /* Runs a step that may fail, on a small budget, and drops its code. The cursor is restored. */
@@ -43,8 +49,11 @@ void spec_host_hide(struct parser *p, const struct token *first, const struct to
  */
 void spec_host_enter_class(struct parser *p, const struct item *item);
 bool spec_looks_like_declaration(const struct token *at);
-/* Sets `aliased`, `captured` and `has_goto`. */
+/* Sets `aliased`, `captured`, `lent` and `has_goto`. */
 void spec_host_find_aliases(struct host *host);
+/* May other code change a variable after it is set at this token? */
+bool spec_host_is_aliased(const struct host *host, const struct symbol *variable,
+                          const struct token *at);
 /* The last label of a switch's body before the target, or NULL. */
 const struct token *spec_host_label(const struct host *host, const struct token *body);
 /* The first tokens of the statements in a block that matter to the target, the last of which holds

@@ -8,6 +8,7 @@ static void find_aliases(struct host *host)
     const struct item *function = host->function;
     const struct token *lambda_end = function->first;
     host->aliased = spec_table(&host->p->unit->context->arena);
+    host->lent = spec_table(&host->p->unit->context->arena);
     for (const struct token *at = function->first; host->p->unit->has_goto && at < function->end;
          at++)
         host->has_goto |= spec_is(at, "goto");
@@ -21,17 +22,42 @@ static void find_aliases(struct host *host)
         const enum change change = spec_change_at(host->p->unit, at);
         if (change == CHANGE_ALIAS || (change != CHANGE_NONE && is_unordered))
             g_hash_table_add(host->aliased, (gpointer)at->text);
+        if (change == CHANGE_LENT && !g_hash_table_contains(host->lent, at->text))
+            g_hash_table_insert(host->lent, (gpointer)at->text, (gpointer)at);
     }
 }
 
-/* As in text that has not been preprocessed, whose brackets are not paired. */
-static bool seems_changed(const struct token *name, const struct stretch *text)
+static void match_brackets(void *data)
 {
-    const struct token *next = name + 1;
-    while (next + 1 < text->end && spec_is(next, "."))
-        next += 2;
-    return (name > text->first && spec_is_any(name - 1, "++ -- &")) ||
-           (next < text->end && spec_is_any(next, "[ ++ -- = += -= *= /= %= &= |= ^= <<="));
+    const struct unit *unit = data;
+    spec_match_brackets(unit->context, (struct token *)unit->tokens);
+}
+
+/* Makes `unit` hold only a copy of the text. Returns false unless that is whole statements. */
+static bool read_apart(struct unit *unit, const struct stretch *text)
+{
+    const size_t count = (size_t)(text->end - text->first);
+    const size_t room = count + 2 * (size_t)SPEC_MARGIN;
+    struct token *tokens = spec_allocate(&unit->context->arena, room * sizeof *tokens);
+    for (size_t i = 0; i < room; i++)
+        tokens[i] = i - SPEC_MARGIN < count ? text->first[i - SPEC_MARGIN] : *unit->end;
+    unit->tokens = tokens + SPEC_MARGIN;
+    unit->end = unit->tokens + count;
+    unit->changes = spec_allocate(&unit->context->arena, count);
+    return spec_is_any(text->end - 1, "; }") && spec_try(unit->context, match_brackets, unit);
+}
+
+/* A declaration there would hide a variable, which is as good as changing it. */
+static void find_changes_in(struct host *host, const struct stretch *text)
+{
+    struct unit apart = *host->p->unit;
+    const bool is_whole = read_apart(&apart, text);
+    for (const struct token *at = apart.tokens; at < apart.end; at++) {
+        const bool is_declared = at[-1].kind == TOKEN_NAME || spec_is_any(at + 1, "= ( {");
+        if (at->kind == TOKEN_NAME &&
+            (!is_whole || is_declared || spec_change_at(&apart, at) != CHANGE_NONE))
+            g_hash_table_add(host->aliased, (gpointer)at->text);
+    }
 }
 
 /* A skipped header may define what would have let in code that changes a variable. */
@@ -39,14 +65,10 @@ static void find_guessed_changes(struct host *host)
 {
     const struct token *first = host->function->first;
     const struct token *last = host->function->end - 1;
-    BC_EACH (const struct stretch, text, host->p->unit->skipped) {
-        if (!text->is_guessed || text->first->source != last->source ||
-            text->first->line < first->line || text->first->line > last->line)
-            continue;
-        for (const struct token *at = text->first; at < text->end; at++)
-            if (at->kind == TOKEN_NAME && seems_changed(at, text))
-                g_hash_table_add(host->aliased, (gpointer)at->text);
-    }
+    BC_EACH (const struct stretch, text, host->p->unit->skipped)
+        if (text->is_guessed && text->first->source == last->source &&
+            text->first->line >= first->line && text->first->line <= last->line)
+            find_changes_in(host, text);
 }
 
 /* Only a lambda that a variable holds is ever called by the code that is followed. */
@@ -75,5 +97,32 @@ void spec_host_find_aliases(struct host *host)
     }
     host->aliased = known->aliased;
     host->captured = known->captured;
+    host->lent = known->lent;
     host->has_goto = known->has_goto;
+}
+
+static bool has_array(const struct type *type)
+{
+    for (const struct field *field = type->fields; field; field = field->next)
+        if (has_array(field->type))
+            return true;
+    return type->kind == TYPE_ARRAY;
+}
+
+static bool decays_in(const struct item *function, const struct symbol *variable)
+{
+    const struct type *type = variable->value.type;
+    const struct token *end = has_array(type) ? function->end : function->first;
+    for (const struct token *at = function->first; at < end; at++)
+        if (at->text == variable->name && spec_decays(at, type))
+            return true;
+    return false;
+}
+
+bool spec_host_is_aliased(const struct host *host, const struct symbol *variable,
+                          const struct token *at)
+{
+    const struct token *lent = g_hash_table_lookup(host->lent, variable->name);
+    return g_hash_table_contains(host->aliased, variable->name) ||
+           (lent && lent < at && at != variable->point) || decays_in(host->function, variable);
 }

@@ -137,14 +137,13 @@ static struct symbol *local_variable(const struct parser *p, const struct token 
 static void spoil_mention(struct host *host, const struct token *at)
 {
     struct parser *p = host->p;
-    struct symbol *symbol = at->kind == TOKEN_NAME ? local_variable(p, at) : NULL;
-    const enum change change = symbol ? spec_change_at(p->unit, at) : CHANGE_NONE;
-    if (change == CHANGE_NONE)
+    struct symbol *symbol = local_variable(p, at);
+    if (!symbol)
         return;
     const struct type *type = symbol->value.type;
     if (type->kind == TYPE_POINTER && spec_is_dereferenced(at))
         return;
-    const bool moves = type->kind == TYPE_POINTER && change == CHANGE_OFFSET;
+    const bool moves = type->kind == TYPE_POINTER && spec_change_at(p->unit, at) == CHANGE_OFFSET;
     symbol->value = new_state(p, at, type, moves ? unknown_offset(p, type) : (struct value){0});
     host->changes++;
 }
@@ -152,17 +151,15 @@ static void spoil_mention(struct host *host, const struct token *at)
 static void spoil(struct host *host, const struct token *first, const struct token *end)
 {
     const GPtrArray *mentions = spec_last_changes(host->p->unit, first, end);
-    for (guint i = 0; mentions && i < mentions->len; i++)
-        spoil_mention(host, mentions->pdata[i]);
-    for (const struct token *at = first; !mentions && at < end; at++)
-        spoil_mention(host, at);
+    BC_EACH_POINTER (const struct token, mention, mentions)
+        spoil_mention(host, mention);
 }
 
 static void settle_variable(struct host *host, struct symbol *symbol, const struct token *name,
                             struct value value)
 {
     const uint8_t qualifiers = symbol->value.qualifiers;
-    const bool is_aliased = g_hash_table_contains(host->aliased, symbol->name) &&
+    const bool is_aliased = spec_host_is_aliased(host, symbol, name) &&
                             !(qualifiers & QUALIFIER_CONST) &&
                             symbol->value.type->kind != TYPE_POINTER;
     symbol->value =
@@ -282,7 +279,7 @@ static enum effect simple_statement(struct host *host, const struct token *at,
 static bool assigns_in(const struct token *opening)
 {
     for (const struct token *at = opening; at < opening + opening->span; at++)
-        if (at->kind == TOKEN_MARK && spec_is_any(at, "++ -- = += -= *= /= %= &= |= ^= <<="))
+        if (spec_assigns(at))
             return true;
     return false;
 }
@@ -308,10 +305,11 @@ static const struct token *skip(const struct host *host, const struct token *at)
 
 /* A pass that has learnt something is made again, and what it found does not count. What rests on a
  * guess of the preprocessor's must be read again, so that each launch is known to rest on it. */
-static void note_effect(struct host *host, const struct token *at, gconstpointer effect)
+static void note(const struct host *host, GHashTable *table, const struct token *at,
+                 gconstpointer finding)
 {
     if (!host->p->learnt && !host->p->guess)
-        g_hash_table_insert(host->effects, (gpointer)at, (gpointer)effect);
+        g_hash_table_insert(table, (gpointer)at, (gpointer)finding);
 }
 
 static bool run_statement(struct host *host, const struct token *at, const struct token *end);
@@ -323,8 +321,8 @@ static enum effect run_unseen(struct host *host, const struct token *at, const s
     struct scope *outer = p->now.scope;
     uint64_t holds = 0;
     if (spec_is(at, "{")) {
-        for (at++; *goes_on && at < end - 1; at = skip(host, at))
-            *goes_on = run_statement(host, at, skip(host, at));
+        for (const struct token *first = ++at; *goes_on && at < end - 1; first = at)
+            *goes_on = run_statement(host, first, at = skip(host, first));
     } else if (spec_is(at, "if") && is_decided(host, condition_of(at), &holds)) {
         const struct token *then = spec_after(condition_of(at));
         const struct token *otherwise = skip(host, then);
@@ -358,7 +356,7 @@ static bool run_statement(struct host *host, const struct token *at, const struc
     const enum effect effect = run_unseen(host, at, end, &goes_on);
     spec_ascend(host->p);
     const bool is_idle = goes_on && host->changes == changes && host->p->now.scope == scope;
-    note_effect(host, at, GINT_TO_POINTER(is_idle ? EFFECT_NONE : effect));
+    note(host, host->seen->effects, at, GINT_TO_POINTER(is_idle ? EFFECT_NONE : effect));
     return goes_on;
 }
 
@@ -471,7 +469,7 @@ static const struct token *enter(struct host *host, const struct token *at, cons
     spoil(host, opening, spec_after(opening));
     if (!declares_in(host, opening) && next && spec_is(next - 1, "else") &&
         host->changes == changes)
-        note_effect(host, opening, next);
+        note(host, host->seen->idle_ifs, at, next);
     return next;
 }
 
@@ -479,7 +477,7 @@ static const struct token *enter(struct host *host, const struct token *at, cons
 static const struct token *skip_idle_ifs(const struct host *host, const struct token *at)
 {
     while (spec_is(at, "if")) {
-        const struct token *otherwise = g_hash_table_lookup(host->effects, condition_of(at));
+        const struct token *otherwise = g_hash_table_lookup(host->seen->idle_ifs, at);
         if (!otherwise || otherwise > host->target)
             break;
         at = otherwise;
@@ -493,7 +491,7 @@ bool spec_host_reach(struct host *host)
     spec_host_find_aliases(host);
     for (struct symbol *parameter = p->now.scope->first; parameter; parameter = parameter->next)
         if (parameter->kind == SYMBOL_VALUE &&
-            g_hash_table_contains(host->aliased, parameter->name))
+            spec_host_is_aliased(host, parameter, host->function->first))
             settle_variable(host, parameter, host->function->first, parameter->value);
     const struct token *at = host->function->body ? host->function->body : host->function->first;
     for (const struct token *end = at; at && at < host->target;) {

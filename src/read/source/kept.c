@@ -46,7 +46,7 @@ struct kept *spec_take_kept(struct bc_job *job, struct bc_input *input,
         kept->context.job = job;
         kept->context.error = error;
         kept->context.searched_for_hints = 0;
-        kept->context.host_effects = NULL; /* they follow from the job's arguments */
+        kept->context.host_findings = NULL; /* they follow from the job's arguments */
         return kept;
     }
     if (kept)

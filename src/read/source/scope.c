@@ -120,7 +120,7 @@ static struct symbol *as_host_sees(struct parser *p, struct symbol *symbol, cons
 {
     if (!p->on_host || !symbol || symbol->kind != SYMBOL_VALUE || !symbol->value.lvalue ||
         symbol->value.qualifiers & QUALIFIER_CONST ||
-        !spec_may_change(p->unit, symbol->value.object->token, false))
+        !spec_may_change(p->unit, symbol->value.object->token, symbol->value.type))
         return symbol;
     struct symbol *unknown = SPEC_NEW(&p->arena, struct symbol);
     *unknown = *symbol;

@@ -80,8 +80,8 @@ struct context {
     struct arena arena;
     GStringChunk *names;
     GString *scratch;
-    GHashTable *host_effects;  /* see host.h; NULL until host code is read for this job */
-    size_t searched_for_hints; /* in tokens */
+    struct host_findings *host_findings; /* NULL until host code is read for this job */
+    size_t searched_for_hints;           /* in tokens */
     bool opencl, is_hip;
     bool only_nvidia; /* among the targets */
     bool has_swept_macro;

@@ -3,7 +3,7 @@
 #ifndef BC_READ_SOURCE_UNIT_H
 #define BC_READ_SOURCE_UNIT_H
 
-#include "read/source/token.h"
+#include "read/source/type.h"
 
 /* A namespace. An anonymous or inline one is its parent. */
 struct space {
@@ -98,7 +98,7 @@ struct unit {
     struct bc_notes *notes; /* that hold for each of its kernels */
     GHashTable *directive_facts;
     /* What is worked out once for all the launches: by host function, by the '{' of a block, of a
-     * switch or of a class, by the name of a variable, and by the first token of a long statement.
+     * switch or of a class, by the name of a variable, and by the first token of a statement.
      */
     GHashTable *hosts, *blocks, *labels, *classes, *changed, *last_changes;
     struct whole_text *whole_text; /* and for all the patches */
@@ -148,17 +148,28 @@ struct space *spec_named_space(const struct unit *unit, const struct token *at, 
                                struct arena *arena);
 
 /* changes.c: what the tokens say about changes to variables, without parsing them */
-enum change { CHANGE_NONE, CHANGE_VALUE, CHANGE_OFFSET, CHANGE_ALIAS };
+enum change {
+    CHANGE_NONE,
+    CHANGE_VALUE,
+    CHANGE_OFFSET, /* a pointer may move within its allocation */
+    CHANGE_LENT,   /* to a function, which may change it and keep the reference */
+    CHANGE_ALIAS,  /* it may change at any time */
+};
+/* Is it an assignment's operator, "++" or "--"? */
+bool spec_assigns(const struct token *mark);
 /* What this mention of a variable may do to it. */
 enum change spec_change_at(const struct unit *unit, const struct token *name);
 /* Is the mention "p[i]" or "*p", which leaves a pointer as it is? */
 bool spec_is_dereferenced(const struct token *name);
 /* The last mention in a range that may change each variable, and the last that may change what it
- * points to. NULL if looking at each token is as quick. */
+ * points to. */
 const GPtrArray *spec_last_changes(const struct unit *unit, const struct token *first,
                                    const struct token *end);
-/* May anything in the file change the variable that this token declares? */
-bool spec_may_change(const struct unit *unit, const struct token *name, bool is_array);
+/* Does this mention of a variable give a pointer to an array in it? Never if `type` is NULL. */
+bool spec_decays(const struct token *name, const struct type *type);
+/* May anything in the file change the variable that this token declares? `type` is NULL if nothing
+ * can be written through a pointer to it. */
+bool spec_may_change(const struct unit *unit, const struct token *name, const struct type *type);
 
 struct item spec_scan_item(struct context *context, const struct token *first);
 /* Does "(*name)(parameters)" start here? */
