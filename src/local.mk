@@ -42,8 +42,11 @@ libcore_la_SOURCES += \
 	src/driver/oracle.c \
 	src/driver/oracle.h \
 	src/driver/patch.c \
+	src/driver/patch_instances.c \
+	src/driver/patch_instances.h \
 	src/driver/patch_kernel.c \
 	src/driver/patch_kernel.h \
+	src/driver/patch_verdict.c \
 	src/driver/program.c \
 	src/driver/program.h \
 	src/driver/program_parts.c \

@@ -277,8 +277,8 @@ struct bankcheck_report *bc_draft_analyse(struct bc_draft *draft,
 }
 
 bool bc_draft_rewrite(struct bc_draft *draft, const struct bankcheck_options *given,
-                      const char *kernel, struct bc_rewrite rewrite, struct bc_changes *changes,
-                      struct bankcheck_error *error)
+                      const char *kernel, const char *route, struct bc_rewrite rewrite,
+                      struct bc_changes *changes, struct bankcheck_error *error)
 {
     struct bc_array *array = &rewrite.array;
     const GPtrArray *steps =
@@ -289,6 +289,7 @@ bool bc_draft_rewrite(struct bc_draft *draft, const struct bankcheck_options *gi
     /* A patch must hold for any data. */
     g_autoptr(bc_options) options = bc_draft_options(draft, given, kernel);
     bc_dict_clear(&options->read.data);
+    options->read.route = route;
     struct reading reading;
     const bool done = start_reading(&reading, draft, options, error) &&
                       draft->job->reader->rewrite(&reading.analysis.job, &draft->source, kernel,

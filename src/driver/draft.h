@@ -19,6 +19,8 @@ struct bc_patch_job {
     const struct bc_reader *reader;
     struct bc_dict sources; /* its files */
     GPtrArray *patchers;    /* its kernels' launches, which the collector owns */
+    GPtrArray *instances;   /* struct bc_instances */
+    GHashTable *latest;     /* of those, by the kernel's name */
 };
 
 struct bc_draft {
@@ -52,7 +54,7 @@ struct bankcheck_report *bc_draft_analyse(struct bc_draft *draft,
 /* As a reader's `rewrite`, for an array as it was declared before any patch. The draft must show
  * only what was accepted. */
 bool bc_draft_rewrite(struct bc_draft *draft, const struct bankcheck_options *given,
-                      const char *kernel, struct bc_rewrite rewrite, struct bc_changes *changes,
-                      struct bankcheck_error *error);
+                      const char *kernel, const char *route, struct bc_rewrite rewrite,
+                      struct bc_changes *changes, struct bankcheck_error *error);
 
 #endif

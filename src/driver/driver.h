@@ -15,6 +15,7 @@ struct bc_collector {
     GString *failures;
     bool prints_programs; /* to the writer, instead of running them */
     bool some_ran;
+    uint64_t analyses;
     struct bankcheck_error first_refusal;
     GString *refusals;          /* optional: a line for each kernel that cannot be read */
     struct bc_history *history; /* of --patch; NULL until there is one */
@@ -32,6 +33,7 @@ bool bc_collect(struct bc_collector *collector, const struct bc_result *result,
 struct bc_analysis {
     struct bc_sink sink; /* first, so that the sink's functions can find the rest */
     struct bc_job job;
+    uint64_t number; /* among the collector's */
     const struct bankcheck_options *options;
     struct bc_collector *collector;
     const struct bc_reader *reader;

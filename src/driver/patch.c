@@ -4,11 +4,15 @@
 
 static void free_patcher(gpointer patcher) { bc_patcher_free(patcher); }
 
+static void free_instances(gpointer instances) { bc_instances_free(instances); }
+
 static void free_job(gpointer data)
 {
     struct bc_patch_job *job = data;
     bc_dict_clear(&job->sources);
     g_ptr_array_unref(job->patchers);
+    g_hash_table_unref(job->latest);
+    g_ptr_array_unref(job->instances);
     g_free(job);
 }
 
@@ -26,7 +30,9 @@ static struct bc_patch_job *job_at_hand(const struct bc_analysis *analysis)
     *job = (struct bc_patch_job){.collector = collector,
                                  .input = analysis->input,
                                  .reader = analysis->reader,
-                                 .patchers = g_ptr_array_new()};
+                                 .patchers = g_ptr_array_new(),
+                                 .instances = g_ptr_array_new_with_free_func(free_instances),
+                                 .latest = g_hash_table_new(g_str_hash, g_str_equal)};
     g_ptr_array_add(collector->patch_jobs, job);
     return job;
 }
@@ -36,12 +42,26 @@ void bc_note_patchable(struct bc_analysis *analysis, const char *name)
     bc_dict_set(&job_at_hand(analysis)->sources, name, "");
 }
 
+static struct bc_instances *instances_at_hand(const struct bc_analysis *analysis,
+                                              const char *kernel)
+{
+    struct bc_patch_job *job = job_at_hand(analysis);
+    struct bc_instances *instances = g_hash_table_lookup(job->latest, kernel);
+    if (instances && instances->analysis == analysis->number)
+        return instances;
+    instances = bc_instances_new(analysis, kernel);
+    g_ptr_array_add(job->instances, instances);
+    g_hash_table_insert(job->latest, instances->kernel, instances);
+    return instances;
+}
+
 bool bc_hold_for_patch(struct bc_analysis *analysis, const struct bc_kernel *kernel,
                        const GPtrArray *results, const GArray *fixes, struct bankcheck_error *error)
 {
     if (!analysis->reader->rewrite || analysis->job.swept.count)
         return bc_fail(error, BANKCHECK_USAGE, "--patch works on descriptions, without --sweep");
-    struct bc_patcher *patcher = bc_patcher_new(analysis->options, kernel, results, fixes);
+    struct bc_patcher *patcher =
+        bc_patcher_new(instances_at_hand(analysis, kernel->id.name), kernel, results, fixes);
     g_ptr_array_add(job_at_hand(analysis)->patchers, patcher);
     g_ptr_array_add(analysis->collector->patchers, patcher);
     return true;
@@ -73,6 +93,8 @@ static bool propose(gpointer *place, struct bc_draft *draft, struct bankcheck_er
             return false;
         if (!bc_patcher_is_done(patcher))
             break;
+        if (!patcher->next || patcher->next->instances != patcher->instances)
+            bc_instances_forget_costs(patcher->instances);
     }
     return true;
 }

@@ -132,6 +132,7 @@ void bc_analysis_init(struct bc_analysis *analysis, const struct bankcheck_optio
                  .note_source = note_source,
                  .note_trace_size = note_trace_size},
         .job = {.options = &options->read, .sink = &analysis->sink},
+        .number = collector->analyses++,
         .options = options,
         .collector = collector,
     };

@@ -59,16 +59,14 @@ bool bc_is_bound_by_issue(const struct bc_code_cost *cost)
     return cost->instructions / BC_ISSUE_WIDTH > cost->wavefronts / 2 * 3;
 }
 
-struct bc_code_cost bc_code_cost_of(const GPtrArray *results)
+void bc_add_code_cost(struct bc_code_cost *cost, const GPtrArray *results)
 {
-    struct bc_code_cost cost = {0};
     BC_EACH_POINTER (const struct bc_result, result, results) {
-        cost.instructions += result->execution.instructions.value;
-        cost.resident_blocks += result->execution.resident_blocks.value;
+        cost->instructions += result->execution.instructions.value;
+        cost->resident_blocks += result->execution.resident_blocks.value;
         BC_EACH (const struct bc_site_result, site, result->sites)
-            add_site(&cost, site);
+            add_site(cost, site);
     }
-    return cost;
 }
 
 /* The two overlap, but not wholly. */

@@ -14,7 +14,7 @@ struct bc_code_cost {
     bool is_unsure; /* of the number of shared requests */
 };
 
-struct bc_code_cost bc_code_cost_of(const GPtrArray *results);
+void bc_add_code_cost(struct bc_code_cost *cost, const GPtrArray *results);
 /* The same for the requests to one shared array. */
 struct bc_code_cost bc_array_cost(const struct bc_result *result, const char *array);
 /* The wavefronts after a patch. If one side was followed much farther than the other, they are

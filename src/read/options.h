@@ -17,6 +17,7 @@ struct bc_read_options {
     struct bc_dict defines; /* "NAME" or "NAME(a,b)": the replacement text */
     GPtrArray *include_dirs, *pre_includes, *kernels, *compile_flags;
     char *input_kind;
+    const char *route; /* a struct bc_kernel's, to read only that instance; not owned */
     bool compile, no_compile, as_written;
     bool arch_specific;              /* a target was named as sm_90a is */
     bool partial;                    /* report on the whole part of a damaged trace */

@@ -48,6 +48,7 @@ struct bc_kernel {
     uint64_t shared_bytes;   /* static and dynamic, without what the hardware reserves */
     uint64_t dynamic_bytes;  /* of those, as far as source tells */
     uint64_t unset_integers; /* in source, a bit by position for each such parameter */
+    const char *route; /* in source, what finds this instance again in a patched file; or NULL */
     uint32_t registers;
     struct bc_notes notes;
     bool incomplete; /* requests may be missing altogether: no result is exact */

@@ -192,3 +192,19 @@ echo '__global__ void k(float *out) { __shared__ float t[16][17]; t[threadIdx.y]
     out[threadIdx.x] = t[threadIdx.x][threadIdx.y] + t[0][threadIdx.x]; }' >divides.cu
 "$BANKCHECK" fix --patch --no-compile divides.cu --block 16,16 --grid 1 | patch -s -p0
 grep -qF 't[16][18];' divides.cu || fail "no padding: $(cat divides.cu)"
+
+# A padding for one length of row reaches each instance with such rows, whatever its size. Here it
+# would harm the second, which another launcher starts.
+cat >instances.cu <<'END'
+template <int M, int N, bool DIAGONAL> __global__ void k(float *out) {
+    __shared__ float t[M][N];
+    const unsigned x = threadIdx.x;
+    t[x % M][DIAGONAL ? 31 - x : 0] = out[x];
+    __syncthreads();
+    out[x] = t[0][x];
+}
+template <int M> void other(float *f) { k<M, 32, true><<<1, 32>>>(f); }
+void launch(float *f) { k<32, 32, false><<<1, 32>>>(f); other<16>(f); k<32, 64, true><<<1, 32>>>(f); }
+END
+"$BANKCHECK" fix --patch --no-compile instances.cu | patch -s -p0
+expect '[0,0,0]' '[.results[] | [.sites[] | select(.space == "shared") | .excess] | add]' --no-compile instances.cu

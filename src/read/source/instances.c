@@ -14,10 +14,31 @@ struct search {
 static GPtrArray *mentions_of(struct unit *unit, const struct item *function)
 {
     GPtrArray *mentions = spec_pointers(&unit->context->arena);
-    for (const struct entry *entry = g_hash_table_lookup(unit->mentions, function->name->text);
-         entry; entry = entry->next)
-        g_ptr_array_insert(mentions, 0, (gpointer)entry);
+    const struct entry *last =
+        function ? g_hash_table_lookup(unit->mentions, function->name->text) : NULL;
+    gint count = 0;
+    for (const struct entry *entry = last; entry; entry = entry->next)
+        count++;
+    g_ptr_array_set_size(mentions, count);
+    for (const struct entry *entry = last; entry; entry = entry->next)
+        mentions->pdata[--count] = (gpointer)entry;
     return mentions;
+}
+
+static struct launch_path with_step(struct launch_path path, const GPtrArray *mentions,
+                                    uint32_t choice)
+{
+    path.choices[path.count] = choice;
+    path.steps[path.count++] = mentions->pdata[choice];
+    return path;
+}
+
+static const char *route_of(const struct kernel_config *model, const struct launch_path *path)
+{
+    const char *route = model->route;
+    for (uint32_t i = 0; route && i < path->count; i++)
+        route = spec_format(&model->unit->context->arena, "%s:%u", route, path->choices[i]);
+    return route;
 }
 
 static void copy_fact(gpointer fact, gpointer value G_GNUC_UNUSED, gpointer facts)
@@ -36,6 +57,7 @@ static bool add_config(struct search *search, const struct launch_path *path)
     spec_config_init(config, unit, search->model->item);
 
     config->path = *path;
+    config->route = route_of(search->model, path);
     config->facts = search->model->facts; /* what is learnt of the host code holds for all */
     search->paths++;
     if (!spec_try(context, find_launch, config)) {
@@ -88,10 +110,10 @@ static bool extend(struct search *search, struct launch_path path)
     bool is_whole = true;
     if (function->body && !function->owner && (path.count == 1 || takes_values(function)) &&
         path.count < MAX_LAUNCH_DEPTH) {
-        BC_EACH_POINTER (const struct entry, mention, mentions_of(search->model->unit, function)) {
-            struct launch_path longer = path;
-            longer.steps[longer.count++] = mention;
-            if (is_on(&path, mention->item) || search->paths >= MAX_PATHS)
+        const GPtrArray *mentions = mentions_of(search->model->unit, function);
+        for (uint32_t i = 0; i < mentions->len; i++) {
+            const struct launch_path longer = with_step(path, mentions, i);
+            if (is_on(&path, longer.steps[path.count]->item) || search->paths >= MAX_PATHS)
                 is_whole = false;
             else
                 is_called |= extend(search, longer);
@@ -104,15 +126,36 @@ GPtrArray *spec_find_instances(const struct kernel_config *model)
 {
     struct arena *arena = &model->unit->context->arena;
     struct search search = {model, spec_pointers(arena), spec_table(arena), 0};
-    const GPtrArray *mentions =
-        model->item ? mentions_of(model->unit, model->item) : spec_pointers(arena);
-    BC_EACH_POINTER (const struct entry, mention, mentions)
-        if (spec_is_launch(mention->name))
-            extend(&search, (struct launch_path){{mention}, 1});
-    BC_EACH_POINTER (const struct entry, mention, mentions)
-        if (model->item && model->item->template_list && !spec_is_launch(mention->name))
-            extend(&search, (struct launch_path){{mention}, 1});
+    const GPtrArray *mentions = mentions_of(model->unit, model->item);
+    const struct entry *const *each = (const struct entry *const *)mentions->pdata;
+    for (uint32_t i = 0; i < mentions->len; i++)
+        if (spec_is_launch(each[i]->name))
+            extend(&search, with_step((struct launch_path){0}, mentions, i));
+    for (uint32_t i = 0; i < mentions->len; i++)
+        if (model->item->template_list && !spec_is_launch(each[i]->name))
+            extend(&search, with_step((struct launch_path){0}, mentions, i));
     if (!search.configs->len)
         add_config(&search, &(struct launch_path){0});
+    return search.configs;
+}
+
+GPtrArray *spec_find_instance(const struct kernel_config *model, const char *route)
+{
+    struct arena *arena = &model->unit->context->arena;
+    struct search search = {model, spec_pointers(arena), spec_table(arena), 0};
+    char **parts =
+        spec_own(arena, g_strsplit(route, ":", MAX_LAUNCH_DEPTH + 1), (GDestroyNotify)g_strfreev);
+    if (g_strcmp0(parts[0], model->route) != 0)
+        return search.configs;
+    struct launch_path path = {0};
+    for (const struct item *function = model->item; parts[path.count + 1];
+         function = path.steps[path.count - 1]->item) {
+        const GPtrArray *mentions = mentions_of(model->unit, function);
+        uint64_t choice = 0;
+        if (!bc_parse_unsigned(parts[path.count + 1], &choice) || choice >= mentions->len)
+            return search.configs;
+        path = with_step(path, mentions, (uint32_t)choice);
+    }
+    add_config(&search, &path);
     return search.configs;
 }

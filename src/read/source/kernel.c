@@ -182,6 +182,7 @@ static void describe(struct parser *p)
     struct bc_kernel *kernel = &p->kernel;
     kernel->id.input = p->unit->main->name;
     kernel->id.name = config->name;
+    kernel->route = config->route;
     kernel->basis = config->merges ? BC_SOURCE : BC_AS_WRITTEN;
     kernel->archs = config->archs;
     kernel->block_is_guessed = config->block_is_guessed;

@@ -164,6 +164,7 @@ enum { MAX_LAUNCH_DEPTH = 6 };
 /* The mention of a kernel, then that of the function in which it stands, and so on. */
 struct launch_path {
     const struct entry *steps[MAX_LAUNCH_DEPTH];
+    uint32_t choices[MAX_LAUNCH_DEPTH]; /* which of the function's mentions each step is */
     uint32_t count;
 };
 
@@ -193,6 +194,8 @@ struct kernel_config {
     const char *name;
     struct bc_launch launch;
     struct launch_path path;
+    /* "unit.namesake", and for an instance ":choice" for each step. No patch changes that. */
+    const char *route;
     enum reach reach;
     const char *instance, *signature; /* interned: its template arguments, and all of its launch */
     struct bankcheck_error *failure;  /* why its launch could not be found, or NULL */
@@ -692,6 +695,8 @@ void spec_config_init(struct kernel_config *config, struct unit *unit, const str
 void spec_find_launch(struct kernel_config *config);
 /* Each distinct launch of the model's kernel, as a struct kernel_config whose launch is found. */
 GPtrArray *spec_find_instances(const struct kernel_config *model);
+/* Only the one with this route, or none. */
+GPtrArray *spec_find_instance(const struct kernel_config *model, const char *route);
 /* Follows the configuration's path, and fills the parser's `host`. */
 enum reach spec_read_host_launch(struct parser *p);
 bool spec_is_launch(const struct token *name);

@@ -189,12 +189,14 @@ static void list_kernel(struct kernel_config *config)
     spec_lower(config, config->item ? NULL : spec_lower_kernel, spec_list, NULL);
 }
 
-static void read_kernel(struct reading *reading, struct unit *unit, const struct item *item)
+static void read_kernel(struct reading *reading, struct unit *unit, const struct item *item,
+                        const char *route)
 {
     struct context *context = reading->context;
+    const char *wanted = context->job->options->route;
     struct kernel_config model;
     spec_config_init(&model, unit, item);
-
+    model.route = route;
     if (reading->kernel ? strcmp(reading->kernel, model.name) != 0
                         : !bc_job_wants(context->job, model.name, NULL))
         return;
@@ -202,7 +204,8 @@ static void read_kernel(struct reading *reading, struct unit *unit, const struct
         list_kernel(&model);
         return;
     }
-    const GPtrArray *configs = spec_find_instances(&model);
+    const GPtrArray *configs =
+        wanted ? spec_find_instance(&model, wanted) : spec_find_instances(&model);
     BC_EACH_POINTER (struct kernel_config, config, configs) {
         if (reading->changes && reading->changes->edits)
             return;
@@ -302,10 +305,13 @@ static void read_twins(struct reading *reading, const struct item *item, guint f
     const GPtrArray *units = reading->kept->units;
     for (guint i = first; i < units->len; i++) {
         const GPtrArray *namesakes = kernels_named(units->pdata[i], item->name->text);
-        BC_EACH_POINTER (const struct item, twin, namesakes)
+        for (guint k = 0; k < namesakes->len; k++) {
+            const struct item *twin = namesakes->pdata[k];
             if ((i == first ? twin == item : twin->name->from == item->name->from) &&
                 g_hash_table_add(reading->done, (gpointer)twin))
-                read_kernel(reading, units->pdata[i], twin);
+                read_kernel(reading, units->pdata[i], twin,
+                            spec_format(&reading->context->arena, "%u.%u", i, k));
+        }
     }
 }
 
@@ -324,7 +330,7 @@ static void read_all_kernels(struct reading *reading)
         const GPtrArray *named = name ? kernels_named(unit, name) : NULL;
         const GPtrArray *items = named && named->len ? named : unit->items;
         if (!unit->kernels)
-            read_kernel(reading, unit, NULL);
+            read_kernel(reading, unit, NULL, NULL);
         BC_EACH_POINTER (const struct item, item, items)
             if (item->is_kernel)
                 read_twins(reading, item, i);
