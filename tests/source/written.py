@@ -14,7 +14,18 @@ template <class T, class... R> D unsigned digits(T a, R... r) { return a % 10 + 
 STEPS = """struct Step { unsigned at, by; D unsigned operator*() const { return at; } D Step &operator++() { at += by; return *this; }
 D bool operator!=(const Step &end) const { return at < end.at; } };"""
 
+
+
+def long_switch(selector, arms, default):
+    """Its cases are out of order and partly negative, and each third falls through."""
+    cases = [f"case {arm * 37 % 101 - 50}: {'default:' * (arm == default)} r = r * 3 + {arm}; {'break;' * (arm % 3 > 0)}"
+             for arm in range(arms)]
+    return "", f"r = 1; switch ({selector}) {{ {' '.join(cases)} }}"
+
+
 PROGRAMS = [Program(*pair) for pair in [
+    *(long_switch(selector, arms, default) for selector in ("(int)t * 3 - 47", "(long)t - 9", "24")
+      for arms, default in ((17, None), (70, 33), (101, 0))),
     # Braced lists as arguments.
     (POINT, "r = of({t, 2, 3}) + of({t}) + of({});"),
     (POINT, "P p{t, 1, 2}; r = of({p});"),

@@ -335,7 +335,12 @@ static bool is_specialisation(const struct item *item)
     return item->template_list && spec_is(item->template_list + 1, ">");
 }
 
-static void add_candidates(struct candidate **list, struct parser *p, const struct callee *callee,
+struct candidates {
+    struct candidate *first;
+    GHashTable *items;
+};
+
+static void add_candidates(struct candidates *list, struct parser *p, const struct callee *callee,
                            const struct entry *entry)
 {
     for (; entry; entry = entry->next) {
@@ -343,19 +348,17 @@ static void add_candidates(struct candidate **list, struct parser *p, const stru
             (entry->item->body || entry->item->is_prototype) && !is_specialisation(entry->item);
         is_new &= !callee->is_implicit ||
                   !spec_is(spec_skip_to(entry->item->start, "explicit ("), "explicit");
-        for (const struct candidate *known = *list; is_new && known; known = known->next)
-            is_new = known->overload.item != entry->item;
-        if (!is_new)
+        if (!is_new || !g_hash_table_add(list->items, (gpointer)entry->item))
             continue;
         struct candidate *candidate = SPEC_NEW(&p->arena, struct candidate);
         *candidate = (struct candidate){
-            p, callee, {.item = entry->item, .home = entry->home}, .next = *list};
-        *list = candidate;
+            p, callee, {.item = entry->item, .home = entry->home}, .next = list->first};
+        list->first = candidate;
     }
 }
 
 /* The functions in the namespaces of the arguments' types, and their friends. */
-static void add_associated(struct candidate **list, struct parser *p, const struct callee *callee,
+static void add_associated(struct candidates *list, struct parser *p, const struct callee *callee,
                            const struct type *type)
 {
     const char *name = callee->symbol->name;
@@ -371,6 +374,16 @@ static void add_associated(struct candidate **list, struct parser *p, const stru
             add_candidates(list, p, callee, &(struct entry){.item = entry->item});
     for (const struct field *base = type->fields; base && base->is_base; base = base->next)
         add_associated(list, p, callee, base->type);
+}
+
+static struct candidate *find_candidates(struct parser *p, const struct callee *callee)
+{
+    struct candidates list = {NULL, g_hash_table_new(NULL, NULL)};
+    add_candidates(&list, p, callee, callee->symbol->entries);
+    for (uint32_t i = 0; callee->is_unqualified && i < callee->arguments.count; i++)
+        add_associated(&list, p, callee, callee->arguments.at[i].type);
+    g_hash_table_unref(list.items);
+    return list.first;
 }
 
 struct twin {
@@ -448,12 +461,9 @@ static struct overload definition_of(struct parser *p, struct overload declared)
 
 struct overload spec_choose_overload(struct parser *p, const struct callee *callee)
 {
-    struct candidate *list = NULL;
+    struct candidate *list = find_candidates(p, callee);
     const struct candidate *best = NULL;
     struct bankcheck_error *doubt = NULL;
-    add_candidates(&list, p, callee, callee->symbol->entries);
-    for (uint32_t i = 0; callee->is_unqualified && i < callee->arguments.count; i++)
-        add_associated(&list, p, callee, callee->arguments.at[i].type);
     if (!list && !callee->optional)
         SPEC_FAIL(p, callee->at, "'%s' is specialised, but not declared", callee->at->text);
     for (struct candidate *candidate = list; candidate; candidate = candidate->next) {
