@@ -92,6 +92,11 @@ static void make_undefined(struct bc_worker *worker, const struct bc_instruction
     }
 }
 
+static uint64_t first_two(uint64_t lanes)
+{
+    return lanes & bc_ones(bc_lowest(lanes & (lanes - 1)) + 1);
+}
+
 static struct bc_value *convert(struct bc_domain *domain, const struct bc_instruction *in,
                                 const struct bc_value *value)
 {
@@ -99,6 +104,20 @@ static struct bc_value *convert(struct bc_domain *domain, const struct bc_instru
     struct bc_value *out = bc_mutable_copy(domain, value, extends ? in->index : in->bits);
     bc_extend(domain, out, in->bits, true);
     return bc_freeze(domain, out);
+}
+
+/* Two lanes stand for all. NULL if the result is no noise. */
+static struct bc_value *convert_noise(struct bc_domain *domain, const struct bc_instruction *in,
+                                      const struct bc_value *noise)
+{
+    const uint64_t active = domain->active;
+    domain->active = first_two(active);
+    struct bc_value *out = bc_as_noise(domain, convert(domain, in, noise));
+    domain->active = active;
+    if (out->is_noise)
+        return out;
+    bc_release(domain, out);
+    return NULL;
 }
 
 /* An operation on values with strides or unknown lanes. */
@@ -155,7 +174,7 @@ static struct bc_value *operate_uniformly(struct bc_domain *domain, const struct
                                           struct bc_undefined *undefined)
 {
     const uint64_t active = domain->active;
-    domain->active &= bc_ones(bc_lowest(active & (active - 1)) + 1);
+    domain->active = first_two(active);
     struct bc_value *out = operate_over_box(domain, in, operand, undefined);
     domain->active = active;
     undefined->lanes = undefined->lanes ? active : 0;
@@ -220,7 +239,9 @@ static struct bc_value *operate(struct bc_worker *worker, const struct bc_path *
     if (in->op == BC_OP_AND && in->bits == 1 && is_false(domain, operand[0]))
         return bc_value_uniform(domain, 1, 0);
     struct bc_undefined undefined = {0};
-    struct bc_value *out = bc_operate_noise(domain, in, operand);
+    const bool converts = in->op == BC_OP_MOVE || in->op == BC_OP_SIGN_EXTEND;
+    struct bc_value *out = converts && operand[0]->is_noise ? convert_noise(domain, in, operand[0])
+                                                            : bc_operate_noise(domain, in, operand);
     if (out)
         return out;
     const bool varies = (operand[0]->dims | operand[1]->dims | operand[2]->dims) & domain->box.wide;
