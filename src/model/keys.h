@@ -38,7 +38,7 @@ typedef uint32_t bc_words __attribute__((vector_size(32), aligned(4), may_alias)
 /* Words are broadcast cheaply from memory, and dearly out of a vector register. */
 #define BC_IN_MEMORY(object) __asm__("" : "+m"(object))
 
-/* The low words of some lanes' addresses, padded with copies of the first. */
+/* The low words of some lanes' addresses, padded with copies of the last. */
 struct bc_keys {
     union {
         _Alignas(32) uint32_t key[BC_MAX_LANES];
@@ -82,12 +82,13 @@ BC_INLINE bool bc_gather(struct bc_keys *keys, const uint64_t *address, uint64_t
     const uint64_t checked = ~bc_ones(bits) | odd;
     keys->count = bc_popcount(lanes);
     if (lanes >> first != bc_ones(size)) {
+        const uint64_t last = bc_bit(bc_length(lanes | 1) - 1);
         uint64_t differing = 0;
         BC_EACH_VECTOR (v, size) {
             bc_words low = {0};
             BC_UNROLLED
             for (size_t i = 0; i < BC_VECTOR; i++, lanes &= lanes - 1) {
-                const uint64_t next = address[lanes ? bc_lowest(lanes) : first];
+                const uint64_t next = address[bc_lowest(lanes | last) & 63];
                 low[i] = (uint32_t)next;
                 differing |= next ^ expected;
             }
@@ -134,13 +135,17 @@ BC_INLINE void bc_nearest(struct bc_keys *keys, bc_words nearest[BC_MAX_VECTORS]
     BC_EACH_VECTOR (v, size) {
         const bc_words own = keys->vector[v];
         const bc_words place = (bc_words){0, 1, 2, 3, 4, 5, 6, 7} + (uint32_t)v * BC_VECTOR;
-        bc_words least = ~(bc_words){0};
+        /* There are four, so that no minimum waits for the one before. */
+        bc_words least[4] = {~(bc_words){0}, ~(bc_words){0}, ~(bc_words){0}, ~(bc_words){0}};
         BC_UNROLLED
         for (uint32_t other = 0; other < v * BC_VECTOR + BC_VECTOR - 1; other++) {
             const bc_words apart = (own ^ keys->key[other]) | (bc_words)(place <= other);
-            BC_KEEP_LEAST(least, apart);
+            BC_KEEP_LEAST(least[other % 4], apart);
         }
-        nearest[v] = least;
+        BC_KEEP_LEAST(least[0], least[1]);
+        BC_KEEP_LEAST(least[2], least[3]);
+        BC_KEEP_LEAST(least[0], least[2]);
+        nearest[v] = least[0];
     }
 }
 

@@ -52,7 +52,7 @@ static inline bool bc_position_is_earlier(const struct bc_position *a, const str
 static inline bool bc_is_worse(const struct bc_site_sums *sums, uint32_t cost,
                                const struct bc_position *at)
 {
-    /* Ties are too common to branch on. */
+    /* An earlier request wins a tie. Ties are too common to branch on. */
     return (uint64_t)cost + bc_position_is_earlier(at, &sums->worst_at) > sums->most;
 }
 

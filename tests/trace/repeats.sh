@@ -53,6 +53,9 @@ seq 0 31 | sed 's/.*/&,a,128/; 1i thread,site,address' >whole.csv
 sed '20s/128/12x/' whole.csv >t.csv && expect_status 2 "t.csv:20:6: error: the address '12x'" t.csv
 sed '20s/^18/4294967296/' whole.csv >t.csv && expect_status 2 't.csv:20:1: error: the thread' t.csv
 sed '20s/$/,4/' whole.csv >t.csv && expect_status 2 't.csv:20: error: the row has 4 cells' t.csv
+sed '22s/^20/1:/' whole.csv >t.csv && expect_status 2 't.csv:22:1: error: the thread' t.csv
+{ seq 10 15 && seq 12 20; } | sed 's/$/,0,128/; 1i thread,seq,address' >t.csv
+expect_status 2 't.csv:8: error: thread 12 of block 0 has a second row' t.csv
 sed '20s/^18/1x/' whole.csv >t.csv && expect_status 2 't.csv:20:1: error: the thread' t.csv
 
 # No row is shorter than these, so no chunk has more.

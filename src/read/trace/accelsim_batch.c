@@ -1,25 +1,5 @@
 #include "read/trace/accelsim_batch.h"
 
-enum { WINDOW = 64, USUAL_ENDS_IN_WINDOW = 3 };
-
-BC_INLINE void find_lines(struct bc_span text, struct bc_batch *batch)
-{
-    size_t count = 0;
-    batch->start[0] = text.at;
-    for (const char *at = text.at; text.end - at >= WINDOW && count + WINDOW <= BC_BATCH_LINES;
-         at += WINDOW) {
-        uint64_t ends = bc_bytes_among(at, '\n', '\n', '\n');
-        const char *volatile *next = batch->start + count + 1; /* vector stores would be slower */
-        count += (size_t)__builtin_popcountll(ends);
-        do {
-#pragma GCC unroll 3
-            for (size_t i = 0; i < USUAL_ENDS_IN_WINDOW; i++, ends &= ends - 1)
-                *next++ = at + 1 + __builtin_ctzll(ends | bc_bit(63));
-        } while (G_UNLIKELY(ends));
-    }
-    batch->count = (uint32_t)count;
-}
-
 BC_INLINE void skip_prefixes(struct bc_batch *batch, uint32_t columns, size_t reach)
 {
     for (size_t i = 0, count = batch->count; i < count; i++)
@@ -53,7 +33,7 @@ BC_VECTORISED static void count_accelsim_batch(struct bc_accelsim_reading *readi
                                                struct bc_batch *batch)
 {
     struct bc_known_line *all = reading->known->line;
-    find_lines(reading->chunk->rest, batch);
+    batch->count = bc_find_lines(reading->chunk->rest, batch->start);
     if (reading->columns == BC_RAW_COLUMNS && reading->prefix_bytes < sizeof(bc_bytes))
         skip_prefixes(batch, BC_RAW_COLUMNS, sizeof(bc_bytes));
     else

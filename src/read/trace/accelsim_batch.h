@@ -5,11 +5,9 @@
 
 #include "read/trace/accelsim_known.h"
 
-enum { BC_BATCH_LINES = 256 };
-
 struct bc_batch {
     uint32_t count, others;
-    const char *start[BC_BATCH_LINES + 4]; /* the line after the last has one too */
+    const char *start[BC_BATCH_STARTS];
     const char *pc[BC_BATCH_LINES];
     struct bc_known_line *known[BC_BATCH_LINES]; /* what each may be */
     uint16_t other[BC_BATCH_LINES];              /* the lines that are still to be read */

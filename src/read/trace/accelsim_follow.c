@@ -48,8 +48,8 @@ BC_INLINE bool follow_access(struct bc_accelsim_reading *reading, struct followi
 {
     struct bc_chunk *chunk = reading->chunk;
     struct bc_span after = {addresses, following->rest.end};
-    following->position.time = bc_trace_time(
-        reading->scanner->file, chunk->offset + (uint64_t)(following->rest.at - chunk->start));
+    following->position.time =
+        bc_trace_time(reading->scanner->file, bc_chunk_offset(chunk, following->rest.at));
     const char *end =
         bc_count_quickly(reading, known->instruction, mask, after, &following->position);
     following->growing = NULL;
@@ -67,6 +67,18 @@ BC_INLINE bool follow_access(struct bc_accelsim_reading *reading, struct followi
     following->lines = 0;
     reading->record.position = following->position;
     bc_accelsim_access(reading, known->instruction, mask, addresses, known->has_width);
+    return true;
+}
+
+/* With no lane active, its addresses mean nothing. False if its line is cut short. */
+BC_INLINE bool pass_idle_access(struct following *following, const char *addresses)
+{
+    struct bc_span after = {addresses, following->rest.end};
+    if (bc_span_cut_short_line(&after).end == after.end)
+        return false;
+    following->growing = NULL;
+    following->rest.at = after.at;
+    following->lines++;
     return true;
 }
 
@@ -96,10 +108,13 @@ BC_INLINE struct bc_known_line *follow_line(struct bc_accelsim_reading *reading,
                                                 .lines = 1,
                                                 .issued = mask != 0,
                                                 .lanes = (uint32_t)__builtin_popcountll(mask)});
-    const bool is_access = known->instruction && mask && known->size < BC_COMPARED_AT_ONCE;
-    return is_access && follow_access(reading, following, known, pc + known->size, (uint32_t)mask)
-               ? known
-               : NULL;
+    if (!known->instruction || known->size >= BC_COMPARED_AT_ONCE)
+        return NULL;
+    const char *addresses = pc + known->size;
+    const bool is_counted =
+        mask ? follow_access(reading, following, known, addresses, (uint32_t)mask)
+             : pass_idle_access(following, addresses);
+    return is_counted ? known : NULL;
 }
 
 BC_INLINE struct bc_known_line *follow_with(struct bc_accelsim_reading *reading,

@@ -10,8 +10,7 @@ enum {
     BC_KNOWN_LINES = 1 << 14,
     BC_KNOWN_WARP_BITS = 13,
     BC_ONE_ISSUED = 1 << 16,
-    BC_MASK_DIGITS = 8,
-    BC_COMPARED_AT_ONCE = 64
+    BC_MASK_DIGITS = 8
 };
 
 /* Lines in a row that need only counting. Most warps repeat them to the letter, masks and all. */
@@ -94,14 +93,7 @@ BC_INLINE struct bc_known_line *bc_known_slot(struct bc_known_line *all, const c
 
 BC_INLINE uint64_t bc_differs_from_known(const struct bc_known_line *known, const char *pc)
 {
-    typedef uint64_t block __attribute__((vector_size(32), aligned(1), may_alias));
-    const block *text = (const block *)pc;
-    const block *wanted = (const block *)known->text;
-    const block *fixed = (const block *)known->fixed;
-    const block differ = ((text[0] ^ wanted[0]) & fixed[0]) | ((text[1] ^ wanted[1]) & fixed[1]);
-    const bc_byte_octets folded = __builtin_shufflevector(differ, differ, 0, 1) |
-                                  __builtin_shufflevector(differ, differ, 2, 3);
-    return folded[0] | folded[1];
+    return bc_differs_where(pc, known->text, known->fixed);
 }
 
 BC_INLINE bool bc_starts_as_known(const struct bc_known_line *known, const char *pc,

@@ -4,7 +4,7 @@
 
 #define MAX_HELD_BYTES (UINT64_C(1) << 31)
 
-/* Whose rows belong together. A group is as many threads as the widest warp has. */
+/* Whose rows belong together. */
 struct key {
     struct bc_row_site *site;
     uint64_t seq;
@@ -70,6 +70,8 @@ struct bc_assembly *bc_assembly_new(uint32_t warp_sizes, bool has_seq)
     };
     return g_memdup2(&assembly, sizeof assembly);
 }
+
+uint32_t bc_assembly_group(const struct bc_assembly *assembly) { return assembly->lanes; }
 
 void bc_assembly_free(struct bc_assembly *assembly)
 {
@@ -180,54 +182,81 @@ static void count_oldest(struct bc_assembly *assembly, struct bc_sums *sums, str
         queue->waiting |= (uint64_t)(queue->rows[lane] > queue->done) << lane;
 }
 
-static void reject_repeat(struct bc_chunk *chunk, const struct bc_row *row)
+static void reject_repeat(struct bc_chunk *chunk, const struct bc_rows *rows, uint32_t which)
 {
-    bc_damage_add(&chunk->damage, BANKCHECK_INPUT, row->line,
+    bc_damage_add(&chunk->damage, BANKCHECK_INPUT, rows->line + which,
                   "thread %u of block %u has a second row with seq %" PRIu64 " at the site '%s'",
-                  row->thread, row->block, row->seq, row->site->name);
+                  rows->thread + which, rows->block, rows->seq, rows->site->name);
 }
 
-static struct key key_of(const struct bc_assembly *assembly, const struct bc_row *row)
+static struct key key_of(const struct bc_assembly *assembly, const struct bc_rows *rows)
 {
-    return (struct key){row->site, row->seq, row->block, row->thread >> bc_lowest(assembly->lanes)};
+    return (struct key){rows->site, rows->seq, rows->block,
+                        rows->thread >> bc_lowest(assembly->lanes)};
 }
 
-/* Queues rows while they have the queue's key, until its oldest request is full. Returns the first
- * row that is left. */
-BC_VECTORISED static const struct bc_row *queue_rows(struct bc_assembly *assembly,
-                                                     struct bc_chunk *chunk, struct queue *queue,
-                                                     const struct bc_row *row,
-                                                     const struct bc_row *end)
+/* For lanes that have no rows in the queue yet. */
+BC_INLINE void queue_first_rows(const struct bc_assembly *assembly, struct queue *queue,
+                                const struct bc_rows *rows, uint32_t first)
 {
-    const struct key key = queue->key;
-    const uint32_t lanes = assembly->lanes;
-    const bool is_spent = assembly->has_seq && !queue->waiting && was_full(assembly, key, false);
-    const bool has_seq = assembly->has_seq;
-    const uint64_t full = bc_ones(lanes);
-    uint64_t waiting = queue->waiting;
-    for (; row < end && waiting != full; row++) {
-        const uint32_t lane = row->thread - key.group * lanes;
-        if (lane >= lanes || row->site != key.site || row->seq != key.seq ||
-            row->block != key.block)
-            break;
-        if (has_seq && (is_spent || queue->rows[lane])) {
-            reject_repeat(chunk, row);
+    uint64_t *address = request_at(assembly, queue, queue->done) + first;
+    uint32_t *counts = queue->rows + first;
+    const uint32_t count = queue->done + 1;
+    for (size_t i = 0, end = rows->count; i < end; i++) {
+        address[i] = rows->address[i];
+        counts[i] = count;
+    }
+}
+
+/* With a seq, a second row for a lane is an error. Those in `repeats` are such. */
+BC_INLINE void queue_one_by_one(struct bc_assembly *assembly, struct bc_chunk *chunk,
+                                struct queue *queue, const struct bc_rows *rows, uint64_t repeats)
+{
+    const uint32_t first = rows->thread & (assembly->lanes - 1);
+    for (uint32_t lane = first; lane < first + rows->count; lane++) {
+        if (bc_has(repeats, lane)) {
+            reject_repeat(chunk, rows, lane - first);
             continue;
         }
         if (queue->rows[lane] - queue->done == queue->capacity)
             grow(assembly, queue);
         /* NOLINTNEXTLINE: the analyser takes a warp to have no lanes */
-        request_at(assembly, queue, queue->rows[lane]++)[lane] = row->address;
-        waiting |= bc_bit(lane);
-        queue->held++;
+        request_at(assembly, queue, queue->rows[lane]++)[lane] = rows->address[lane - first];
     }
-    queue->waiting = waiting;
-    return row;
 }
 
-/* Takes at least one row. Returns the first that is left. */
-static const struct bc_row *add_rows(struct bc_assembly *assembly, struct bc_scanner *scanner,
-                                     const struct bc_row *first, const struct bc_row *end)
+/* Queues rows while they have the queue's key, until its oldest request is full. Returns the first
+ * that are left. */
+BC_VECTORISED static const struct bc_rows *queue_rows(struct bc_assembly *assembly,
+                                                      struct bc_chunk *chunk, struct queue *queue,
+                                                      const struct bc_rows *rows,
+                                                      const struct bc_rows *end)
+{
+    const struct key key = queue->key;
+    const uint64_t full = bc_ones(assembly->lanes);
+    const bool is_spent = assembly->has_seq && !queue->waiting && was_full(assembly, key, false);
+    for (; rows < end && queue->waiting != full; rows = bc_rows_after(rows)) {
+        const uint32_t first = rows->thread - key.group * assembly->lanes;
+        if (first >= assembly->lanes || rows->site != key.site || rows->seq != key.seq ||
+            rows->block != key.block)
+            break;
+        const uint64_t lanes = bc_ones(rows->count) << first;
+        const uint64_t again = is_spent ? lanes : lanes & queue->waiting;
+        const uint64_t repeats = assembly->has_seq ? again : 0;
+        if (again || rows->count == 1)
+            queue_one_by_one(assembly, chunk, queue, rows, repeats);
+        else
+            queue_first_rows(assembly, queue, rows, first);
+        queue->waiting |= lanes & ~repeats;
+        queue->held += bc_popcount(lanes & ~repeats);
+        assembly->time += rows->count;
+    }
+    return rows;
+}
+
+/* Takes at least one. Returns the first that are left. */
+static const struct bc_rows *add_rows(struct bc_assembly *assembly, struct bc_scanner *scanner,
+                                      const struct bc_rows *first, const struct bc_rows *end)
 {
     const struct key key = key_of(assembly, first);
     struct queue *known =
@@ -235,8 +264,7 @@ static const struct bc_row *add_rows(struct bc_assembly *assembly, struct bc_sca
     struct queue *queue = known ? known : new_queue(assembly, &key);
     if (!first->site->first)
         first->site->first = assembly->time + 1;
-    const struct bc_row *left = queue_rows(assembly, scanner->chunk, queue, first, end);
-    assembly->time += (uint64_t)(left - first);
+    const struct bc_rows *left = queue_rows(assembly, scanner->chunk, queue, first, end);
     const bool is_full = queue->waiting == bc_ones(assembly->lanes);
     if (is_full)
         count_oldest(assembly, bc_scanner_sums(scanner, scanner->file->kernel), queue);
@@ -299,11 +327,12 @@ void bc_assembly_add(struct bc_assembly *assembly, struct bc_scanner *scanner)
 {
     struct bc_chunk *chunk = scanner->chunk;
     assembly->scanner = scanner;
-    const struct bc_row *row = &g_array_index(chunk->left, struct bc_row, 0);
-    for (const struct bc_row *end = row + chunk->left->len; row < end;) {
-        row = add_rows(assembly, scanner, row, end);
+    const struct bc_rows *rows = (const struct bc_rows *)chunk->left->data;
+    for (const void *end = chunk->left->data + chunk->left->len; rows != end;) {
+        const uint32_t line = rows->line;
+        rows = add_rows(assembly, scanner, rows, end);
         if (assembly->held_bytes > MAX_HELD_BYTES) {
-            bc_damage_add(&chunk->damage, BANKCHECK_LIMIT, row[-1].line,
+            bc_damage_add(&chunk->damage, BANKCHECK_LIMIT, line,
                           "the rows that wait for the rest of their warp take over 2 GiB");
             return;
         }

@@ -14,17 +14,29 @@ struct bc_row_site {
     uint32_t serial, index;
 };
 
-struct bc_row {
+/* Rows on consecutive lines that differ only in their address and in that their thread rises by
+ * one. The threads lie in one group. */
+struct bc_rows {
     struct bc_row_site *site;
-    uint64_t seq, address;
+    uint64_t seq;
     uint32_t block, thread;
     uint32_t line; /* in its chunk */
+    uint32_t count;
+    uint64_t address[];
 };
+
+/* A chunk's rows follow each other in memory. */
+static inline struct bc_rows *bc_rows_after(const struct bc_rows *rows)
+{
+    return (struct bc_rows *)(rows->address + rows->count);
+}
 
 struct bc_assembly;
 
 /* `warp_sizes` are those of the targets, added up. */
 struct bc_assembly *bc_assembly_new(uint32_t warp_sizes, bool has_seq);
+/* A group is as many threads as the widest warp has. */
+uint32_t bc_assembly_group(const struct bc_assembly *assembly);
 void bc_assembly_free(struct bc_assembly *assembly);
 /* Takes the rows that the scanner's chunk left. Full warps are counted at once, and the others
  * when the file ends. */

@@ -133,6 +133,21 @@ BC_INLINE bool bc_spans_equal(struct bc_span a, struct bc_span b)
     return bc_span_size(a) == bc_span_size(b) && bc_text_is_at(a, b.at);
 }
 
+enum { BC_COMPARED_AT_ONCE = 64 };
+
+/* Not 0 if two texts of BC_COMPARED_AT_ONCE bytes differ where `fixed` has ones. */
+BC_INLINE uint64_t bc_differs_where(const char *a, const char *b, const uint8_t *fixed)
+{
+    typedef uint64_t block __attribute__((vector_size(32), aligned(1), may_alias));
+    const block *left = (const block *)a;
+    const block *right = (const block *)b;
+    const block *mask = (const block *)fixed;
+    const block differ = ((left[0] ^ right[0]) & mask[0]) | ((left[1] ^ right[1]) & mask[1]);
+    const bc_byte_octets folded = __builtin_shufflevector(differ, differ, 0, 1) |
+                                  __builtin_shufflevector(differ, differ, 2, 3);
+    return folded[0] | folded[1];
+}
+
 /* Cuts a line off `rest`, faster than bc_span_cut where most are under 64 bytes. */
 BC_INLINE struct bc_span bc_span_cut_short_line(struct bc_span *rest)
 {
@@ -142,6 +157,29 @@ BC_INLINE struct bc_span bc_span_cut_short_line(struct bc_span *rest)
         return bc_span_cut(rest, '\n');
     rest->at += __builtin_ctzll(ends) + 1;
     return (struct bc_span){at, rest->at - 1};
+}
+
+enum { BC_BATCH_LINES = 256, BC_BATCH_STARTS = BC_BATCH_LINES + 4 };
+
+/* Finds where some whole lines start, and the one after them, so that no line has to wait for the
+ * end of the last. Returns how many, which is 0 near the end of the text. */
+BC_INLINE uint32_t bc_find_lines(struct bc_span text, const char *start[BC_BATCH_STARTS])
+{
+    enum { WINDOW = 64, USUAL_ENDS_IN_WINDOW = 3 };
+    size_t count = 0;
+    start[0] = text.at;
+    for (const char *at = text.at; text.end - at >= WINDOW && count + WINDOW <= BC_BATCH_LINES;
+         at += WINDOW) {
+        uint64_t ends = bc_bytes_among(at, '\n', '\n', '\n');
+        const char *volatile *next = start + count + 1; /* vector stores would be slower */
+        count += (size_t)__builtin_popcountll(ends);
+        do {
+#pragma GCC unroll 3
+            for (size_t i = 0; i < USUAL_ENDS_IN_WINDOW; i++, ends &= ends - 1)
+                *next++ = at + 1 + __builtin_ctzll(ends | bc_bit(63));
+        } while (G_UNLIKELY(ends));
+    }
+    return (uint32_t)count;
 }
 
 /* The words of a span, which blanks and one other character keep apart. */

@@ -16,6 +16,7 @@ struct reading {
     const struct bc_table_header *header;
     GHashTable *spellings; /* by their text */
     struct spelling *last;
+    uint32_t group; /* in threads */
     struct bc_cells cells;
     struct bc_text key;
 };
@@ -162,7 +163,7 @@ static bool mend_length(struct reading *reading)
                                                        cells->count, header->cells));
 }
 
-BC_INLINE bool read_row(struct reading *reading, struct bc_row *row)
+BC_INLINE bool read_row(struct reading *reading, struct bc_rows *row)
 {
     struct bc_chunk *chunk = reading->scanner->chunk;
     struct bc_span line = chunk->line;
@@ -178,40 +179,44 @@ BC_INLINE bool read_row(struct reading *reading, struct bc_row *row)
     uint64_t block = 0;
     if ((reading->cells.count != reading->header->cells && !mend_length(reading)) ||
         !read_number(reading, BC_COLUMN_THREAD, UINT32_MAX, &thread) ||
-        !read_number(reading, BC_COLUMN_ADDRESS, UINT64_MAX, &row->address) ||
+        !read_number(reading, BC_COLUMN_ADDRESS, UINT64_MAX, row->address) ||
         !read_number(reading, BC_COLUMN_BLOCK, UINT32_MAX, &block) ||
         !read_number(reading, BC_COLUMN_SEQ, UINT64_MAX, &row->seq))
         return false;
     row->thread = (uint32_t)thread;
     row->block = (uint32_t)block;
     row->line = (uint32_t)chunk->lines;
+    row->count = 1;
     row->site = site_of(reading);
     return row->site != NULL;
 }
-
-enum { LONGEST_SIDE = 64 };
 
 /* The text on one side of a row's address. */
 struct side {
     const char *text;
     size_t size;
-    uint64_t fixed; /* a bit for each byte that is no digit of the thread */
+    uint8_t fixed[BC_COMPARED_AT_ONCE]; /* all ones for each byte that is no digit of the thread */
 };
 
 /* The rows of a warp differ only in their address and in the digits of their thread. */
 struct frame {
     struct side before, after;
     bool thread_is_first;
-    ptrdiff_t thread_at; /* from the line's start if it is first, else from its end */
+    ptrdiff_t thread_at; /* from the line's start if it is first, else from the address's end */
     size_t thread_digits;
 };
 
-BC_INLINE struct side side_of(const char *at, const char *end, struct bc_span thread)
+BC_INLINE bool find_side(struct side *side, const char *at, const char *end, struct bc_span thread)
 {
-    struct side side = {at, (size_t)(end - at), bc_ones((size_t)(end - at))};
-    if (thread.at >= at && thread.at < end)
-        side.fixed &= bc_ones((size_t)(thread.at - at)) | ~bc_ones((size_t)(thread.end - at));
-    return side;
+    const uint8_t size = (uint8_t)(end - at);
+    const bool has_thread = thread.at >= at && thread.at < end;
+    const uint8_t first_digit = has_thread ? (uint8_t)(thread.at - at) : size;
+    side->text = at;
+    side->size = size;
+    for (uint8_t i = 0; i < BC_COMPARED_AT_ONCE; i++)
+        side->fixed[i] = (uint8_t) - ((i < size) & ((uint8_t)(i - first_digit) >=
+                                                    (uint8_t)bc_span_size(thread)));
+    return end - at <= BC_COMPARED_AT_ONCE;
 }
 
 /* Of the row just read. False if it is too long to have one. */
@@ -220,86 +225,133 @@ BC_INLINE bool find_frame(const struct reading *reading, struct frame *frame)
     const struct bc_span line = reading->scanner->chunk->line;
     const struct bc_span thread = cell_of(reading, BC_COLUMN_THREAD);
     const struct bc_span address = cell_of(reading, BC_COLUMN_ADDRESS);
-    const bool thread_is_first = thread.at < address.at;
-    *frame = (struct frame){
-        side_of(line.at, address.at, thread), side_of(address.end, line.end, thread),
-        thread_is_first, thread.at - (thread_is_first ? line.at : line.end), bc_span_size(thread)};
-    return frame->before.size <= LONGEST_SIDE && frame->after.size <= LONGEST_SIDE &&
-           frame->thread_digits - 1 < sizeof(uint64_t);
+    frame->thread_is_first = thread.at < address.at;
+    frame->thread_at = thread.at - (frame->thread_is_first ? line.at : address.end);
+    frame->thread_digits = bc_span_size(thread);
+    return frame->thread_digits - 1 < sizeof(uint64_t) &&
+           find_side(&frame->before, line.at, address.at, thread) &&
+           find_side(&frame->after, address.end, line.end, thread);
 }
 
-BC_INLINE bool side_is_at(const struct side *side, const char *at)
-{
-    uint64_t same = 0;
-#pragma GCC unroll 4
-    for (size_t i = 0; i < LONGEST_SIDE; i += sizeof(bc_bytes)) {
-        if (i >= side->size)
-            break;
-        same |= bc_which((bc_bytes)(bc_bytes_at(side->text + i) == bc_bytes_at(at + i))) << i;
-    }
-    return !(side->fixed & ~same);
-}
-
-/* Does the line have this frame around two numbers? */
-BC_INLINE bool read_framed(const struct frame *frame, struct bc_span line, uint64_t *thread,
+/* Does the line have this frame around an address? Then *digits are its thread's. */
+BC_INLINE bool read_framed(const struct frame *frame, struct bc_span line, struct bc_span *digits,
                            uint64_t *address)
 {
     if (frame->before.size + frame->after.size >= bc_span_size(line))
         return false;
     const struct bc_span middle = {line.at + frame->before.size, line.end - frame->after.size};
-    const char *digits = (frame->thread_is_first ? line.at : line.end) + frame->thread_at;
-    return side_is_at(&frame->before, line.at) && side_is_at(&frame->after, middle.end) &&
-           bc_short_decimal((struct bc_span){digits, digits + frame->thread_digits}, thread) &&
+    digits->at = (frame->thread_is_first ? line.at : middle.end) + frame->thread_at;
+    digits->end = digits->at + frame->thread_digits;
+    return !bc_differs_where(line.at, frame->before.text, frame->before.fixed) &&
+           (!frame->after.size ||
+            !bc_differs_where(middle.end, frame->after.text, frame->after.fixed)) &&
            bc_number(middle, address);
 }
 
-/* Reads rows for as long as they have the frame of the one just read, which is `model`. Returns
- * where the next goes. */
-BC_INLINE struct bc_row *read_alike(struct reading *reading, struct bc_row *model)
+/* A thread's number, and how the next would be written. */
+struct counter {
+    uint64_t thread;
+    uint64_t next_text; /* no number if that takes a carry */
+};
+
+/* Most threads follow the last, which their text shows more quickly than their value. */
+BC_INLINE bool read_thread(struct counter *counter, struct bc_span digits)
+{
+    uint64_t text = 0;
+    memcpy(&text, digits.end - sizeof text, sizeof text);
+    text &= UINT64_MAX << (64 - 8 * bc_span_size(digits));
+    const bool follows = text == counter->next_text && text >> 56 <= '9';
+    counter->next_text = text + bc_bit(56);
+    counter->thread++;
+    return G_LIKELY(follows) || bc_short_decimal(digits, &counter->thread);
+}
+
+/* The chunk's next lines, by their starts. */
+struct lines {
+    const char *const *next, *const *end;
+    const char *start[BC_BATCH_STARTS];
+};
+
+BC_INLINE bool has_lines(struct lines *lines, struct bc_span rest)
+{
+    if (G_UNLIKELY(lines->next == lines->end)) {
+        lines->next = lines->start;
+        lines->end = lines->start + bc_find_lines(rest, lines->start);
+    }
+    return lines->next < lines->end;
+}
+
+BC_INLINE bool next_line(struct bc_chunk *chunk, struct lines *lines)
+{
+    if (!has_lines(lines, chunk->rest))
+        return bc_chunk_next_line(chunk);
+    chunk->line = (struct bc_span){lines->next[0], lines->next[1] - 1};
+    chunk->rest.at = *++lines->next;
+    chunk->lines++;
+    return true;
+}
+
+/* Reads rows for as long as they have the frame of the one just read, which is `rows`. Returns the
+ * last that it has filled in. */
+BC_INLINE struct bc_rows *read_alike(struct reading *reading, struct lines *lines,
+                                     struct bc_rows *rows)
 {
     struct bc_chunk *chunk = reading->scanner->chunk;
     struct frame frame;
-    struct bc_row *next = model + 1;
     if (!find_frame(reading, &frame))
-        return next;
-    struct bc_span rest = chunk->rest;
-    for (uint32_t line = model->line + 1; !bc_span_empty(rest); line++) {
-        struct bc_span later = rest;
-        uint64_t thread = 0;
+        return rows;
+    const char *const *start = lines->next;
+    const uint32_t last_lane = reading->group - 1;
+    struct counter counter = {rows->thread, UINT64_MAX};
+    uint32_t count = 1;
+    for (; start < lines->end; start++) {
+        const uint64_t next = counter.thread + 1;
+        struct bc_span digits;
         uint64_t address = 0;
-        if (!read_framed(&frame, bc_span_cut_short_line(&later), &thread, &address))
+        if (!read_framed(&frame, (struct bc_span){start[0], start[1] - 1}, &digits, &address) ||
+            !read_thread(&counter, digits))
             break;
-        rest = later;
-        *next = *model;
-        next->address = address;
-        next->thread = (uint32_t)thread;
-        next++->line = line;
+        if (G_UNLIKELY(counter.thread != next || !(next & last_lane))) {
+            rows->count = count;
+            struct bc_rows later = *rows;
+            later.thread = (uint32_t)counter.thread;
+            later.line += count;
+            *(rows = bc_rows_after(rows)) = later;
+            count = 0;
+        }
+        rows->address[count++] = address;
     }
-    chunk->rest.at = rest.at;
-    chunk->lines += (uint64_t)(next - model - 1);
-    return next;
+    rows->count = count;
+    chunk->rest.at = start > lines->next ? *start : chunk->rest.at;
+    chunk->lines += (uint64_t)(start - lines->next);
+    lines->next = start;
+    return rows;
 }
 
 BC_VECTORISED static void read_table_rows(struct reading *reading)
 {
     struct bc_chunk *chunk = reading->scanner->chunk;
     /* Room that is never touched costs less than counting the lines. */
-    const guint most = (guint)(bc_span_size(chunk->rest) / strlen("0,0\n")) + 2;
+    const size_t most = bc_span_size(chunk->rest) / strlen("0,0\n") + 2;
     if (!chunk->left)
-        chunk->left = g_array_new(FALSE, FALSE, sizeof(struct bc_row));
-    g_array_set_size(chunk->left, most);
-    struct bc_row *rows = &g_array_index(chunk->left, struct bc_row, 0);
-    struct bc_row *next = rows;
+        chunk->left = g_array_new(FALSE, FALSE, 1);
+    g_array_set_size(chunk->left, (guint)(most * (sizeof(struct bc_rows) + sizeof(uint64_t))));
+    struct bc_rows *next = (struct bc_rows *)chunk->left->data;
+    const struct bc_row_site *last_site = NULL;
     bool were_alike = true;
-    while (bc_chunk_next_short_line(chunk)) {
+    struct lines lines;
+    lines.next = lines.end = lines.start;
+    while (next_line(chunk, &lines)) {
         if (!read_row(reading, next))
             continue;
-        struct bc_row *row = next++;
-        if (!reading->cells.quoted && (were_alike || row->site == row[-1].site))
-            next = read_alike(reading, row);
-        were_alike = next > row + 1;
+        const uint64_t line = chunk->lines;
+        if (!reading->cells.quoted && (were_alike || next->site == last_site))
+            next = read_alike(reading, &lines, next);
+        were_alike = chunk->lines > line;
+        last_site = next->site;
+        next = bc_rows_after(next);
     }
-    g_array_set_size(chunk->left, (guint)(next - rows));
+    g_array_set_size(chunk->left, (guint)((char *)next - chunk->left->data));
 }
 
 void bc_table_parse(struct bc_scanner *scanner)
@@ -307,6 +359,7 @@ void bc_table_parse(struct bc_scanner *scanner)
     const struct bc_table *table = scanner->file->state;
     struct reading reading = {.scanner = scanner,
                               .header = &table->header,
+                              .group = bc_assembly_group(table->assembly),
                               .spellings = bc_scanner_sums(scanner, scanner->file->kernel)->memo};
     for (size_t i = 0; i <= BC_MAX_CELLS; i++)
         reading.cells.cell[i] = (struct bc_span){scanner->chunk->start, scanner->chunk->start};
