@@ -110,7 +110,7 @@ struct Two { Ref a, b; }; struct Wrapped { std::reference_wrapper<int> n; };
 typedef int &IntRef; struct Aliased { IntRef n; }; using IntLink = int &; template <class T> struct Box { T n; };
 struct Seen { const std::int32_t &n; int const &m; static const int odd = sizeof n & 1; bool b = n && m; };
 struct Getter { int n; int &get() { return n; } Getter &operator=(Getter &other); Ref ref(); };
-void set(IntRef); void wrap(std::reference_wrapper<int> to); void make(const Made &made); void keep(int &); void poke();
+void set(IntRef); void wrap(std::reference_wrapper<int> to); void make(const Made &made); void keep(int &); void round(int &); void poke();
 struct Dims { int of[2]; }; int sizes[2] = {1, 1};
 void fill(int *to); void fill_two(int (&to)[2]); void see(const int &, int const &, const std::vector<int> &v = {});
 __global__ void k(float *p, int n) { p[threadIdx.x * n] = 0; }
@@ -125,13 +125,16 @@ for change in 'Ref r{n}; r.n = 2;' 'Ref r = {n}; r.n = 2;' 'Outer o{{n}}; o.r.n 
     'set(n);' 'wrap(n);' 'make(n);' 'keep(n); n = 1; poke();' 'int a[2] = {1, 1}; fill(a); n = a[0];' \
     'int a[2] = {1, 1}; fill_two(a); n = a[0];' 'int a[2] = {1, 1}; fill(a + 1); n = a[1];' \
     'int a[2] = {1, 1}; int *q = a; *q = 2; n = a[0];' 'int a[1][1] = {{1}}; fill(a[0]); n = a[0][0];' \
-    'Dims d = {{1, 1}}; fill(d.of); n = d.of[0];' 'fill(sizes); n = sizes[0];'; do
+    'Dims d = {{1, 1}}; fill(d.of); n = d.of[0];' 'fill(sizes); n = sizes[0];' \
+    'Copy c{1}; c << 2; n = c.n;' 'Copy c{1}; c.*member = 2; n = c.n;' 'Functor()(n);' 'Functor{}(n);' '(keep)(n);' \
+    '(*pointer)(n);' 'table[0](n);' '[](int &x) { x = 2; }(n);' 'round(n);' '(m, n) = 2;' 'n or_eq 2;' 'fill(bitand n);' \
+    'auto f = [&r = n] { r = 2; }; n = 1; f();' 'int (&r) = n; r = 2;' 'int x, &r = n; r = 2;' 'asm("inc %0" : "+r"(n));'; do
     stride_after null "$change"
 done
 for use in 'Copy c{n}; c.n = 2;' 'View v{n}; const int &r{n};' 'dim3 d{n, 1}; int a[] = {n, n};' 'm = p ? n : 3;' \
     'std::vector<int> ref(n);' 'Seen s{n, n};' 'Getter g{n}; g.get() = 2;' 'Box<int> b{n}; b.n = 2;' \
     'see(n, n);' '{ int n = 2; keep(n); }' 'int a[2] = {1, 1}; for (int each : a) m += each; n = a[0] + sizeof a - 8;' \
-    'Dims d = {{1, 1}}; n = d.of[0];' 'n = sizes[0];'; do
+    'Dims d = {{1, 1}}; n = d.of[0];' 'n = sizes[0];' 'm = (size_t)(n) + (float)((n));' 'asm("" :: "r"(n));'; do
     stride_after 1 "$use"
 done
 

@@ -56,6 +56,10 @@ sed '20s/$/,4/' whole.csv >t.csv && expect_status 2 't.csv:20: error: the row ha
 sed '22s/^20/1:/' whole.csv >t.csv && expect_status 2 't.csv:22:1: error: the thread' t.csv
 { seq 10 15 && seq 12 20; } | sed 's/$/,0,128/; 1i thread,seq,address' >t.csv
 expect_status 2 't.csv:8: error: thread 12 of block 0 has a second row' t.csv
+# Where the rows of a run are cut apart does not change which request is the first of the worst.
+{ seq 16 31 && seq 0 31 && seq 0 15; } | awk 'BEGIN { print "thread,address" } { print $1 "," 128 * NR }' >t.csv
+sed 's/[^,]*/"&"/' t.csv >quoted.csv
+expect "$(report quoted.csv | jq -c '.results[0].sites')" '.results[0].sites' t.csv
 sed '20s/^18/1x/' whole.csv >t.csv && expect_status 2 't.csv:20:1: error: the thread' t.csv
 
 # No row is shorter than these, so no chunk has more.

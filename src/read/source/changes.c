@@ -145,6 +145,21 @@ static bool takes_reference(const struct unit *unit, const struct item *function
     return false;
 }
 
+/* Do these parentheses follow a lambda, an object, a pointer to a function or an output of `asm`?
+ */
+static bool follows_unnamed_callee(const struct unit *unit, const struct token *opening)
+{
+    const struct token *last = opening - 1;
+    if (last->kind == TOKEN_STRING)
+        return strpbrk(last->text, "=+");
+    if (!spec_is(last, ")"))
+        return spec_is_any(last, "} ]");
+    const struct token *group = enclosing(unit, last, &(uint32_t){0});
+    const struct entry *entry = spec_entries(unit, last[-1].text);
+    return group && (group + 1 == last || spec_is(group + 1, "*") ||
+                     (group + 2 == last && entry && entry->item->parameters));
+}
+
 static bool call_may_change(const struct unit *unit, const struct token *argument)
 {
     uint32_t index = 0;
@@ -154,16 +169,16 @@ static bool call_may_change(const struct unit *unit, const struct token *argumen
     if (spec_is(opening - 1, ">") && spec_is(opening - 2, ">") && spec_is(opening - 3, ">"))
         return false;
     if (before_angles(unit, opening - 1)->kind != TOKEN_NAME)
-        return false;
+        return follows_unnamed_callee(unit, opening) || spec_assigns(spec_after(opening));
     const struct token *callee = callee_of(unit, opening);
     const struct entry *entry = spec_entries(unit, callee->text);
-    if (spec_is_any(callee, by_value) || (!entry && is_c_interface(callee->text)) ||
-        spec_named_type(&unit->context->arena, callee->text, false))
-        return false;
-    bool may_change = !entry;
+    const bool is_known = spec_is_any(callee, by_value) ||
+                          spec_named_type(&unit->context->arena, callee->text, false);
+    bool may_change = !entry && !is_known && !is_c_interface(callee->text);
     for (; entry; entry = entry->next)
-        may_change |= entry->item->parameters ? takes_reference(unit, entry->item, index)
-                                              : !spec_is_any(entry->item->start, "typedef using");
+        may_change |= entry->item->parameters
+                          ? takes_reference(unit, entry->item, index)
+                          : !is_known && !spec_is_any(entry->item->start, "typedef using");
     return may_change;
 }
 
@@ -184,11 +199,15 @@ static bool is_bound_by_reference(const struct unit *unit, const struct token *b
            spec_is_any(declared - 1, "& &&");
 }
 
-/* "T r = x", where T is or holds a reference under another name. */
+/* "T &r = x", or "T r = x" where T is or holds a reference under another name. */
 static bool initialises_reference(const struct unit *unit, const struct token *before,
                                   const struct token *next)
 {
-    if (!spec_is(before, "=") || !spec_is_any(next, "; ,") || before[-1].kind != TOKEN_NAME)
+    if (!spec_is(before, "="))
+        return false;
+    if (spec_is_any(before - 2 - spec_is(before - 1, ")"), "& &&"))
+        return true;
+    if (!spec_is_any(next, "; ,") || before[-1].kind != TOKEN_NAME)
         return false;
     const bool is_deduced = spec_is(before - 2, ")") && spec_is(before - 5, "decltype");
     return is_deduced || may_hold_reference(unit, before_angles(unit, before - 2), DEEPEST_MEMBER);
@@ -212,7 +231,7 @@ static const struct token *before_conditional(const struct unit *unit, const str
 
 bool spec_assigns(const struct token *mark)
 {
-    return spec_is_any(mark, "++ -- = += -= *= /= %= &= |= ^= <<=") ||
+    return spec_is_any(mark, "++ -- = += -= *= /= %= &= |= ^= <<= and_eq or_eq xor_eq") ||
            (spec_is(mark, ">") && spec_is(mark + 1, ">="));
 }
 
@@ -232,15 +251,15 @@ static enum change change_at(const struct unit *unit, const struct token *name)
         next = spec_skip_to(next, ") ; ,");
     }
     /* A macro puts its arguments in parentheses. */
-    for (; spec_is(before, "(") && before + before->span == next && !ends_operand(before - 1);
+    for (; spec_is(before, "(") && before + before->span == next && !ends_operand(before - 1) &&
+           !follows_unnamed_callee(unit, before);
          next++)
         before--;
     if (is_bound_by_reference(unit, before, next) || initialises_reference(unit, before, next) ||
         (spec_is_any(before, "( { ,") && spec_is_any(next, ", } )") &&
          is_kept_by_reference(unit, before + 1)))
         return CHANGE_ALIAS;
-    if ((spec_is(before, "&") && !ends_operand(before - 1)) ||
-        (spec_is(before, "=") && spec_is_any(before - 2, "& &&") && before[-3].kind == TOKEN_NAME))
+    if (spec_is_any(before, "& bitand") && !ends_operand(before - 1))
         return CHANGE_ALIAS;
     if (spec_is_any(before, "++ --") || spec_is_any(next, "++ -- += -="))
         return CHANGE_OFFSET;
@@ -319,17 +338,26 @@ static const struct type *member_type(const struct type *type, const char *name)
     return NULL;
 }
 
-bool spec_decays(const struct token *name, const struct type *type)
+/* A class's own operator may do anything to it. */
+static bool meets_operator(const struct type *type, const struct token *next)
+{
+    return type->kind == TYPE_RECORD && !spec_is_vector(type) && next->kind == TOKEN_MARK &&
+           !spec_is_any(next, ", ; ) ] } : ( { >") && !spec_assigns(next);
+}
+
+bool spec_escapes(const struct token *name, const struct type *type)
 {
     const struct token *next = name + 1;
-    while (type && spec_is(next, type->kind == TYPE_ARRAY ? "[" : ".")) {
+    while (type && (type->kind == TYPE_ARRAY ? spec_is(next, "[")
+                                             : spec_is(next, ".") && next[1].kind == TOKEN_NAME)) {
         type = type->kind == TYPE_ARRAY ? type->element : member_type(type, next[1].text);
         next = spec_after(next + spec_is(next, "."));
     }
     const bool is_only_read = spec_is(name - 1 - spec_is(name - 1, "("), "sizeof") ||
                               (spec_is(name - 1, ":") && name[-2].kind == TOKEN_NAME &&
                                name[-3].kind == TOKEN_NAME && spec_is(next, ")"));
-    return type && type->kind == TYPE_ARRAY && !is_only_read && !spec_is_any(name - 1, ". ->");
+    return type && (type->kind == TYPE_ARRAY || meets_operator(type, next)) && !is_only_read &&
+           !spec_is_any(name - 1, ". ->");
 }
 
 static bool any_mention_changes(const struct unit *unit, const struct token *name,
@@ -338,7 +366,7 @@ static bool any_mention_changes(const struct unit *unit, const struct token *nam
     for (const struct token *at = unit->tokens; at < unit->end; at++) {
         if (at->text != name->text || at == name)
             continue;
-        if (spec_decays(at, type) || spec_change_at(unit, at) != CHANGE_NONE)
+        if (spec_escapes(at, type) || spec_change_at(unit, at) != CHANGE_NONE)
             return true;
     }
     return false;

@@ -101,20 +101,13 @@ void spec_host_find_aliases(struct host *host)
     host->has_goto = known->has_goto;
 }
 
-static bool has_array(const struct type *type)
-{
-    for (const struct field *field = type->fields; field; field = field->next)
-        if (has_array(field->type))
-            return true;
-    return type->kind == TYPE_ARRAY;
-}
-
-static bool decays_in(const struct item *function, const struct symbol *variable)
+static bool escapes_in(const struct item *function, const struct symbol *variable)
 {
     const struct type *type = variable->value.type;
-    const struct token *end = has_array(type) ? function->end : function->first;
+    const struct token *end =
+        spec_is_aggregate(type) && !spec_is_vector(type) ? function->end : function->first;
     for (const struct token *at = function->first; at < end; at++)
-        if (at->text == variable->name && spec_decays(at, type))
+        if (at->text == variable->name && spec_escapes(at, type))
             return true;
     return false;
 }
@@ -124,5 +117,5 @@ bool spec_host_is_aliased(const struct host *host, const struct symbol *variable
 {
     const struct token *lent = g_hash_table_lookup(host->lent, variable->name);
     return g_hash_table_contains(host->aliased, variable->name) ||
-           (lent && lent < at && at != variable->point) || decays_in(host->function, variable);
+           (lent && lent < at && at != variable->point) || escapes_in(host->function, variable);
 }

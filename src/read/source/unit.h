@@ -165,8 +165,9 @@ bool spec_is_dereferenced(const struct token *name);
  * points to. */
 const GPtrArray *spec_last_changes(const struct unit *unit, const struct token *first,
                                    const struct token *end);
-/* Does this mention of a variable give a pointer to an array in it? Never if `type` is NULL. */
-bool spec_decays(const struct token *name, const struct type *type);
+/* Does this mention of a variable give a pointer to an array in it, or a class in it to an
+ * operator? Never if `type` is NULL. */
+bool spec_escapes(const struct token *name, const struct type *type);
 /* May anything in the file change the variable that this token declares? `type` is NULL if nothing
  * can be written through a pointer to it. */
 bool spec_may_change(const struct unit *unit, const struct token *name, const struct type *type);

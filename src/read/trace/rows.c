@@ -225,38 +225,59 @@ BC_INLINE void queue_one_by_one(struct bc_assembly *assembly, struct bc_chunk *c
     }
 }
 
+/* The rows that are left of `count` when these have been taken. They overwrite these. */
+static struct bc_rows *rest_of(struct bc_rows *taken, uint32_t count)
+{
+    struct bc_rows rest = *taken;
+    rest.thread += taken->count;
+    rest.line += taken->count;
+    rest.count = count - taken->count;
+    return memcpy((uint64_t *)taken + taken->count, &rest, sizeof rest);
+}
+
+BC_INLINE void queue_run(struct bc_assembly *assembly, struct bc_chunk *chunk, struct queue *queue,
+                         const struct bc_rows *rows, bool is_spent)
+{
+    const uint32_t first = rows->thread & (assembly->lanes - 1);
+    const uint64_t lanes = bc_ones(rows->count) << first;
+    const uint64_t again = is_spent ? lanes : lanes & queue->waiting;
+    const uint64_t repeats = assembly->has_seq ? again : 0;
+    if (again || rows->count == 1)
+        queue_one_by_one(assembly, chunk, queue, rows, repeats);
+    else
+        queue_first_rows(assembly, queue, rows, first);
+    queue->waiting |= lanes & ~repeats;
+    queue->held += bc_popcount(lanes & ~repeats);
+    assembly->time += rows->count;
+}
+
 /* Queues rows while they have the queue's key, until its oldest request is full. Returns the first
  * that are left. */
-BC_VECTORISED static const struct bc_rows *queue_rows(struct bc_assembly *assembly,
-                                                      struct bc_chunk *chunk, struct queue *queue,
-                                                      const struct bc_rows *rows,
-                                                      const struct bc_rows *end)
+BC_VECTORISED static struct bc_rows *queue_rows(struct bc_assembly *assembly,
+                                                struct bc_chunk *chunk, struct queue *queue,
+                                                struct bc_rows *rows, const struct bc_rows *end)
 {
     const struct key key = queue->key;
     const uint64_t full = bc_ones(assembly->lanes);
     const bool is_spent = assembly->has_seq && !queue->waiting && was_full(assembly, key, false);
-    for (; rows < end && queue->waiting != full; rows = bc_rows_after(rows)) {
+    while (rows < end && queue->waiting != full) {
         const uint32_t first = rows->thread - key.group * assembly->lanes;
         if (first >= assembly->lanes || rows->site != key.site || rows->seq != key.seq ||
             rows->block != key.block)
             break;
-        const uint64_t lanes = bc_ones(rows->count) << first;
-        const uint64_t again = is_spent ? lanes : lanes & queue->waiting;
-        const uint64_t repeats = assembly->has_seq ? again : 0;
-        if (again || rows->count == 1)
-            queue_one_by_one(assembly, chunk, queue, rows, repeats);
-        else
-            queue_first_rows(assembly, queue, rows, first);
-        queue->waiting |= lanes & ~repeats;
-        queue->held += bc_popcount(lanes & ~repeats);
-        assembly->time += rows->count;
+        /* It stops after the last lane that is missing, wherever a chunk has cut the run. */
+        const uint32_t wanted = bc_length(full & ~queue->waiting);
+        const uint32_t count = rows->count;
+        rows->count = wanted > first ? MIN(count, wanted - first) : count;
+        queue_run(assembly, chunk, queue, rows, is_spent);
+        rows = rows->count == count ? bc_rows_after(rows) : rest_of(rows, count);
     }
     return rows;
 }
 
 /* Takes at least one. Returns the first that are left. */
-static const struct bc_rows *add_rows(struct bc_assembly *assembly, struct bc_scanner *scanner,
-                                      const struct bc_rows *first, const struct bc_rows *end)
+static struct bc_rows *add_rows(struct bc_assembly *assembly, struct bc_scanner *scanner,
+                                struct bc_rows *first, const struct bc_rows *end)
 {
     const struct key key = key_of(assembly, first);
     struct queue *known =
@@ -264,7 +285,7 @@ static const struct bc_rows *add_rows(struct bc_assembly *assembly, struct bc_sc
     struct queue *queue = known ? known : new_queue(assembly, &key);
     if (!first->site->first)
         first->site->first = assembly->time + 1;
-    const struct bc_rows *left = queue_rows(assembly, scanner->chunk, queue, first, end);
+    struct bc_rows *left = queue_rows(assembly, scanner->chunk, queue, first, end);
     const bool is_full = queue->waiting == bc_ones(assembly->lanes);
     if (is_full)
         count_oldest(assembly, bc_scanner_sums(scanner, scanner->file->kernel), queue);
@@ -327,7 +348,7 @@ void bc_assembly_add(struct bc_assembly *assembly, struct bc_scanner *scanner)
 {
     struct bc_chunk *chunk = scanner->chunk;
     assembly->scanner = scanner;
-    const struct bc_rows *rows = (const struct bc_rows *)chunk->left->data;
+    struct bc_rows *rows = (struct bc_rows *)chunk->left->data;
     for (const void *end = chunk->left->data + chunk->left->len; rows != end;) {
         const uint32_t line = rows->line;
         rows = add_rows(assembly, scanner, rows, end);
