@@ -117,11 +117,11 @@ bool bc_instances_have_other_sizes(const struct bc_instances *instances,
 }
 
 /* An index function tests the array's bytes, and a padding the length of its rows. */
-static bool has_size_of(const struct bc_instance *instance, const struct bc_array *array)
+static bool may_have_size_of(const struct bc_instance *instance, const struct bc_array *array)
 {
     const struct bc_array *other = array_in(instance, array->name);
     const uint32_t last = MAX(array->rank, 1) - 1;
-    return other && (other->bytes == array->bytes || other->extent[last] == array->extent[last]);
+    return !other || other->bytes == array->bytes || other->extent[last] == array->extent[last];
 }
 
 GPtrArray *bc_instances_changed(const struct bc_instances *instances, struct bc_instance *own,
@@ -130,7 +130,7 @@ GPtrArray *bc_instances_changed(const struct bc_instances *instances, struct bc_
     GPtrArray *changed = g_ptr_array_new();
     g_ptr_array_add(changed, own);
     BC_EACH_POINTER (struct bc_instance, instance, instances->all)
-        if (instance != own && (!sized || has_size_of(instance, sized)))
+        if (instance != own && (!sized || may_have_size_of(instance, sized)))
             g_ptr_array_insert(changed, instance == instances->objector ? 1 : -1, instance);
     return changed;
 }

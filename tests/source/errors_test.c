@@ -46,6 +46,7 @@ static const struct {
     {"struct S { const int &v; S(const int &a, int) : v(a) {} }; int f(int &a) { return a++; }"
      "__global__ void k(int *p) { int a = 0; S s{a, f(a)}; p[s.v]; }",
      "", "a reference member that refers to a temporary"},
+    {"typedef int byte __attribute__((mode(QI))); byte *p; p[0];", "", "'mode' is not supported"},
     {"struct S { int a : 3; } *p; p[0];", "", "bit-fields are not supported"},
     {"struct S { struct S s; } *p; p[0];", "", "a member of type S is not supported"},
     {"int f(int a) { return a; } float *p; p[f(1, 2)];", "", "'f' takes 1 arguments, not 2"},

@@ -23,6 +23,7 @@ struct host {
     GHashTable *aliased;        /* names that may change at any time */
     GHashTable *captured;       /* names that a lambda may read at any time */
     GHashTable *lent;           /* by a name: where a function is first given a reference to it */
+    GHashTable *escaping; /* by a hash of an array or a class: whether spec_escapes anywhere */
     struct host_findings *seen;
     uint32_t changes; /* rises when a variable is changed or declared */
     bool has_goto;
@@ -49,7 +50,7 @@ void spec_host_hide(struct parser *p, const struct token *first, const struct to
  */
 void spec_host_enter_class(struct parser *p, const struct item *item);
 bool spec_looks_like_declaration(const struct token *at);
-/* Sets `aliased`, `captured`, `lent` and `has_goto`. */
+/* Sets the tables of names, and `has_goto`. */
 void spec_host_find_aliases(struct host *host);
 /* May other code change a variable after it is set at this token? */
 bool spec_host_is_aliased(const struct host *host, const struct symbol *variable,

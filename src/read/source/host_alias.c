@@ -92,24 +92,38 @@ void spec_host_find_aliases(struct host *host)
         find_aliases(host);
         find_guessed_changes(host);
         find_captures(host);
+        host->escaping = spec_table(&p->context->arena);
         *(known = SPEC_NEW(&p->context->arena, struct host)) = *host;
         g_hash_table_insert(p->unit->hosts, (gpointer)host->function, known);
     }
     host->aliased = known->aliased;
     host->captured = known->captured;
     host->lent = known->lent;
+    host->escaping = known->escaping;
     host->has_goto = known->has_goto;
 }
 
-static bool escapes_in(const struct item *function, const struct symbol *variable)
+static bool any_mention_escapes(const struct item *function, const struct symbol *variable)
 {
-    const struct type *type = variable->value.type;
-    const struct token *end =
-        spec_is_aggregate(type) && !spec_is_vector(type) ? function->end : function->first;
-    for (const struct token *at = function->first; at < end; at++)
-        if (at->text == variable->name && spec_escapes(at, type))
+    for (const struct token *at = function->first; at < function->end; at++)
+        if (at->text == variable->name && spec_escapes(at, variable->value.type))
             return true;
     return false;
+}
+
+static bool escapes(const struct host *host, const struct symbol *variable)
+{
+    const struct type *type = variable->value.type;
+    if (!spec_is_aggregate(type) || spec_is_vector(type))
+        return false;
+    /* In a template, one declaration has a type for each instance. */
+    const uint64_t declared = spec_mix((uintptr_t)variable->point, (uintptr_t)variable->name);
+    gpointer key =
+        GSIZE_TO_POINTER(spec_mix(spec_mix(declared, type->size), type->leaves << 8 | type->depth));
+    if (!g_hash_table_contains(host->escaping, key))
+        g_hash_table_insert(host->escaping, key,
+                            GINT_TO_POINTER(any_mention_escapes(host->function, variable)));
+    return g_hash_table_lookup(host->escaping, key);
 }
 
 bool spec_host_is_aliased(const struct host *host, const struct symbol *variable,
@@ -117,5 +131,5 @@ bool spec_host_is_aliased(const struct host *host, const struct symbol *variable
 {
     const struct token *lent = g_hash_table_lookup(host->lent, variable->name);
     return g_hash_table_contains(host->aliased, variable->name) ||
-           (lent && lent < at && at != variable->point) || escapes_in(host->function, variable);
+           (lent && lent < at && at != variable->point) || escapes(host, variable);
 }

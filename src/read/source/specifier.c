@@ -73,6 +73,8 @@ void spec_attributes(struct parser *p, struct specifiers *specifiers)
             specifiers->vector_bytes = attribute_operand(p, at);
         } else if (spec_is_any(at, "ext_vector_type __ext_vector_type__")) {
             specifiers->vector_count = attribute_operand(p, at);
+        } else if (spec_is_any(at, "mode __mode__")) {
+            SPEC_FAIL(p, at, "the attribute 'mode' is not supported");
         }
     }
     p->now.at = end;

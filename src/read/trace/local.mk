@@ -43,6 +43,7 @@ libcore_la_SOURCES += \
 	src/read/trace/sums.h \
 	src/read/trace/table.c \
 	src/read/trace/table.h \
+	src/read/trace/table_frame.h \
 	src/read/trace/table_rows.c \
 	src/read/trace/trace.h \
 	src/read/trace/tracez.c

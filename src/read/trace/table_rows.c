@@ -1,6 +1,7 @@
 /* The rows of a table, from text to numbers. */
 #include "read/trace/forms.h"
 #include "read/trace/table.h"
+#include "read/trace/table_frame.h"
 
 /* The cells that make a site, as some rows spell them. */
 struct spelling {
@@ -191,81 +192,6 @@ BC_INLINE bool read_row(struct reading *reading, struct bc_rows *row)
     return row->site != NULL;
 }
 
-/* The text on one side of a row's address. */
-struct side {
-    const char *text;
-    size_t size;
-    uint8_t fixed[BC_COMPARED_AT_ONCE]; /* all ones for each byte that is no digit of the thread */
-};
-
-/* The rows of a warp differ only in their address and in the digits of their thread. */
-struct frame {
-    struct side before, after;
-    bool thread_is_first;
-    ptrdiff_t thread_at; /* from the line's start if it is first, else from the address's end */
-    size_t thread_digits;
-};
-
-BC_INLINE bool find_side(struct side *side, const char *at, const char *end, struct bc_span thread)
-{
-    const uint8_t size = (uint8_t)(end - at);
-    const bool has_thread = thread.at >= at && thread.at < end;
-    const uint8_t first_digit = has_thread ? (uint8_t)(thread.at - at) : size;
-    side->text = at;
-    side->size = size;
-    for (uint8_t i = 0; i < BC_COMPARED_AT_ONCE; i++)
-        side->fixed[i] = (uint8_t) - ((i < size) & ((uint8_t)(i - first_digit) >=
-                                                    (uint8_t)bc_span_size(thread)));
-    return end - at <= BC_COMPARED_AT_ONCE;
-}
-
-/* Of the row just read. False if it is too long to have one. */
-BC_INLINE bool find_frame(const struct reading *reading, struct frame *frame)
-{
-    const struct bc_span line = reading->scanner->chunk->line;
-    const struct bc_span thread = cell_of(reading, BC_COLUMN_THREAD);
-    const struct bc_span address = cell_of(reading, BC_COLUMN_ADDRESS);
-    frame->thread_is_first = thread.at < address.at;
-    frame->thread_at = thread.at - (frame->thread_is_first ? line.at : address.end);
-    frame->thread_digits = bc_span_size(thread);
-    return frame->thread_digits - 1 < sizeof(uint64_t) &&
-           find_side(&frame->before, line.at, address.at, thread) &&
-           find_side(&frame->after, address.end, line.end, thread);
-}
-
-/* Does the line have this frame around an address? Then *digits are its thread's. */
-BC_INLINE bool read_framed(const struct frame *frame, struct bc_span line, struct bc_span *digits,
-                           uint64_t *address)
-{
-    if (frame->before.size + frame->after.size >= bc_span_size(line))
-        return false;
-    const struct bc_span middle = {line.at + frame->before.size, line.end - frame->after.size};
-    digits->at = (frame->thread_is_first ? line.at : middle.end) + frame->thread_at;
-    digits->end = digits->at + frame->thread_digits;
-    return !bc_differs_where(line.at, frame->before.text, frame->before.fixed) &&
-           (!frame->after.size ||
-            !bc_differs_where(middle.end, frame->after.text, frame->after.fixed)) &&
-           bc_number(middle, address);
-}
-
-/* A thread's number, and how the next would be written. */
-struct counter {
-    uint64_t thread;
-    uint64_t next_text; /* no number if that takes a carry */
-};
-
-/* Most threads follow the last, which their text shows more quickly than their value. */
-BC_INLINE bool read_thread(struct counter *counter, struct bc_span digits)
-{
-    uint64_t text = 0;
-    memcpy(&text, digits.end - sizeof text, sizeof text);
-    text &= UINT64_MAX << (64 - 8 * bc_span_size(digits));
-    const bool follows = text == counter->next_text && text >> 56 <= '9';
-    counter->next_text = text + bc_bit(56);
-    counter->thread++;
-    return G_LIKELY(follows) || bc_short_decimal(digits, &counter->thread);
-}
-
 /* The chunk's next lines, by their starts. */
 struct lines {
     const char *const *next, *const *end;
@@ -297,19 +223,20 @@ BC_INLINE struct bc_rows *read_alike(struct reading *reading, struct lines *line
                                      struct bc_rows *rows)
 {
     struct bc_chunk *chunk = reading->scanner->chunk;
-    struct frame frame;
-    if (!find_frame(reading, &frame))
+    struct bc_frame frame;
+    if (!bc_find_frame(&frame, chunk->line, cell_of(reading, BC_COLUMN_THREAD),
+                       cell_of(reading, BC_COLUMN_ADDRESS)))
         return rows;
     const char *const *start = lines->next;
     const uint32_t last_lane = reading->group - 1;
-    struct counter counter = {rows->thread, UINT64_MAX};
+    struct bc_thread_counter counter = {rows->thread, UINT64_MAX};
     uint32_t count = 1;
     for (; start < lines->end; start++) {
         const uint64_t next = counter.thread + 1;
         struct bc_span digits;
         uint64_t address = 0;
-        if (!read_framed(&frame, (struct bc_span){start[0], start[1] - 1}, &digits, &address) ||
-            !read_thread(&counter, digits))
+        if (!bc_read_framed(&frame, (struct bc_span){start[0], start[1] - 1}, &digits, &address) ||
+            !bc_read_thread(&counter, digits))
             break;
         if (G_UNLIKELY(counter.thread != next || !(next & last_lane))) {
             rows->count = count;
