@@ -50,8 +50,7 @@ extern const struct bc_reader bc_recording_reader;
 bool bc_take_refusal(struct bc_sink *sink, struct bc_refusal *refusal,
                      struct bankcheck_error *error);
 
-const struct bc_reader *bc_reader_for(const struct bc_input *input,
-                                      const struct bc_read_options *options,
+const struct bc_reader *bc_reader_for(struct bc_input *input, const struct bc_read_options *options,
                                       struct bankcheck_error *error);
 /* The reader for what `reader` leaves of a Triton cache that holds both vendors' code, or NULL. */
 const struct bc_reader *bc_next_reader_for(const struct bc_input *input,

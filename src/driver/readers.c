@@ -54,8 +54,7 @@ const struct bc_reader *bc_next_reader_for(const struct bc_input *input,
     return NULL;
 }
 
-const struct bc_reader *bc_reader_for(const struct bc_input *input,
-                                      const struct bc_read_options *options,
+const struct bc_reader *bc_reader_for(struct bc_input *input, const struct bc_read_options *options,
                                       struct bankcheck_error *error)
 {
     const struct bc_place place = {.file = input->name};
@@ -72,9 +71,15 @@ const struct bc_reader *bc_reader_for(const struct bc_input *input,
         if (finds_wanted_code(readers[i], input, options))
             return readers[i];
 
-    for (size_t i = 0; i < G_N_ELEMENTS(readers); i++)
-        if (readers[i]->recognises(input, options))
-            return readers[i];
+    /* A launch file or a sweep asks again and again. */
+    const bool is_kept = !input->is_folder && !options->compile;
+    const struct bc_reader *reader = is_kept ? input->reader : NULL;
+    for (size_t i = 0; !reader && i < G_N_ELEMENTS(readers); i++)
+        reader = readers[i]->recognises(input, options) ? readers[i] : NULL;
+    if (is_kept)
+        input->reader = reader;
+    if (reader)
+        return reader;
     bc_fail_at(error, BANKCHECK_INPUT, place,
                input->is_folder ? "the folder holds no traces and no Triton cache"
                                 : "this is no description, trace or binary that bankcheck knows");

@@ -27,10 +27,14 @@ static uint32_t count_far_apart(const uint64_t *address, uint64_t lanes, struct 
 BC_INLINE uint32_t sized_counts(const uint64_t *address, uint64_t lanes, struct shifts shifts,
                                 uint32_t odd, size_t size)
 {
+    const uint32_t coarsest = MAX(shifts.unit, shifts.line);
     struct bc_keys keys;
     bc_words nearest[BC_MAX_VECTORS];
     if (!bc_gather(&keys, address, lanes, 32, odd, size))
         return count_far_apart(address, lanes, shifts) | ODD;
+    if (size > BC_VECTOR && (keys.key[0] ^ keys.key[1]) >> coarsest && keys.count == size &&
+        bc_all_differ(&keys, coarsest, size))
+        return keys.count * 0x010101;
     bc_nearest(&keys, nearest, size);
     bc_words repeats[LANES] = {0};
     BC_EACH_VECTOR (v, size) {

@@ -13,6 +13,8 @@ struct bc_input {
     GBytes *head;  /* the first BC_HEAD_BYTES; all of text in memory */
     int fd;        /* of a pipe, positioned after the head; else -1 */
     GBytes *whole; /* kept by bc_input_bytes */
+    const struct bc_reader
+        *reader; /* of a file that is not to be compiled; kept by bc_reader_for */
 
     /* Sweeps and launch files analyse an input many times: a reader may keep work here. */
     void *cache;
