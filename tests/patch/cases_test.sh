@@ -208,3 +208,10 @@ void launch(float *f) { k<32, 32, false><<<1, 32>>>(f); other<16>(f); k<32, 64, 
 END
 "$BANKCHECK" fix --patch --no-compile instances.cu | patch -s -p0
 expect '[0,0,0]' '[.results[] | [.sites[] | select(.space == "shared") | .excess] | add]' --no-compile instances.cu
+
+# Each size that needs a padding adds one term to the extent.
+echo 'template <int N> __global__ void k(float *g) { __shared__ float t[32][N]; t[threadIdx.x][0] = g[0]; __syncthreads();
+    g[threadIdx.x] = t[1][threadIdx.x % N]; }
+void go(float *g) { k<2><<<1, 32>>>(g); k<4><<<1, 32>>>(g); k<5><<<1, 32>>>(g); k<8><<<1, 32>>>(g); }' >sizes.cu
+"$BANKCHECK" fix --patch --no-compile sizes.cu | patch -s -p0
+grep -qF 't[32][N + (N == 2 ? 1 : 0) + (N == 4 ? 1 : 0) + (N == 8 ? 1 : 0)];' sizes.cu || fail "$(cat sizes.cu)"

@@ -38,6 +38,18 @@ void spec_add_to_extent(struct patch *patch, uint32_t dimension, uint64_t more)
                                           : spec_format(arena, "%s + %" PRIu64, extent, more));
 }
 
+/* "N" for "N + (N == 16 ? 1 : 0) + (N == 32 ? 4 : 0)". To test all of that would double its length
+ * with each size that is padded. */
+static const char *without_paddings(struct arena *arena, const char *extent)
+{
+    for (const char *term = extent; (term = strstr(term, " + (")); term++) {
+        const int length = (int)(term - extent);
+        if (g_str_has_prefix(term, spec_format(arena, " + (%.*s == ", length, extent)))
+            return spec_format(arena, "%.*s", length, extent);
+    }
+    return extent;
+}
+
 /* " + (N == 16 || N == 32 ? 1 : 0)" */
 static const char *padding_for(const struct patch *patch, const uint64_t *columns, size_t count,
                                uint32_t padding)
@@ -45,6 +57,8 @@ static const char *padding_for(const struct patch *patch, const uint64_t *column
     struct arena *arena = &patch->text->p->arena;
     const char *extent = spec_extent_text(patch, patch->uses.rank - 1);
     const char *test = "";
+    if (patch->rewrite->only_this_size)
+        extent = without_paddings(arena, extent);
     for (size_t i = 0; i < count; i++)
         test = spec_format(arena, "%s%s%s == %" PRIu64, test, i ? " || " : "", extent, columns[i]);
     return spec_format(arena, " + (%s ? %u : 0)", test, padding);
