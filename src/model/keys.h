@@ -135,17 +135,13 @@ BC_INLINE void bc_nearest(struct bc_keys *keys, bc_words nearest[BC_MAX_VECTORS]
     BC_EACH_VECTOR (v, size) {
         const bc_words own = keys->vector[v];
         const bc_words place = (bc_words){0, 1, 2, 3, 4, 5, 6, 7} + (uint32_t)v * BC_VECTOR;
-        /* There are four, so that no minimum waits for the one before. */
-        bc_words least[4] = {~(bc_words){0}, ~(bc_words){0}, ~(bc_words){0}, ~(bc_words){0}};
+        bc_words least = ~(bc_words){0};
         BC_UNROLLED
         for (uint32_t other = 0; other < v * BC_VECTOR + BC_VECTOR - 1; other++) {
             const bc_words apart = (own ^ keys->key[other]) | (bc_words)(place <= other);
-            BC_KEEP_LEAST(least[other % 4], apart);
+            BC_KEEP_LEAST(least, apart);
         }
-        BC_KEEP_LEAST(least[0], least[1]);
-        BC_KEEP_LEAST(least[2], least[3]);
-        BC_KEEP_LEAST(least[0], least[2]);
-        nearest[v] = least[0];
+        nearest[v] = least;
     }
 }
 

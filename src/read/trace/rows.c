@@ -4,6 +4,8 @@
 
 #define MAX_HELD_BYTES (UINT64_C(1) << 31)
 
+enum { RECENT_QUEUES = 256 };
+
 /* Whose rows belong together. */
 struct key {
     struct bc_row_site *site;
@@ -34,6 +36,7 @@ struct bc_assembly {
     uint32_t lanes;
     bool has_seq;
     GHashTable *queues, *marks;
+    struct queue *recent[RECENT_QUEUES]; /* some of `queues`, by their hashes */
     struct queue *spare;
     uint64_t time, held_bytes;
     const struct bc_scanner *scanner; /* that is committing */
@@ -280,8 +283,12 @@ static struct bc_rows *add_rows(struct bc_assembly *assembly, struct bc_scanner 
                                 struct bc_rows *first, const struct bc_rows *end)
 {
     const struct key key = key_of(assembly, first);
-    struct queue *known =
-        g_hash_table_size(assembly->queues) ? g_hash_table_lookup(assembly->queues, &key) : NULL;
+    struct queue **recent = &assembly->recent[hash_key(&key) % RECENT_QUEUES];
+    /* A table that is written thread by thread comes back to a few queues in turn. */
+    if (!*recent || !keys_equal(*recent, &key))
+        *recent = g_hash_table_size(assembly->queues) ? g_hash_table_lookup(assembly->queues, &key)
+                                                      : NULL;
+    struct queue *known = *recent;
     struct queue *queue = known ? known : new_queue(assembly, &key);
     if (!first->site->first)
         first->site->first = assembly->time + 1;
@@ -293,6 +300,7 @@ static struct bc_rows *add_rows(struct bc_assembly *assembly, struct bc_scanner 
         was_full(assembly, key, true);
         if (known)
             g_hash_table_steal(assembly->queues, queue);
+        *recent = NULL;
         retire(assembly, queue);
     } else if (!known) {
         g_hash_table_add(assembly->queues, queue);
