@@ -289,6 +289,32 @@ START_TEST(lanes_that_agree_in_one_block_may_differ_in_the_next)
 }
 END_TEST
 
+/* A row's length cuts each plane into residue classes, and that must not count against the planes
+ * after it. Each of the 73,728 warps would take 20 steps by itself. */
+START_TEST(a_flat_index_is_taken_apart_plane_by_plane)
+{
+    const char *kernel = "float *p; int i = 32 * bx + tx, c = i / (384 * 160), h = i / 160 % 384;"
+                         "p[(h * 160 + i % 160) * 3 + c];";
+    const json_t *folded = at(report_on(kernel, "grid=73728 block=32 budget=30000"), "results.0");
+    ck_assert(json_is_true(at(folded, "exact")));
+    ck_assert(equals_enumerated(
+        folded, at(report_on(kernel, "grid=73728 block=32 enumerate"), "results.0")));
+}
+END_TEST
+
+static const char *const seeds[] = {"q[tx]", "q[0]"};
+
+START_TEST(a_hash_of_data_does_not_keep_its_loop_from_folding)
+{
+    g_autofree char *kernel =
+        g_strdup_printf("unsigned *q; float *p; unsigned h = %s; for (int i = 0; i < 1000000; i++)"
+                        "{ h = h * 1664525 + 1013904223; q[h >> 20]; p[32 * i + tx] = 0; }",
+                        seeds[_i]);
+    const json_t *report = report_on(kernel, "block=32 budget=10000");
+    ck_assert_int_eq(integer_at(report, "results.0.sites.2.cost"), 4000000);
+}
+END_TEST
+
 START_TEST(a_remainder_may_be_negative)
 {
     const json_t *report =
@@ -304,6 +330,9 @@ void add_tests(TCase *tests)
     const char *count = g_getenv("FOLDING_KERNELS");
     check_set_max_msg_size(1 << 16);
     tcase_add_test(tests, a_remainder_may_be_negative);
+    tcase_add_loop_test(tests, a_hash_of_data_does_not_keep_its_loop_from_folding, 0,
+                        G_N_ELEMENTS(seeds));
+    tcase_add_test(tests, a_flat_index_is_taken_apart_plane_by_plane);
     tcase_add_test(tests, lanes_that_agree_in_one_block_may_differ_in_the_next);
     tcase_add_loop_test(tests, addresses_that_do_not_fold_are_replayed, 0, G_N_ELEMENTS(hashed));
     tcase_add_loop_test(tests, folding_changes_nothing, 0,

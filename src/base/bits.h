@@ -70,6 +70,14 @@ BC_INLINE bool bc_is_power_of_two(uint64_t x) { return x && !(x & (x - 1)); }
 BC_INLINE uint64_t bc_divide_up(uint64_t x, uint64_t by) { return (x + by - 1) / by; }
 BC_INLINE uint64_t bc_round_up(uint64_t x, uint64_t to) { return bc_divide_up(x, to) * to; }
 
+BC_INLINE uint64_t bc_reverse_bits(uint64_t x)
+{
+    x = __builtin_bswap64(x);
+    x = (x & 0x0f0f0f0f0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f0f0f0f0f);
+    x = (x & 0x3333333333333333) << 2 | (x >> 2 & 0x3333333333333333);
+    return (x & 0x5555555555555555) << 1 | (x >> 1 & 0x5555555555555555);
+}
+
 BC_INLINE uint64_t bc_magnitude(int64_t x) { return x < 0 ? 0 - (uint64_t)x : (uint64_t)x; }
 
 /* The low `bits` of x as a signed number. */

@@ -9,6 +9,7 @@ void bc_box_start(struct bc_box *box, const struct bc_grid_range *blocks)
     box->blocks = *blocks;
     box->dims = BC_AXES;
     box->wide = 0;
+    box->classes_end = 0;
     for (uint32_t axis = 0; axis < BC_AXES; axis++) {
         box->extent[axis] = blocks->extent[axis];
         box->wide |= (uint32_t)(blocks->extent[axis] > 1) << axis;
@@ -121,10 +122,13 @@ static void split_by_residue(struct bc_box *box, uint32_t dim, uint64_t excess, 
     const uint32_t period = (uint32_t)best_period(excess, divisor, extent, most);
     if (period == 1)
         return;
-    if (is_loop)
+    if (is_loop) {
         box->period[dim] = period;
-    for (uint32_t first = 1; !is_loop && first <= period; first++)
-        cut_off(box, dim, first, period);
+    } else {
+        for (uint32_t first = 1; first <= period; first++)
+            cut_off(box, dim, first, period);
+        box->classes_end = box->cut_off->len;
+    }
     bc_box_set_extent(box, dim, 1);
 }
 

@@ -31,7 +31,8 @@ struct bc_box {
     uint32_t dims;            /* those in use */
     uint32_t wide;            /* a bit per dimension of more than one point */
     uint64_t epoch;
-    GArray *cut_off; /* struct bc_grid_range */
+    GArray *cut_off;   /* struct bc_grid_range */
+    guint classes_end; /* in `cut_off`, of the last residue classes of this box; or 0 */
 };
 
 /* How far a value may fall and rise from its origin. */

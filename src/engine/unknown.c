@@ -288,12 +288,24 @@ static struct bc_lane evaluate(const struct bc_instruction *in, uint64_t a, uint
     return bc_evaluate(in, a, b, 0, &number) ? anything() : known(number);
 }
 
+/* An unbounded addend covers the base's high bits. In a product they would differ in every trip of
+ * a hash or a random generator, whose loop could then not fold. In a pointer's high word, they name
+ * its array. */
+static uint64_t idle_bits(const struct bc_instruction *in, struct bc_lane result)
+{
+    const bool scales =
+        (in->op == BC_OP_MULTIPLY || in->op == BC_OP_SHIFT_LEFT) && result.align < 32;
+    const bool is_unbounded = (result.span | bc_ones(result.align)) >= bc_ones(in->bits);
+    return scales && is_unbounded ? result.base & ~bc_ones(result.align) : 0;
+}
+
 struct bc_lane bc_operate_on_lane(struct bc_domain *domain, const struct bc_instruction *in,
                                   struct bc_lane a, struct bc_lane b)
 {
     struct operation op = {in, a, b, &(struct bc_key){{0}}, false};
-    const struct bc_lane result = operate(&op);
+    struct bc_lane result = operate(&op);
     domain->assumed_no_wrap |= op.assumed_no_wrap;
+    result.base -= idle_bits(in, result);
     return result;
 }
 
@@ -323,5 +335,9 @@ struct bc_value *bc_operate_unknown(struct bc_domain *domain, const struct bc_in
         bc_set_lane(out, lane, result);
     }
     bc_regroup(out, keys);
+    const uint64_t idle = idle_bits(in, result);
+    if (idle && bc_is_uniform(domain, out))
+        BC_EACH_BIT (lane, domain->active)
+            out->lane[lane] = (out->lane[lane] - idle) & bc_ones(out->bits);
     return bc_freeze(domain, out);
 }

@@ -1,4 +1,5 @@
 /* A worker's life, and the run of one box. */
+#include "base/array.h"
 #include "engine/pool.h"
 
 enum {
@@ -159,20 +160,38 @@ static void run_second_pass(struct bc_worker *worker)
     worker->counts = counts;
 }
 
-uint64_t bc_worker_fold(struct bc_worker *worker, const struct bc_grid_range *blocks)
+static uint64_t fold_once(struct bc_worker *worker, const struct bc_grid_range *blocks)
 {
     run_once(worker, blocks);
     if (worker->log_spilled)
         run_second_pass(worker);
-    const uint64_t volume = bc_grid_range_volume(&worker->domain.box.blocks);
-    GArray *cut_off = worker->domain.box.cut_off;
-    for (guint i = 0; i < cut_off->len; i++) {
-        struct bc_grid_range *rest = &g_array_index(cut_off, struct bc_grid_range, i);
+    return bc_grid_range_volume(&worker->domain.box.blocks);
+}
+
+static struct bc_grid_range take_last_class(struct bc_box *box)
+{
+    const guint last = box->classes_end - 1;
+    const struct bc_grid_range class = g_array_index(box->cut_off, struct bc_grid_range, last);
+    g_array_remove_index(box->cut_off, last);
+    return class;
+}
+
+uint64_t bc_worker_fold(struct bc_worker *worker, const struct bc_grid_range *blocks)
+{
+    struct bc_box *box = &worker->domain.box;
+    uint64_t volume = fold_once(worker, blocks);
+    uint64_t done = volume;
+    /* A split by residue leaves one block, so only a class can tell whether the rest folds. */
+    while (volume < BC_WORTH_FOLDING && box->classes_end && !worker->reached && !worker->state) {
+        const struct bc_grid_range class = take_last_class(box);
+        done += volume = fold_once(worker, &class);
+    }
+    BC_EACH (struct bc_grid_range, rest, box->cut_off) {
         rest->misses =
             (uint8_t)(volume >= BC_WORTH_FOLDING ? 0 : MIN(blocks->misses + 1, MAX_CHUNK));
         rest->plain_first = rest->misses > PATIENCE;
     }
-    return volume;
+    return done;
 }
 
 struct bc_grid_range bc_worker_carve(struct bc_worker *worker, const struct bc_grid_range *blocks)

@@ -284,7 +284,6 @@ static uint64_t permuted(uint64_t bytes, uint64_t selectors)
 static uint64_t count_lane(uint64_t a, uint64_t b, uint64_t c, uint32_t mode)
 {
     const uint32_t bits = mode >> 8;
-    uint64_t mirrored = 0;
     a &= bc_ones(bits);
     switch (mode & UINT8_MAX) {
     case ONES: return bc_popcount(a);
@@ -294,10 +293,7 @@ static uint64_t count_lane(uint64_t a, uint64_t b, uint64_t c, uint32_t mode)
         return count_lane(bc_signed(a, bits) < 0 ? ~a : a, b, c, LEADING_ZEROS | bits << 8);
     case LEADING_ZEROS: return a ? bits - bc_length(a) : UINT32_MAX;
     case PERMUTATION: return permuted(a << 32 | (b & UINT32_MAX), c);
-    default:
-        BC_EACH_BIT (bit, a)
-            mirrored |= bc_bit(bits - 1 - bit);
-        return mirrored;
+    default: return bc_reverse_bits(a) >> (64 - bits);
     }
 }
 

@@ -210,14 +210,10 @@ enum { COUNT_ONES, REVERSE, HIGHEST, SIGNED_SEARCH = 4, AS_SHIFT = 8 };
 static uint64_t of_bits(uint64_t a, uint64_t b G_GNUC_UNUSED, uint64_t c G_GNUC_UNUSED,
                         uint32_t how)
 {
-    uint64_t reversed = 0;
     if (how == COUNT_ONES)
         return bc_popcount(a);
-    if (how == REVERSE) {
-        BC_EACH_BIT (bit, a)
-            reversed |= bc_bit(31 - bit);
-        return reversed;
-    }
+    if (how == REVERSE)
+        return bc_reverse_bits(a) >> 32;
     const uint32_t length = bc_length(how & SIGNED_SEARCH && a >> 31 ? a ^ UINT32_MAX : a);
     return how & AS_SHIFT && length ? 32 - length : length - 1;
 }
