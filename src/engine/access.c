@@ -72,6 +72,21 @@ static void generic(struct bc_worker *worker, const struct bc_value *value, stru
     }
 }
 
+/* One lane stands for all, and it is one that is surely here if any is. */
+static void aggregate(const struct bc_domain *domain, const struct bc_instruction *in,
+                      struct bc_event *event)
+{
+    const bool needs_all = in->flags & BC_IF_WHOLE_WARP;
+    if (needs_all && event->mask != bc_ones(domain->lanes))
+        return;
+    const uint64_t sure = event->mask & ~event->certainty.maybe;
+    const uint64_t leader = bc_bit(bc_lowest(sure ? sure : event->mask));
+    if (needs_all && sure != event->mask)
+        event->certainty.maybe |= event->mask & ~leader;
+    else
+        event->mask = leader;
+}
+
 void bc_access(struct bc_worker *worker, const struct bc_path *path,
                const struct bc_instruction *in, struct bc_certainty certainty)
 {
@@ -86,6 +101,8 @@ void bc_access(struct bc_worker *worker, const struct bc_path *path,
         const bool as_it_is =
             value->bits <= in->bits && !value->unknown &&
             (!value->dims || (value->dims & domain->deferrable && bc_is_deferred(domain, value)));
+        if (in->flags & BC_AGGREGATED && bc_stays_uniform(domain, value))
+            aggregate(domain, in, &event);
         event.address = as_it_is ? bc_retain(value) : address_of(domain, value, in->bits);
         bc_log(worker, &event);
     }

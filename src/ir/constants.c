@@ -104,7 +104,7 @@ static bool decide_guard(const struct propagation *work, struct bc_instruction *
     if ((bc_cfg_constant(work->cfg, guard) & 1) == ((in->flags & BC_UNLESS) != 0))
         return false;
     in->guard = 0;
-    in->flags &= (uint8_t)~BC_UNLESS;
+    in->flags &= (uint16_t)~BC_UNLESS;
     return true;
 }
 

@@ -26,6 +26,8 @@ enum bc_flag {
     BC_DESCRIBED = 64, /* on an access: what it writes is told by the stores that follow it */
     /* Nothing reads the old value in the lanes that fail the guard. Slicing finds most of these. */
     BC_DROPS_OLD = 128,
+    BC_AGGREGATED = 256,    /* on an access: if all lanes have one address, only one makes it */
+    BC_IF_WHOLE_WARP = 512, /* and that only if none is missing */
 };
 
 /* The launch, as a lane sees it. The axes of each kind follow each other. */
@@ -78,7 +80,7 @@ struct bc_function {
 struct bc_instruction {
     enum bc_op op;
     uint8_t bits;
-    uint8_t flags;
+    uint16_t flags;
     bc_ref to, a, b, c;
     bc_ref guard;    /* a predicate; lanes that fail it keep their old `to` and do nothing */
     uint32_t index;  /* see enum bc_index_kind */

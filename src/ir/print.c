@@ -32,6 +32,8 @@ static void print_opcode(GString *out, const struct bc_instruction *in)
         g_string_append(out, ".remote");
     if (in->flags & BC_GENERIC)
         g_string_append(out, ".generic");
+    if (in->flags & BC_AGGREGATED)
+        g_string_append(out, in->flags & BC_IF_WHOLE_WARP ? ".aggregated.whole" : ".aggregated");
 }
 
 static void print_operands(GString *out, const struct bc_program *program,

@@ -104,6 +104,23 @@ static const struct {
     {"template <int N> struct Log { static constexpr int value = 1 + Log<N / 2>::value; };\n"
      "template <> struct Log<1> { enum { value = 0 }; };\nr = Log<(256 >> 1)>::value;",
      7, ""},
+    {"template <class T> T make(int) { return 1; } template <> int make(int) { return 20; }\n"
+     "template <> long make(int) { return 300; }\nr = make<short>(0) + make<int>(0) + "
+     "make<long>(0);",
+     321, ""},
+    /* The specialisation is of the first template, and the call takes the second. */
+    {"template <class T> int f(T) { return 1; } template <> int f(int *) { return 2; }\n"
+     "template <class T> int f(T *) { return 3; }\nint x = 0; r = f(&x);",
+     3, ""},
+    {"template <class T> struct S { template <class U> int f() { return 1; } };\n"
+     "template <> template <> int S<int>::f<char>() { return 20; }\n"
+     "S<int> a; S<long> b; r = a.f<char>() + a.f<int>() + b.f<char>();",
+     22, ""},
+    {"enum side { left, right }; int f(int side) { return side + side::right; }\nr = f(tx);", 6,
+     ""},
+    {"r = (std::make_unsigned_t<short>)-1 + (std::make_signed_t<unsigned char>)255 +\n"
+     "std::is_same_v<std::decay_t<const int &>, int> + sizeof(std::remove_pointer_t<long *const>);",
+     65543, ""},
     {"template <int N> int f() { return N; } template <> int f<2>() { return 50; }\nr = f<1>() + "
      "f<2>();",
      51, ""},

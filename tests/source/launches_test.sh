@@ -138,6 +138,42 @@ for use in 'Copy c{n}; c.n = 2;' 'View v{n}; const int &r{n};' 'dim3 d{n, 1}; in
     stride_after 1 "$use"
 done
 
+# The file's own operators and casts may change what looks only read.
+stride_with() {
+    expect "$1" '.results[0].params.n' --no-compile -e "struct R { int n; }; $2
+__global__ void k(float *p, int n) { p[threadIdx.x * n] = 0; }
+void launch(float *p) { int n = 1; R r{1}; $3 k<<<1, 32>>>(p, n); }"
+}
+stride_with null 'struct In { In &operator<<(int &to); } in;' 'in << n;'
+stride_with null 'struct In { In &operator&(std::size_t &to); } in;' 'in & n; n = 1; poke();'
+stride_with null 'template <class T> void operator%(T &to, R from);' 'n % r;'
+stride_with null 'typedef int Count; struct In { void operator[](Count &to); } in;' 'in[n];'
+stride_with null 'void operator<<(int from, R &to);' '2 << r; n = r.n;'
+stride_with null 'void operator*(dim3 &to, int by);' 'dim3 d(1); d * 2; n = d.x;'
+stride_with null 'void set(const int &to) { const_cast<int &>(to) = 2; }' 'set(n);'
+stride_with null 'void set(const R &to) { *(int *)&to = 2; } void pass(const R &r) { set(r); }' 'pass(r); n = r.n;'
+stride_with null 'struct M { mutable int n; }; struct Outer { M m[1]; };' 'const Outer o{1}; o.m[0].n = 2; n = o.m[0].n;'
+stride_with null 'const struct M { mutable int n; } m = {1};' 'm.n = 2; n = m.n;'
+stride_with 1 'std::ostream &operator<<(std::ostream &to, R &r);' 'std::cout << n << n;'
+stride_with 1 'template <class Stream> Stream &operator<<(Stream &to, const R &r);' 'p += n << 2;'
+stride_with 1 'void see(const int &n) { float x = (const float &)n; }' 'see(n);'
+
+# What a launch's arguments tell of a template's types.
+types_of() {
+    expect "$1" '[.results[].params.T]' --no-compile -e \
+        "template <class T> __global__ void k(T *p) { p[threadIdx.x] = 0; } $2"
+}
+types_of '["short"]' 'template <class T> void go(T *p, double &time) { k<<<1, 32>>>(p); }
+    int main() { short *p; double time; go(p, time); }'
+types_of '["double"]' 'int main() { thrust::device_vector<double> v(32); k<<<1, 32>>>(v.data().get()); }'
+types_of '["int"]' 'void go(thrust::device_vector<int> &v) { k<<<1, 32>>>(thrust::raw_pointer_cast(v.data())); }'
+types_of '["int"]' 'template <class T> void reduce(T *first, T *end) { k<T><<<1, 32>>>(first); }
+    template void reduce<int>(int *, int *); void check() { thrust::reduce(v.begin(), v.end()); }'
+
+expect_status 2 'there is nothing to analyse: no __global__' --no-compile \
+    -e 'class Timer { std::vector<double> laps; }; int main() { Timer timer; }'
+expect_status 2 "'flaot' is not declared" -e 'int twice(int n) { return 2 * n; } flaot x = twice(tx);'
+
 # A condition that assigns decides nothing. A lambda keeps what it has copied.
 stride_after null 'if (++n > 1) m = 2;'
 stride_after 1 'auto first = [=] { return m; }; m = 5; n = first();'

@@ -54,6 +54,20 @@ KERNEL(is_volatile, float, for (int i = 0; i < 4; i++) r += ((volatile float *)s
 KERNEL(bytes, char, for (int i = 0; i < 16; i++) r = r * r + s[16 * t + i])
 KERNEL(swizzled, float, for (int i = 0; i < 4; i++) r += s[(4 * t + i) ^ (t / 8 * 4)])
 KERNEL(swizzled_start, float, for (int i = 0; i < 4; i++) r += s[(4 * t ^ (t / 8 * 4)) + i])
+KERNEL(interleaved, float, for (int i = 0; i < 8; i++) s[4 * t + i % 2 * 128 + i / 2] = in[i])
+KERNEL(between_roots, float, r = sqrtf(s[4 * t] * s[4 * t + 1] + s[4 * t + 2]); r += sqrtf(s[t]))
+KERNEL(halved, float, for (int i = 0; i < 4; i++) r += s[4 * t + i] / 2)
+
+// Members of an aligned struct merge across accesses to the others.
+struct Loose { float x, y; };
+#define MEMBERS(name, T, ...) KERNEL(name, float, T *v = (T *)s; __VA_ARGS__)
+MEMBERS(sum_of_members, float2, v[t].x += v[t + n].x, v[t].y += v[t + n].y)
+MEMBERS(three_members, float4, v[t].x *= v[n].x, v[t].y *= v[n].y, v[t].z *= v[n].z)
+MEMBERS(loose_members, Loose, v[t].x += v[t + n].x, v[t].y += v[t + n].y)
+MEMBERS(byte_members, uchar4, r = v[t].x + v[t].y * v[t].z)
+MEMBERS(not_past_same_member, float2, r = v[t].x; v[n].y = r; r += v[t].y)
+MEMBERS(reloaded_member, float2, r = v[t].x; v[n].x = r + 1; r += v[t].y; r *= v[t].x)
+MEMBERS(member_past_root, float2, r = sqrtf(v[t].x); r += v[t].y)
 KERNEL(copied, float, float v[4]; memcpy(v, s + 4 * t, 16); r = v[0] + v[1] + v[2] + v[3])
 
 #define FRAGMENT(name, T, ...)                                                                     \

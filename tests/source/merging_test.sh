@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Shared wavefronts from source, against those of nvcc's code.
+# Shared wavefronts and atomics from source, against those of nvcc's code.
 . "$SOURCE_DIR/tests/lib.sh"
 CASES=$SOURCE_DIR/tests/source/cases
 launch=(--block 32 --grid 1)
@@ -13,6 +13,9 @@ if command -v nvcc >/dev/null; then
     as_compiled "$SOURCE_DIR/tests/source/merging.cu" --arg 2=4
     as_compiled "$SOURCE_DIR/tests/source/spellings.cu"
     as_compiled "$CASES/wmma-passes-the-gate.cu"
+    for arch in sm_75 sm_80 sm_90; do
+        costs=${costs/.shared\[\]/[].atomic} as_compiled "$SOURCE_DIR/tests/source/aggregating.cu" --arg 2=4 -a $arch
+    done
 fi
 expect '[40,24]' '[.results[] | [.totals.shared[].cost] | add]' "$CASES/wmma-padding.cu" "${launch[@]}" --sweep PAD=0,8
 
@@ -25,6 +28,12 @@ expect '[["source",16,"clean"],["as written",4,"proven"]]' "$load" "$CASES/merge
 loop() { echo "__global__ void k(int n) { __shared__ float s[4096]; for (int i = 0; i < n; i++) s[$1 * threadIdx.x + i]; }"; }
 expect '[["source",4,"possible"]]' "$load" -e "$(loop 4)" "${launch[@]}" --arg n=4
 expect '[["source",4,"proven"]]' "$load" -e "$(loop 32)" "${launch[@]}" --arg n=4
+
+# A division or a root has a slow path, across which neighbours merge only with fast maths.
+for term in 'r / x' 'sqrtf(x)' 'exp((double)x)'; do
+    expect '[["source",4,"possible"]]' "$load" "${launch[@]}" -e "__global__ void k(float r) { __shared__ float s[128];
+        for (int i = 0; i < 4; i++) { float x = s[4 * tx + i]; r += $term; } }"
+done
 
 # What a compiler may pass from trip to trip has no count, but keeps its conflict.
 for body in 'r += s[32 * tx + i] * s[32 * tx + i + 2];' 'r += __shfl_xor_sync(~0u, r, i) * s[32 * tx];' \

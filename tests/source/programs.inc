@@ -26,6 +26,9 @@ PROGRAM(switches, for (int i = 0; i < 3; i++) { switch ((tx + i) % 7) { case 0: 
 PROGRAM(private_arrays, int a[4] = {5, tx}; int b[2][3] = {{1, 2, 3}, {4}}; for (int i = 2; i < 4; i++)
         a[i] = a[i - 1] + a[i - 2]; b[tx % 2][tx % 3] += 50; r = a[tx % 4] * 1000 + b[1][0] + b[0][2];)
 PROGRAM(tables, static const short t[] = {3, -1, 4, 1, -5, 9, 2, 6}; r = t[tx % 8] + (long)(sizeof t);)
+PROGRAM(strings, const unsigned char t[] = "a\x80\101\0z" "\n"; char u[8] = {"hi"}; char v[][3] = {"ab", "c", "d"};
+        r = t[tx % 7] + 1000 * u[tx % 8] + 1000000L * (v[0][1] + v[1][1] + v[2][0]) + (long)(sizeof t + 10 * sizeof v);)
+PROGRAM(own_type, char x = 1; r = x; { long x = (long)sizeof x; __signed__ char y = (char)tx; r += x * 100 + y; })
 PROGRAM(pointers, int a[6] = {0}; int x = 1; int *q = a + 1; int *y = &x; *q++ = tx; q[1] = 7; *y += 2;
         r = a[1] + a[3] * 100 + (q - a) * 1000 + x * 10000;)
 PROGRAM(structs, struct in { char c; double d; }; struct out { short s; struct in i[2]; int n; };

@@ -1,4 +1,5 @@
 /* Calls of functions that have no definition: the built-ins, and those that are simply unknown. */
+#include "read/source/aggregate.h"
 #include "read/source/sharing.h"
 
 struct invocation {
@@ -185,12 +186,30 @@ static const struct type *maths_type(const struct invocation *call)
     return NULL;
 }
 
+/* Going by nvcc 13.0's code for each function. */
+static bool has_slow_path(const struct invocation *call)
+{
+    static const char always[] =
+        "sqrt sin cos tan sincos pow atan2 fmod remainder hypot log1p asinh acosh atanh erfinv "
+        "erfcinv erfcx normcdfinv lgamma tgamma j0 j1 y0 y1 logb nextafter";
+    static const char in_double[] =
+        "rsqrt exp exp2 exp10 expm1 log log2 log10 asin acos atan sinh cosh tanh erfc normcdf";
+    const char *name = call->name->text;
+    if (g_str_has_suffix(name, "f") && !spec_among(name, in_double))
+        return spec_among(spec_format(&call->p->arena, "%.*s", (int)strlen(name) - 1, name),
+                          always);
+    return spec_among(name, always) || (spec_among(name, in_double) && call->arguments.count &&
+                                        !spec_same_type(call->arguments.at[0].type, &spec_float));
+}
+
 static struct value maths(const struct invocation *call)
 {
     if (g_str_has_prefix(call->name->text, "clock"))
         spec_mark_opaque(call->p);
     const struct value value = unknown_result(call, result_reason(call), true);
     const struct type *type = maths_type(call);
+    if (has_slow_path(call))
+        spec_mark_slow_path(call->p);
     return type ? spec_anything(call->p, type, result_reason(call), value.ref, call->name) : value;
 }
 
@@ -320,10 +339,7 @@ static uint64_t on_bits(uint64_t x, uint64_t b G_GNUC_UNUSED, uint64_t c G_GNUC_
 {
     if (which != 'b')
         return which == 'p' ? bc_popcount(x) : 64 - bc_length(x);
-    uint64_t reversed = 0;
-    BC_EACH_BIT (bit, x)
-        reversed |= bc_bit(63 - bit);
-    return reversed;
+    return bc_reverse_bits(x);
 }
 
 static const struct bc_function bit_function = {.name = "bits", .lane = on_bits};
@@ -398,6 +414,20 @@ static struct value pointee(const struct invocation *call, uint32_t index)
     return place;
 }
 
+static bool names_any(const char *name, const char *const *parts)
+{
+    while (*parts && !strstr(name, *parts))
+        parts++;
+    return *parts;
+}
+
+static bool is_reduction(const char *name)
+{
+    return names_any(name,
+                     (const char *const[]){"Add", "Sub", "Min", "Max", "And", "Or", "Xor", "_add",
+                                           "_sub", "_min", "_max", "_and", "_or", "_xor", NULL});
+}
+
 static struct value atomic(const struct invocation *call)
 {
     struct parser *p = call->p;
@@ -417,13 +447,18 @@ static struct value atomic(const struct invocation *call)
     const bool wraps = g_str_has_prefix(name, "atomicInc") && place.object->space == BC_GLOBAL;
     uint64_t step = strstr(name, "_inc") != NULL;
     struct value operand = spec_number(p, &spec_int, 1);
-    if (adds || wraps)
+    const bool sums = adds || strstr(name, "Sub") || strstr(name, "_sub");
+    if (sums || wraps)
         operand = spec_rvalue(p, argument(call, 1));
     if (adds)
         step = !operand.runtime && spec_is_constant(p, operand, &step) ? step : 0;
-    ignore_from(call, 1U + (adds || wraps));
+    ignore_from(call, 1U + (sums || wraps));
     const guint first = p->program->code->len;
     spec_atomic(p, place, !exchanges, step == 1 && call->is_statement);
+    if (spec_is_integer(place.type) && is_reduction(name))
+        spec_note_reduction(
+            p, first,
+            (struct reduction){operand.ref, sums, place.type->size > 4, !call->is_statement});
 
     bc_ref ticket = 0;
     if ((adds || wraps || step) && spec_is_integer(place.type) && spec_is_integer(operand.type)) {

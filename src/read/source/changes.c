@@ -55,8 +55,7 @@ static const struct token *callee_of(const struct unit *unit, const struct token
     return callee->kind == TOKEN_NAME && follows_type ? before_angles(unit, callee - 1) : callee;
 }
 
-/* Is the type before this "&" const? In "const T *&" only what is pointed to is. */
-static bool refers_to_const(const struct token *mark, const struct token *first)
+bool spec_refers_to_const(const struct token *mark, const struct token *first)
 {
     int depth = 0;
     for (const struct token *at = mark - 1; at >= first && !spec_is_any(at, "; { }"); at--) {
@@ -67,6 +66,12 @@ static bool refers_to_const(const struct token *mark, const struct token *first)
     return false;
 }
 
+static bool is_writable(const struct unit *unit, const struct token *mark,
+                        const struct token *first)
+{
+    return unit->casts_const_away || !spec_refers_to_const(mark, first);
+}
+
 static bool may_hold_reference(const struct unit *unit, const struct token *name, int depth);
 
 /* Is this token of a class, outside its functions, the "&" of a member or a type that has one? */
@@ -75,7 +80,7 @@ static bool brings_reference(const struct unit *unit, const struct item *item,
 {
     if (spec_is_any(at, "& &&"))
         return !spec_is(at + 1, "operator") && !spec_is(at + 2, "(") &&
-               !refers_to_const(at, item->start);
+               is_writable(unit, at, item->start);
     return !spec_is_any(at - 1, "struct class") && !spec_is_any(at + 1, "( * & && ::") &&
            !spec_is(at + 2, "(") && may_hold_reference(unit, at, depth - 1);
 }
@@ -114,7 +119,7 @@ static bool is_kept_by_reference(const struct unit *unit, const struct token *ar
         return false;
     opening -= spec_is(opening, "{") && spec_is(opening - 1, "=");
     if (opening[-1].kind == TOKEN_NAME && spec_is(opening - 2, "&") && !spec_is(opening, "("))
-        return !refers_to_const(opening - 2, unit->tokens);
+        return is_writable(unit, opening - 2, unit->tokens);
     const struct token *callee = callee_of(unit, opening);
     return (spec_is_any(callee, "ref tie") && spec_is(callee - 1, "::")) ||
            (spec_is(callee + 1, "<") && spec_is(spec_skip_to(callee + 2, "& > ;"), "&")) ||
@@ -139,7 +144,7 @@ static bool takes_reference(const struct unit *unit, const struct item *function
     const struct token *before = before_parameter(function, index);
     const struct token *end = before ? spec_skip_in_list(before + 1, ", = <") : NULL;
     for (const struct token *at = before; at && ++at < end;)
-        if (spec_is_any(at, "& &&") ? !refers_to_const(at, before)
+        if (spec_is_any(at, "& &&") ? is_writable(unit, at, before)
                                     : may_hold_reference(unit, at, DEEPEST_MEMBER))
             return true;
     return false;
@@ -270,8 +275,9 @@ static enum change change_at(const struct unit *unit, const struct token *name)
         spec_is(before, ">") && spec_is(before - 1, ">") && !spec_is(next, "(");
     if (is_read_into || (spec_assigns(next) && !spec_is(next, "=")))
         return CHANGE_VALUE;
-    return spec_is_any(before, "( ,") && spec_is_any(next, ", )") &&
-                   call_may_change(unit, before + 1)
+    const bool is_argument = spec_is_any(before, "( ,") && spec_is_any(next, ", )");
+    return spec_is_lent_to_operator(unit, before, next) ||
+                   (is_argument && call_may_change(unit, before + 1))
                ? CHANGE_LENT
                : CHANGE_NONE;
 }
@@ -339,10 +345,14 @@ static const struct type *member_type(const struct type *type, const char *name)
 }
 
 /* A class's own operator may do anything to it. */
-static bool meets_operator(const struct type *type, const struct token *next)
+static bool meets_operator(const struct type *type, const struct token *before,
+                           const struct token *next)
 {
-    return type->kind == TYPE_RECORD && !spec_is_vector(type) && next->kind == TOKEN_MARK &&
-           !spec_is_any(next, ", ; ) ] } : ( { >") && !spec_assigns(next);
+    const bool is_left =
+        next->kind == TOKEN_MARK && !spec_is_any(next, ", ; ) ] } : ( { >") && !spec_assigns(next);
+    const bool is_right =
+        before->kind == TOKEN_MARK && !spec_is_any(before, ", ; ( ) { } ? : :: = & > <<<");
+    return type->kind == TYPE_RECORD && (is_left || is_right);
 }
 
 bool spec_escapes(const struct token *name, const struct type *type)
@@ -356,8 +366,8 @@ bool spec_escapes(const struct token *name, const struct type *type)
     const bool is_only_read = spec_is(name - 1 - spec_is(name - 1, "("), "sizeof") ||
                               (spec_is(name - 1, ":") && name[-2].kind == TOKEN_NAME &&
                                name[-3].kind == TOKEN_NAME && spec_is(next, ")"));
-    return type && (type->kind == TYPE_ARRAY || meets_operator(type, next)) && !is_only_read &&
-           !spec_is_any(name - 1, ". ->");
+    return type && (type->kind == TYPE_ARRAY || meets_operator(type, name - 1, next)) &&
+           !is_only_read && !spec_is_any(name - 1, ". ->");
 }
 
 static bool any_mention_changes(const struct unit *unit, const struct token *name,

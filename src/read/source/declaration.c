@@ -136,6 +136,20 @@ static struct value single_value(struct parser *p)
     return closing ? spec_enclosed(p, closing) : spec_assignment(p);
 }
 
+/* "T *p = (T *)malloc(sizeof *p)" */
+static bool asks_own_type(const struct parser *p, const struct token *name)
+{
+    const struct token *end = spec_skip_in_list(p->now.at, ", ; <");
+    for (const struct token *at = p->now.at; at < end; at++) {
+        const struct token *before = at - 1;
+        while (at->text == name->text && spec_is_any(before, "( *"))
+            before--;
+        if (at->text == name->text && spec_is_any(before, "sizeof decltype typeof __typeof__"))
+            return true;
+    }
+    return false;
+}
+
 static struct value private_variable(struct parser *p, const struct specifiers *specifiers,
                                      const struct declarator *declarator)
 {
@@ -170,6 +184,8 @@ static struct value private_variable(struct parser *p, const struct specifiers *
         if (has_initialiser(p))
             skip_initialiser(p);
     } else {
+        if (asks_own_type(p, name))
+            declare_variable(p, declarator, place);
         spec_initialiser(p, place);
         spec_request(p, place, BC_STORE);
     }

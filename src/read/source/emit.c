@@ -128,6 +128,17 @@ bool spec_is_opaque(const struct bc_instruction *in)
     return in->op == BC_OP_ISSUE && in->flags == BC_GENERIC;
 }
 
+void spec_mark_slow_path(struct parser *p)
+{
+    if (!p->now.unevaluated && spec_knows(p, 0, FACT_HAS_SHARED))
+        bc_emit(p->program, (struct bc_instruction){.op = BC_OP_ISSUE, .flags = BC_SIGNED});
+}
+
+bool spec_is_slow_path(const struct bc_instruction *in)
+{
+    return in->op == BC_OP_ISSUE && in->flags == BC_SIGNED;
+}
+
 void spec_note_loop(struct parser *p, uint32_t top, const struct token *keyword)
 {
     spec_remember(p, spec_mix(3, top), (gpointer)keyword);

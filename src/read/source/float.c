@@ -2,6 +2,8 @@
  * since a compiler may fuse it with a product. */
 #include "ir/float.h"
 
+#include <math.h>
+
 #include "read/source/parser.h"
 
 static bool is_tracked(const struct type *type)
@@ -78,6 +80,15 @@ struct value spec_float_round(struct parser *p, struct value value, bool up)
     return applied(p, mode, value.type, value, (struct value){0});
 }
 
+/* To divide by a power of two is to multiply. */
+static bool divides_slowly(const struct parser *p, struct value a, struct value b)
+{
+    double divisor = 0;
+    if (!spec_float_constant(p, b, &divisor))
+        return true;
+    return a.ref >= 0 && fabs(frexp(divisor, &(int){0})) != 0.5;
+}
+
 struct value spec_float_binary(struct parser *p, const char *op, struct value a, struct value b)
 {
     static const struct {
@@ -95,6 +106,8 @@ struct value spec_float_binary(struct parser *p, const char *op, struct value a,
         {"==", BC_FLOAT_COMPARE, BC_IS_EQUAL, false},
     };
     const bool is_constant = a.ref < 0 && b.ref < 0;
+    if (op[0] == '/' && is_tracked(a.type) && divides_slowly(p, a, b))
+        spec_mark_slow_path(p);
     for (size_t i = 0; i < G_N_ELEMENTS(operations); i++) {
         if (strcmp(op, operations[i].text) != 0 || (operations[i].may_fuse && !is_constant))
             continue;

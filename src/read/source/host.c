@@ -68,12 +68,14 @@ static void choose(struct parser *p, void *data)
 }
 
 /* Is it among what the name may stand for? */
-static bool may_name(const struct symbol *symbol, const struct item *function)
+static bool may_name(const struct callee *callee, const struct item *function)
 {
+    const struct symbol *symbol = callee->symbol;
     for (const struct entry *entry = symbol ? symbol->entries : NULL; entry; entry = entry->next)
         if (entry->item->space == function->space || function->owner)
             return true;
-    return !symbol;
+    /* "thrust::reduce" is a library's, whatever the file calls its own functions. */
+    return !symbol && (!callee->at->after_scope || function->owner || function->is_kernel);
 }
 
 static bool takes(const struct item *function, uint32_t arguments)
@@ -135,7 +137,7 @@ static bool read_call(struct parser *p, const struct entry *mention, const struc
         return call->chosen.item == function;
     }
     const bool is_special = function->template_list && spec_is(function->template_list + 1, ">");
-    return !is_special && may_name(callee->symbol, function) && !spec_is_any(name - 1, ". ->") &&
+    return !is_special && may_name(callee, function) && !spec_is_any(name - 1, ". ->") &&
            (!spec_is(opening, "(") || takes(function, callee->arguments.count));
 }
 

@@ -17,7 +17,7 @@ static void find_aliases(struct host *host)
         if (spec_is(at, "[") && spec_is(at + 1, "&") && spec_is_any(spec_after(at), "( {"))
             lambda_end = MAX(lambda_end, spec_after(spec_skip_to(at, "{")));
         const bool is_unordered = host->has_goto || at < lambda_end;
-        if (at->kind != TOKEN_NAME || (!is_unordered && !spec_is_any(at - 1, "& = ( { , ? :")))
+        if (at->kind != TOKEN_NAME || (!is_unordered && at[-1].kind != TOKEN_MARK))
             continue;
         const enum change change = spec_change_at(host->p->unit, at);
         if (change == CHANGE_ALIAS || (change != CHANGE_NONE && is_unordered))
@@ -114,7 +114,7 @@ static bool any_mention_escapes(const struct item *function, const struct symbol
 static bool escapes(const struct host *host, const struct symbol *variable)
 {
     const struct type *type = variable->value.type;
-    if (!spec_is_aggregate(type) || spec_is_vector(type))
+    if (!spec_is_aggregate(type))
         return false;
     /* In a template, one declaration has a type for each instance. */
     const uint64_t declared = spec_mix((uintptr_t)variable->point, (uintptr_t)variable->name);

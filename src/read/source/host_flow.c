@@ -65,7 +65,7 @@ static struct value new_state(struct parser *p, const struct token *name, const 
     const uint64_t instance = p->now.instance;
     p->now.instance = spec_mix(instance, (uintptr_t)p->now.at);
     const bool is_followed = type->kind > TYPE_VOID && type->kind < TYPE_AUTO &&
-                             !type->unmodelled && !spec_is_pattern(type) &&
+                             !type->unmodelled && !type->has_mutable && !spec_is_pattern(type) &&
                              spec_leaves(type) <= MAX_TRACKED_LEAVES && type->size <= UINT16_MAX;
     const struct value state = spec_fresh(p, is_followed ? type : &spec_opaque, name);
     p->now.instance = instance;
@@ -93,14 +93,20 @@ void spec_host_declare(struct parser *p, const struct token *name, const struct 
 void spec_host_expression(struct parser *p, void *data)
 {
     const struct token *first = p->now.at;
-    struct value value = spec_rvalue(p, spec_assignment(p));
+    const struct value written = spec_assignment(p);
+    struct value value = spec_rvalue(p, written);
     if (!value.ref || !spec_is_any(p->now.at, ", ) ; > :"))
         spec_expected(p, "the end of a value");
     if (value.type->kind == TYPE_POINTER && value.object != &p->anywhere[BC_GLOBAL] &&
         spec_skip_to(first, "+ - &") < p->now.at)
         value = unknown_offset(p, value.type);
-    *(struct value *)data =
-        value.lvalue ? new_state(p, first, value.type, value) : settled(p, value);
+    value = value.lvalue ? new_state(p, first, value.type, value) : settled(p, value);
+    value.temporary = written.temporary;
+    if (written.lvalue && written.type->kind != TYPE_ARRAY) {
+        value.was_lvalue = !written.temporary;
+        value.qualifiers = written.qualifiers;
+    }
+    *(struct value *)data = value;
 }
 
 static bool opens_bindings(const struct token *at)

@@ -252,4 +252,5 @@ void spec_index(struct unit *unit)
         index_items(unit, unit->tokens, unit->global);
     BC_EACH_POINTER (const struct item, item, unit->items)
         index_mentions(unit, item);
+    spec_find_hidden_changes(unit);
 }

@@ -213,6 +213,29 @@ struct value spec_make_from_list(struct parser *p, const struct type *type, stru
     return spec_is_aggregate(type) ? made : spec_rvalue(p, made);
 }
 
+static bool sees_text_for(const struct parser *p, const struct type *element)
+{
+    return p->now.at->kind == TOKEN_STRING && spec_is_integer(element) && element->size == 1;
+}
+
+/* Returns false unless an array of characters is given a string. */
+static bool fill_from_string(struct parser *p, struct value place)
+{
+    const struct type *type = place.type;
+    const struct token *first = p->now.at;
+    if (type->kind != TYPE_ARRAY || !sees_text_for(p, type->element))
+        return false;
+    size_t length = 0;
+    const char *text = spec_string_bytes(p, &length);
+    if (length > type->count)
+        SPEC_FAIL(p, first, "the string is too long for %s", SPEC_TYPE(p, type));
+    spec_zero(p, place);
+    for (size_t i = 0; i < length; i++)
+        spec_initialise(p, spec_part(p, place, type->element, i),
+                        spec_number(p, type->element, (uint8_t)text[i]));
+    return true;
+}
+
 static void braced(struct parser *p, struct value place);
 static void members(struct parser *p, struct value place, struct value *pending);
 
@@ -223,7 +246,7 @@ static void element(struct parser *p, struct value place, struct value *pending)
     if (!pending->type) {
         if (spec_sees(p, "{"))
             braced(p, place);
-        else
+        else if (!fill_from_string(p, place))
             *pending = spec_assignment(p);
         if (pending->type && !spec_innermost(place.type)->has_reference)
             *pending = spec_rvalue(p, *pending);
@@ -283,6 +306,14 @@ static bool has_expansion(const struct parser *p, const struct token *opening)
     return false;
 }
 
+/* As against with a value that may be the whole's. */
+static bool starts_with_member(const struct parser *p, const struct type *type)
+{
+    return spec_is_any(p->now.at, "{ }") ||
+           (type->kind == TYPE_ARRAY && p->now.at->kind == TOKEN_STRING &&
+            !sees_text_for(p, type->element));
+}
+
 static void braced(struct parser *p, struct value place)
 {
     const struct token *opening = p->now.at;
@@ -302,7 +333,7 @@ static void braced(struct parser *p, struct value place)
     spec_zero(p, place);
     if (spec_sees(p, "."))
         designated(p, place);
-    else if (spec_is_any(p->now.at, "{ }") && spec_is_aggregate(place.type))
+    else if (spec_is_aggregate(place.type) && starts_with_member(p, place.type))
         members(p, place, &pending);
     else if (!spec_sees(p, "}"))
         element(p, place, &pending);
@@ -318,24 +349,38 @@ void spec_initialiser(struct parser *p, struct value place)
     const bool assigns = spec_accept(p, "=");
     if (spec_sees(p, "{"))
         braced(p, place);
-    else if (assigns)
-        spec_initialise(p, place, spec_assignment(p));
-    else
+    else if (!assigns)
         spec_construct(p, place, spec_arguments(p), first);
+    else if (!fill_from_string(p, place))
+        spec_initialise(p, place, spec_assignment(p));
+}
+
+/* With its closing zero, if a string of such elements is at `at`; else 0. */
+static uint64_t size_of_string(struct parser *p, const struct token *at, const struct type *element)
+{
+    const struct token *start = p->now.at;
+    size_t length = 0;
+    p->now.at = at;
+    const bool is_string = sees_text_for(p, element) && spec_string_bytes(p, &length);
+    p->now.at = start;
+    return is_string ? length + 1 : 0;
 }
 
 uint64_t spec_count_elements(struct parser *p, const struct type *element)
 {
     const struct token *opening = p->now.at + spec_sees(p, "=");
-    uint64_t count = 0;
+    uint64_t count = size_of_string(p, opening + spec_is(opening, "{"), element);
+    if (count)
+        return count;
     for (const struct token *at = opening; at + 1 < opening + opening->span;
          at = spec_skip_in_list(at + 1, ", <")) {
         const struct token *dots = p->now.scope->sees_pack ? spec_dots_of(at + 1, false) : NULL;
         count += dots ? spec_bound_expansion(p, at + 1, dots).count : 1;
     }
     if (!spec_is(opening, "{"))
-        SPEC_FAIL(p, opening, "an array that takes its size from a string is not supported");
+        SPEC_FAIL(p, opening, "the size of this array cannot be told from its initialiser");
     bool is_flat = count && !spec_is(opening + 1, "{") && spec_is_aggregate(element) &&
+                   (element->kind != TYPE_ARRAY || opening[1].kind != TOKEN_STRING) &&
                    !has_constructor(p, element) && !has_expansion(p, opening);
     if (is_flat && element->kind == TYPE_RECORD) {
         const struct token *start = p->now.at;

@@ -1,4 +1,6 @@
 /* From a kernel, or a file's bare statements, to a program that is run. */
+#include "read/source/aggregate.h"
+#include "read/source/host.h"
 #include "read/source/pack.h"
 #include "result/match.h"
 
@@ -103,8 +105,24 @@ void spec_bind_instance(struct parser *p, const struct item *kernel)
     }
 }
 
-static void lower_bare_statements(struct parser *p)
+/* A program's functions and declarations, as against statements for each thread. */
+static bool is_host_code(const struct unit *unit)
 {
+    bool has_function = false;
+    BC_EACH_POINTER (const struct item, item, unit->items) {
+        const bool declares =
+            item->body ? item->name != item->first
+                       : spec_looks_like_declaration(item->start) || spec_is(item->start, ";");
+        if (item->is_statement || !declares || (!item->is_prototype && spec_names_thread(item)))
+            return false;
+        has_function |= item->body != NULL;
+    }
+    return has_function;
+}
+
+static void run_top_level(void *data)
+{
+    struct parser *p = data;
     p->runs_top_level = true;
     for (guint i = 0; i < p->unit->items->len; i++) {
         const struct item *item = p->unit->items->pdata[i];
@@ -115,7 +133,14 @@ static void lower_bare_statements(struct parser *p)
                item->space == p->unit->global && p->now.at < item->end)
             spec_statement(p);
     }
-    if (p->program->sites->len || p->program->branches->len > 1)
+}
+
+static void lower_bare_statements(struct parser *p)
+{
+    const bool was_read = spec_try(p->context, run_top_level, p);
+    if (!was_read && !is_host_code(p->unit))
+        spec_raise(p->context);
+    if (was_read && (p->program->sites->len || p->program->branches->len > 1))
         return;
     if (p->unit->skipped_kernel)
         SPEC_FAIL(
@@ -160,6 +185,7 @@ void spec_lower_kernel(struct parser *p, void *data G_GNUC_UNUSED)
         declare_kernel_pack(p, &parameters);
     p->now.at = kernel->body;
     spec_block(p);
+    spec_aggregate(p);
 }
 
 static void require_arguments_used(struct parser *p)
@@ -211,9 +237,10 @@ static void describe(struct parser *p)
 struct target_traits spec_traits_of(const struct bc_arch *arch)
 {
     if (!arch)
-        return (struct target_traits){.has_async_copy = true};
+        return (struct target_traits){
+            .has_async_copy = true, .has_redux = true, .has_uniform_votes = true};
     return (struct target_traits){arch->vendor == BC_AMD, arch->has_async_copy,
-                                  arch->has_32_byte_access};
+                                  arch->has_32_byte_access, arch->sm >= 80, arch->sm >= 90};
 }
 
 struct target_traits spec_target(struct parser *p)

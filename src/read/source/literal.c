@@ -3,17 +3,32 @@
 
 #include "read/source/parser.h"
 
+/* Reads up to `most` digits. */
+static char code_at(const char **at, int base, size_t most)
+{
+    unsigned code = 0;
+    for (int digit; most-- && (digit = g_ascii_xdigit_value(**at)) >= 0 && digit < base; ++*at)
+        code = code * (unsigned)base + (unsigned)digit;
+    return (char)code;
+}
+
 static char unescape(const char **at)
 {
-    static const char letters[] = "ntrabfv0";
+    static const char letters[] = "ntrabfv";
     const char c = *(*at)++;
     if (c != '\\' || !**at)
         return c;
+    if (**at >= '0' && **at <= '7')
+        return code_at(at, 8, 3);
+    if (**at == 'x') {
+        ++*at;
+        return code_at(at, 16, SIZE_MAX);
+    }
     const char *letter = strchr(letters, **at);
     return (char)(letter ? (++*at, "\n\t\r\a\b\f\v"[letter - letters]) : *(*at)++);
 }
 
-char *spec_string(struct parser *p)
+char *spec_string_bytes(struct parser *p, size_t *length)
 {
     if (p->now.at->kind != TOKEN_STRING)
         spec_expected(p, "a string");
@@ -22,15 +37,19 @@ char *spec_string(struct parser *p)
         size += strlen(token->text);
     spec_charge(p, size / 8);
     char *text = spec_allocate(&p->arena, size);
-    for (char *out = text; p->now.at->kind == TOKEN_STRING;) {
+    char *out = text;
+    while (p->now.at->kind == TOKEN_STRING) {
         const char *at = spec_next(p)->text;
         const bool is_raw = at[0] == 'R' && strchr(at, '(') && strchr(at, ')');
         const char *end = strrchr(at, is_raw ? ')' : '"');
         for (at = strchr(at, is_raw ? '(' : '"') + 1; at < end;)
             *out++ = (char)(is_raw ? *at++ : unescape(&at));
     }
+    *length = (size_t)(out - text);
     return text;
 }
+
+char *spec_string(struct parser *p) { return spec_string_bytes(p, &(size_t){0}); }
 
 static const struct type *integer_type(uint64_t number, const char *suffix, bool is_decimal)
 {
@@ -83,11 +102,8 @@ struct value spec_literal(struct parser *p)
     if (token->kind == TOKEN_NUMBER)
         return number(p, token);
     const char *at = token->text + 1;
-    uint64_t code = (uint8_t)unescape(&at);
-    if (token->text[1] == '\\' && (token->text[2] == 'x' || g_ascii_isdigit(token->text[2])))
-        code = token->text[2] == 'x' ? g_ascii_strtoull(token->text + 3, NULL, 16)
-                                     : g_ascii_strtoull(token->text + 2, NULL, 8);
-    else if (at[1])
+    const uint64_t code = (uint8_t)unescape(&at);
+    if (at[1])
         SPEC_FAIL(p, token, "a constant of several characters is not supported");
     return spec_number(p, &spec_char, code);
 }

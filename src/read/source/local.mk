@@ -1,4 +1,6 @@
 libcore_la_SOURCES += \
+	src/read/source/aggregate.c \
+	src/read/source/aggregate.h \
 	src/read/source/arithmetic.c \
 	src/read/source/binding.c \
 	src/read/source/builtin.c \
@@ -14,6 +16,7 @@ libcore_la_SOURCES += \
 	src/read/source/fold.c \
 	src/read/source/form.c \
 	src/read/source/fragment.c \
+	src/read/source/hidden_changes.c \
 	src/read/source/hoist.c \
 	src/read/source/host.c \
 	src/read/source/host.h \
@@ -96,5 +99,6 @@ SOURCE_TESTS = tests/source/cases_test.sh tests/source/gates_test.sh tests/sourc
 TESTS += $(SOURCE_TESTS)
 EXTRA_DIST += $(SOURCE_TESTS) tests/source/figure.h tests/source/programs.inc tests/source/cuda_idioms.cu \
 	tests/source/cases tests/source/generated.py tests/source/hosts.py tests/source/written.py tests/source/merging.cu \
+	tests/source/aggregating.cu \
 	tests/source/spellings.cu tests/source/targets.cu
 dist_man_MANS += man/bankcheck-description.5

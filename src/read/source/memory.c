@@ -124,7 +124,7 @@ struct value spec_address_of(struct parser *p, struct value place)
     pointer->qualifiers = place.qualifiers;
     place.type = pointer;
     place.lvalue = place.temporary = false;
-    place.qualifiers = 0;
+    place.qualifiers = place.vector_bytes = 0;
     place.choice = 0;
     return place;
 }

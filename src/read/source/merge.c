@@ -3,7 +3,8 @@
  * provably aligned become one access. */
 #include "read/source/merge.h"
 
-enum { WIDEST = 16, WORD = 4 };
+enum { WIDEST = WIDEST_ACCESS, WORD = 4 };
+#define ALL_BYTES UINT32_MAX
 
 struct access {
     const struct event *event;
@@ -15,6 +16,10 @@ struct access {
     bool is_read;   /* of a store: a load may have seen it */
     uint32_t bytes; /* 0 once it is dropped */
     int32_t shift;  /* to the start of its vector */
+    /* Members of an aligned struct merge across accesses to its other members. */
+    uint32_t vector;  /* that alignment, or 0 */
+    uint32_t barred;  /* the bytes of the struct that can no longer join this access */
+    bool is_doubtful; /* it merges only if a slow path between is compiled away */
 };
 
 static bool stores(const struct access *access) { return access->site->kind.op == BC_STORE; }
@@ -24,11 +29,11 @@ bool spec_may_share_array(const struct bc_site *a, const struct bc_site *b)
     return !a->array.name || !b->array.name || a->array.base == b->array.base;
 }
 
-/* nvcc merges at most four elements, and leaves single bytes apart. */
-static uint32_t widest_for(const struct bc_site *site, struct form address)
+/* nvcc merges at most four elements, and single bytes only within a `vector`. */
+static uint32_t widest_for(const struct bc_site *site, struct form address, uint32_t vector)
 {
     const uint32_t bytes = site->kind.bytes;
-    const uint32_t widest = bytes == 1 ? 1 : MIN(4 * bytes, WIDEST);
+    const uint32_t widest = bytes == 1 ? CLAMP(vector, 1, 4) : MIN(4 * bytes, WIDEST);
     return (uint32_t)MIN(widest, bc_bit(MIN(address.align, WIDEST)));
 }
 
@@ -49,7 +54,8 @@ void spec_note_neighbours(struct parser *p, const GArray *events, guint first, g
     for (guint i = second; i < events->len && all[i].kind != EVENT_FENCE; i++) {
         const struct event *event = &all[i];
         const struct bc_site *site = spec_site_at(p, event->site);
-        const uint32_t width = event->kind == EVENT_ACCESS ? widest_for(site, event->address) : 0;
+        const uint32_t width =
+            event->kind == EVENT_ACCESS ? widest_for(site, event->address, 0) : 0;
         for (guint k = second;
              width && k-- > first && second - k < EVENT_WINDOW && all[k].kind != EVENT_FENCE;) {
             const uint64_t distance = all[k].address.constant ^ event->address.constant;
@@ -62,13 +68,24 @@ void spec_note_neighbours(struct parser *p, const GArray *events, guint first, g
     }
 }
 
+static uint64_t offset_of(const struct access *access) { return access->event->address.constant; }
+
+static uint32_t bytes_in_vector(const struct access *access)
+{
+    return (uint32_t)(bc_ones(access->site->kind.bytes) << offset_of(access) % access->vector);
+}
+
 static void relate(struct access *earlier, struct access *access)
 {
     const struct form here = access->event->address;
     const struct form there = earlier->event->address;
     const bool is_near = here.terms == there.terms;
-    const bool overlaps = !is_near || here.constant - there.constant < earlier->site->kind.bytes ||
-                          there.constant - here.constant < access->site->kind.bytes;
+    const bool is_beside = is_near && (here.constant ^ there.constant) < WIDEST;
+    const bool are_members = access->vector && access->vector == earlier->vector;
+    const bool overlaps = is_near
+                              ? here.constant - there.constant < earlier->site->kind.bytes ||
+                                    there.constant - here.constant < access->site->kind.bytes
+                              : !are_members || bytes_in_vector(access) & bytes_in_vector(earlier);
     const bool is_same = is_near && here.constant == there.constant &&
                          access->site->kind.bytes == earlier->site->kind.bytes;
     if (!spec_may_share_array(earlier->site, access->site))
@@ -78,10 +95,31 @@ static void relate(struct access *earlier, struct access *access)
     if (stores(access) && overlaps)
         earlier->is_held = false;
     earlier->is_read |= !stores(access) && overlaps;
-    if (stores(access) != stores(earlier) || (stores(access) && !is_near))
+    if (stores(earlier) ? overlaps : stores(access) && !are_members)
+        earlier->barred = ALL_BYTES;
+    else if (stores(access) && !stores(earlier) && !is_near)
+        earlier->barred |= bytes_in_vector(access);
+    if (stores(access) != stores(earlier) || (stores(access) && !is_beside))
         earlier->is_open = false;
     else if (earlier->is_open && is_near && access->site->kind.bytes == earlier->site->kind.bytes)
         access->run = earlier->run;
+}
+
+/* The first member of the same struct that it can still be moved to decides its run. */
+static void join_members(const struct access *first, struct access *access)
+{
+    for (const struct access *at = first; access->vector && at < access; at++) {
+        const bool is_sibling = at->vector == access->vector && stores(at) == stores(access) &&
+                                at->site->kind.bytes == access->site->kind.bytes &&
+                                at->event->address.terms == access->event->address.terms &&
+                                (offset_of(at) ^ offset_of(access)) < access->vector;
+        if (!is_sibling || !at->bytes || at->barred & bytes_in_vector(access))
+            continue;
+        access->run = at->run;
+        access->is_open = at->is_open;
+        access->barred = at->barred;
+        return;
+    }
 }
 
 static bool is_in_register(const struct access *first, const struct access *load)
@@ -106,17 +144,27 @@ static GArray *find_runs(struct parser *p, const GArray *events, bool *dropped)
         first = event->kind == EVENT_FENCE ? end : MAX(first, end - MIN(end - all, EVENT_WINDOW));
         for (struct access *at = first; event->kind == EVENT_BRANCH && at < end; at++) {
             at->is_open = false;
+            at->barred = ALL_BYTES;
             at->is_read = true;
             at->is_held &= at->position < event->index;
         }
         if (event->kind != EVENT_ACCESS)
             continue;
         const struct bc_site *site = spec_site_at(p, event->site);
+        const uint32_t vector = spec_vector_of_site(p, event->site);
         *end = (struct access){
-            event, site, i, i, .is_open = true, .is_held = true, .bytes = site->kind.bytes};
+            event,
+            site,
+            i,
+            i,
+            .is_open = true,
+            .is_held = true,
+            .bytes = site->kind.bytes,
+            .vector = vector <= bc_bit(MIN(event->address.align, WIDEST)) ? vector : 0};
         dropped[event->index] = !stores(end) && is_in_register(first, end);
         for (struct access *at = first; !dropped[event->index] && at < end; at++)
             relate(at, end);
+        join_members(first, end);
         end += !dropped[event->index];
     }
     return g_array_append_vals(spec_array(&p->arena, sizeof *all), all, (guint)(end - all));
@@ -129,8 +177,6 @@ static int by_run_and_address(gconstpointer left, gconstpointer right)
     const int order = BC_COMPARE(a->run, b->run);
     return order ? order : BC_COMPARE(a->event->address.constant, b->event->address.constant);
 }
-
-static uint64_t offset_of(const struct access *access) { return access->event->address.constant; }
 
 /* These lie in one aligned vector. A load takes all four words for the sake of three. */
 static void cover(struct access *first, struct access *end, uint32_t width)
@@ -148,14 +194,21 @@ static void cover(struct access *first, struct access *end, uint32_t width)
         filled |= bc_bit(offset_of(at) % width / bytes);
         leader = !leader || at->position < leader->position ? at : leader;
     }
-    const uint32_t spare = !stores(first) && bytes == WORD && width == WIDEST;
+    const uint32_t spare =
+        !stores(first) && width == 4 * bytes && (bytes == WORD || first->vector >= width);
     if (!leader || bc_popcount(filled) + spare < width / bytes) {
         cover(first, middle, width / 2);
         cover(middle, end, width / 2);
         return;
     }
-    for (struct access *at = first; at < end; at++)
+    bool is_doubtful = false;
+    for (const struct access *at = first; at < end; at++)
+        is_doubtful |=
+            at->bytes && at->vector < width && at->event->slow_paths != leader->event->slow_paths;
+    for (struct access *at = first; at < end; at++) {
+        at->is_doubtful = is_doubtful;
         at->bytes = at == leader ? width : 0;
+    }
     leader->shift = -(int32_t)(offset_of(leader) % width);
 }
 
@@ -164,7 +217,8 @@ static void cover_runs(GArray *accesses)
     g_array_sort(accesses, by_run_and_address);
     struct access *all = (void *)accesses->data;
     for (guint first = 0, end = 0; first < accesses->len; first = end) {
-        const uint32_t width = widest_for(all[first].site, all[first].event->address);
+        const uint32_t width =
+            widest_for(all[first].site, all[first].event->address, all[first].vector);
         for (end = first + 1; end < accesses->len && all[end].run == all[first].run &&
                               offset_of(&all[end]) / width == offset_of(&all[first]) / width;)
             end++;
@@ -213,7 +267,7 @@ static void rewrite_program(struct parser *p, const struct unrolled *unrolled,
             in.index = site_for(p, at[i], widths);
             /* A vector may take in stores whose values are not described. */
             if (spec_site_at(p, in.index)->merged_bytes)
-                in.flags &= (uint8_t)~BC_DESCRIBED;
+                in.flags &= (uint16_t)~BC_DESCRIBED;
         }
         bc_emit(p->program, in);
     }
@@ -252,8 +306,8 @@ static void note_motion(struct parser *p, const struct unrolled *unrolled)
             spec_site_at(p, i)->inexact = "nvcc may keep this element in a register across a loop";
 }
 
-/* Takes back the vectors, and notes their sites instead. */
-static void only_note(struct parser *p, GArray *accesses, bool merges)
+/* Takes back the vectors, or only the doubtful ones, and notes their sites instead. */
+static void only_note(struct parser *p, GArray *accesses, bool merges, bool keeps_sure)
 {
     bool *stays = spec_allocate(&p->arena, p->program->sites->len);
     BC_EACH (const struct access, access, accesses)
@@ -264,7 +318,8 @@ static void only_note(struct parser *p, GArray *accesses, bool merges)
         for (end = first; end < accesses->len && all[end].run == all[first].run; end++)
             width = MAX(width, all[end].bytes);
         for (struct access *at = all + first; at < all + end; at++) {
-            if (at->bytes == at->site->kind.bytes || width <= at->site->kind.bytes)
+            if (at->bytes == at->site->kind.bytes || width <= at->site->kind.bytes ||
+                (keeps_sure && !at->is_doubtful))
                 continue;
             if (merges || !stays[at->event->site])
                 g_hash_table_insert(p->may_merge, GUINT_TO_POINTER(at->event->site),
@@ -288,8 +343,7 @@ void spec_merge(struct parser *p, bool merges)
     bool *dropped = spec_allocate(&p->arena, unrolled.code->len);
     GArray *accesses = find_runs(p, unrolled.events, dropped);
     cover_runs(accesses);
-    if (!merges || !is_placement_known(p))
-        only_note(p, accesses, merges);
+    only_note(p, accesses, merges, merges && is_placement_known(p));
     bool changes = unrolled.has_hoisted || memchr(dropped, true, unrolled.code->len);
     BC_EACH (const struct access, access, accesses)
         changes |= access->bytes != access->site->kind.bytes;

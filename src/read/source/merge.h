@@ -38,6 +38,7 @@ struct event {
     bool is_loop_test;
     bool is_atomic; /* a fence that has a site, and holds up only accesses to its array */
     bool is_hoisted;
+    uint32_t slow_paths; /* that came before this access */
     /* Of an access in an unrolled loop. Unasked, the optimiser unrolls only short ones whole, and
      * it can move nothing out of those that are left to the assembler. */
     enum unrolling { UNROLLED_EARLY, UNROLLED_EITHER_WAY, UNROLLED_LATE } unrolling;

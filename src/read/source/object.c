@@ -98,6 +98,8 @@ struct value spec_fresh(struct parser *p, const struct type *type, const struct 
 struct value spec_part(struct parser *p, struct value whole, const struct type *type,
                        uint64_t offset)
 {
+    if (whole.type->kind == TYPE_RECORD)
+        whole.vector_bytes = (uint8_t)CLAMP(whole.type->align, whole.vector_bytes, WIDEST_ACCESS);
     whole.type = type;
     whole.is_reference_member = false;
     whole.ref = spec_offset(p, whole.ref, offset);

@@ -32,7 +32,7 @@ static bool is_auto(const struct type *type)
 
 static bool is_lvalue(struct value value)
 {
-    return (value.lvalue && !value.temporary) || value.choice;
+    return (value.lvalue && !value.temporary) || value.choice || value.was_lvalue;
 }
 
 static enum level pointer_level(const struct type *parameter, const struct type *argument)
@@ -393,6 +393,15 @@ struct twin {
     bool is_same;
 };
 
+/* Only the result tells "template <> int make()" from "template <> float make()". */
+static bool same_result(struct parser *p, const struct overload *a, const struct overload *b)
+{
+    p->now.scope = a->scope;
+    const struct type *result = spec_result_type(p, a->item);
+    p->now.scope = b->scope;
+    return is_auto(result) || spec_identical_type(result, spec_result_type(p, b->item));
+}
+
 static void try_twin(void *data)
 {
     struct twin *twin = data;
@@ -417,7 +426,8 @@ static void try_twin(void *data)
         spec_close_packs(p, twin->overload.scope);
     twin->overload.parameters = spec_parameters(p, item->parameters);
     twin->is_same = same_parameters(&twin->overload.parameters, &declared->parameters) &&
-                    spec_is_const_member(item) == spec_is_const_member(declared->item);
+                    spec_is_const_member(item) == spec_is_const_member(declared->item) &&
+                    (!is_special || record || same_result(p, declared, &twin->overload));
 }
 
 static bool may_define(const struct item *item, const struct overload *declared)
@@ -432,7 +442,7 @@ static bool may_define(const struct item *item, const struct overload *declared)
     if (item->owner ? declared->item->space->parent == NULL : item->space != declared->item->space)
         return false;
     return is_specialisation(item)
-               ? declared->item->template_list != NULL
+               ? declared->item->template_list && declared->item->first < item->first
                : !declared->item->body && !item->template_list == !declared->item->template_list;
 }
 

@@ -24,7 +24,9 @@ struct value {
     bool thread_index;
     const struct token *first, *last; /* as written */
     uint8_t qualifiers;               /* of an lvalue or a type */
+    uint8_t vector_bytes;             /* of a member: how its struct is aligned, up to 16; else 0 */
     bool temporary;                   /* an aggregate that C++ takes for an rvalue */
+    bool was_lvalue;                  /* as host code wrote it; only its value is kept */
     bool in_pack;                     /* as an argument of an instance, so it is no default */
     bool is_reference_member;         /* it is what one refers to */
     bool chooses_variables;           /* with `choice`: both are private */
@@ -155,8 +157,9 @@ enum fact {
     FACT_VARIES, /* at the start of a loop's trip, an object holds a run-time value */
     FACT_JUMPS,  /* a loop's body has a continue, or a function an early return */
     FACT_CALLED_TWICE,
-    FACT_HAS_SHARED, /* the kernel loads or stores shared memory */
-    FACT_DESIGNATES, /* a ?: is used as an lvalue */
+    FACT_HAS_SHARED,    /* the kernel loads or stores shared memory */
+    FACT_HAS_REDUCTION, /* or has an atomic that may be aggregated */
+    FACT_DESIGNATES,    /* a ?: is used as an lvalue */
 };
 
 enum { MAX_LAUNCH_DEPTH = 6 };
@@ -362,6 +365,9 @@ bool spec_is_fence(const struct bc_instruction *in);
 /* Inline assembly stands here, or something else whose effects an optimiser cannot see. */
 void spec_mark_opaque(struct parser *p);
 bool spec_is_opaque(const struct bc_instruction *in);
+/* Arithmetic that has branches of its own, unless it is compiled as fast maths. */
+void spec_mark_slow_path(struct parser *p);
+bool spec_is_slow_path(const struct bc_instruction *in);
 /* The "for", "while" or "do" of the loop that starts at a label, or NULL. */
 const struct token *spec_loop_keyword(const struct parser *p, uint32_t top);
 void spec_note_loop(struct parser *p, uint32_t top, const struct token *keyword);
@@ -441,12 +447,15 @@ struct value spec_anything(struct parser *p, const struct type *type, uint32_t r
 void spec_add_images(struct parser *p);
 
 /* site.c: requests */
+enum { WIDEST_ACCESS = 16 }; /* in bytes, but for the newest targets' global memory */
 /* One instruction of `bytes` per lane. */
 void spec_access(struct parser *p, struct value place, enum bc_access op, uint32_t bytes,
                  const char *inexact);
 /* A load or store of a whole lvalue, in pieces as wide as its alignment. */
 void spec_request(struct parser *p, struct value place, enum bc_access op);
 bool spec_is_volatile_site(const struct parser *p, uint32_t site);
+/* If the site is a member of a struct that is aligned to more than its size, that alignment. */
+uint32_t spec_vector_of_site(const struct parser *p, uint32_t site);
 void spec_atomic(struct parser *p, struct value place, bool computes, bool counts);
 void spec_copy(struct parser *p, struct value shared, struct value global, enum bc_access op,
                uint64_t bytes, bc_ref fetches);
@@ -622,6 +631,8 @@ struct values spec_arguments(struct parser *p);
 struct value spec_literal(struct parser *p);
 /* Adjacent strings, joined and unescaped. */
 char *spec_string(struct parser *p);
+/* The same for one that may hold zeros. */
+char *spec_string_bytes(struct parser *p, size_t *length);
 
 /* overload.c, call.c */
 struct callee {
@@ -716,6 +727,8 @@ void spec_lower_kernel(struct parser *p, void *data);
 /* What the meaning of source code can depend on, besides macros. */
 struct target_traits {
     bool is_amd, has_async_copy, has_32_byte_access;
+    bool has_redux;         /* a warp's sum or extreme in one instruction */
+    bool has_uniform_votes; /* ptxas takes a ballot, and a shuffle from one lane, for uniform */
 };
 /* NULL stands for the default target. */
 struct target_traits spec_traits_of(const struct bc_arch *arch);

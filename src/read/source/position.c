@@ -10,10 +10,11 @@ struct value spec_special(struct parser *p, enum bc_special special, const struc
     const bool of_block =
         special <= BC_THREAD_Z || (special >= BC_BLOCK_DIM_X && special <= BC_BLOCK_DIM_Z);
     const bool is_size = special >= BC_BLOCK_DIM_X;
-    /* Merging must not take the launch for something that a compiler knows. */
-    const bool is_open =
-        special > BC_GRID_DIM_Z || (of_block && p->config->block_is_guessed) ||
-        (p->config->item && spec_knows(p, 0, FACT_HAS_SHARED) && (of_block || launch->grid[0]));
+    /* Merging and aggregation must not take the launch for something that a compiler knows. */
+    const bool is_compiled = p->config->item && (spec_knows(p, 0, FACT_HAS_SHARED) ||
+                                                 spec_knows(p, 0, FACT_HAS_REDUCTION));
+    const bool is_open = special > BC_GRID_DIM_Z || (of_block && p->config->block_is_guessed) ||
+                         (is_compiled && (of_block || launch->grid[0]));
     const uint32_t size = is_open ? 0 : (of_block ? launch->block : launch->grid)[axis];
     if (of_block && axis && p->config->block_assumed && !p->config->listing && !p->now.unevaluated)
         SPEC_FAIL(

@@ -9,6 +9,8 @@ static const char common[] =
     "#define __FUNCTION__ \"\"\n#define __PRETTY_FUNCTION__ \"\"\n#define HIP_KERNEL_NAME(...) "
     "__VA_ARGS__\n"
     "#define hipLaunchKernelGGL(k, g, b, s, stream, ...) k<<<g, b, s>>>(__VA_ARGS__)\n"
+    "#define __const const\n#define __const__ const\n#define __volatile volatile\n"
+    "#define __signed signed\n#define __signed__ signed\n"
     "#define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];\n"
     "#define CHAR_BIT 8\n#define SCHAR_MAX 127\n#define CHAR_MAX 127\n#define UCHAR_MAX 255\n"
     "#define SHRT_MAX 32767\n#define USHRT_MAX 65535\n#define INT_MAX 2147483647\n"

@@ -134,6 +134,54 @@ constexpr bool is_signed_v = is_floating_point_v<T> || (is_integral_v<T> && !is_
 template <class T> using is_unsigned = bool_constant<is_unsigned_v<T>>;
 template <class T> using is_integral = bool_constant<is_integral_v<T>>;
 template <class T> using is_signed = bool_constant<is_signed_v<T>>;
+template <class T> constexpr bool is_arithmetic_v = is_integral_v<T> || is_floating_point_v<T>;
+template <class T> using is_arithmetic = bool_constant<is_arithmetic_v<T>>;
+template <class T, class A, class B, class C, class D, class E>
+using __of_size = conditional_t<sizeof(T) == 1, A, conditional_t<sizeof(T) == 2, B,
+    conditional_t<sizeof(T) == 4, C, conditional_t<__is_any<remove_const_t<T>, longlong, ulonglong>, E, D>>>>;
+template <class T> struct make_unsigned {
+    typedef __of_size<T, uchar, ushort, uint, ulong, ulonglong> type;
+};
+template <class T> using make_unsigned_t = typename make_unsigned<T>::type;
+template <class T> struct make_signed {
+    typedef __of_size<T, int8_t, short, int, long, longlong> type;
+};
+template <class T> using make_signed_t = typename make_signed<T>::type;
+template <class T> struct remove_volatile {
+    typedef T type;
+};
+template <class T> struct remove_volatile<volatile T> {
+    typedef T type;
+};
+template <class T> using remove_cv = remove_const<typename remove_volatile<T>::type>;
+template <class T> using remove_cv_t = typename remove_cv<T>::type;
+template <class T> using remove_cvref_t = remove_cv_t<remove_reference_t<T>>;
+template <class T> struct remove_pointer {
+    typedef T type;
+};
+template <class T> struct remove_pointer<T *> {
+    typedef T type;
+};
+template <class T> using remove_pointer_t = typename remove_pointer<remove_cv_t<T>>::type;
+template <class T> struct __decayed {
+    typedef remove_cv_t<T> type;
+};
+template <class T, size_t N> struct __decayed<T[N]> {
+    typedef T *type;
+};
+template <class T> using decay = __decayed<remove_reference_t<T>>;
+template <class T> using decay_t = typename decay<T>::type;
+// Of Thrust's vectors, only as much as tells the type of a launch's argument.
+template <class T> struct device_ptr {
+    T *__pointer;
+    T *get() const { return __pointer; }
+};
+template <class T> struct device_vector {
+    T *__pointer;
+    device_ptr<T> data() { return {__pointer}; }
+    device_ptr<const T> data() const { return {__pointer}; }
+};
+template <class T> T *raw_pointer_cast(device_ptr<T> pointer) { return pointer.get(); }
 template <size_t N, size_t A = 16> struct aligned_storage {
     struct alignas(A) type {
         unsigned char bytes[N];
@@ -294,6 +342,7 @@ template <class T, int FORMAT> struct __packed_floats {
     __packed_floats(float2 v) : __x(__unknown()) {}
     __packed_floats(float4 v) : __x(__unknown()) {}
     __packed_floats(half2 v) : __x(__unknown()) {}
+    __packed_floats(auto low, auto high) : __x(__unknown()) {}
     operator float2() const { return {__unknown(), __unknown()}; }
     operator float4() const { return {__unknown(), __unknown(), __unknown(), __unknown()}; }
     operator half2() const { return {__unknown(), __unknown()}; }

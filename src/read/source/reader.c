@@ -229,13 +229,10 @@ static void warn_of_skipped_statements(struct unit *unit)
 {
     for (guint i = 0; unit->kernels && i < unit->items->len; i++) {
         const struct item *item = unit->items->pdata[i];
-        for (const struct token *at = item->first; !item->body && at < item->end; at++) {
-            if (spec_is_any(at, "threadIdx tx tid lane") &&
-                !spec_is_any(item->start, "struct class typedef union") && !item->parameters) {
-                bc_diagnose(unit->notes, BC_CODE_SKIPPED, spec_place(item->first),
-                            "in a file with kernels, statements outside them are not analysed");
-                return;
-            }
+        if (!item->parameters && spec_names_thread(item)) {
+            bc_diagnose(unit->notes, BC_CODE_SKIPPED, spec_place(item->first),
+                        "in a file with kernels, statements outside them are not analysed");
+            return;
         }
     }
 }

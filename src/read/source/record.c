@@ -105,6 +105,7 @@ static void add_field(struct parser *p, struct builder *builder, struct field fi
         field.is_base && !is_plain(field.type) && has_tail_padding(field.type);
     type->size = MAX(type->size, takes_room ? field.offset + field.type->size : 0);
     type->has_assignment |= field.type->has_assignment;
+    type->has_mutable |= field.type->has_mutable;
     type->has_reference |= element->has_reference;
     type->has_library_layout |= element->has_library_layout;
     type->unmodelled = type->unmodelled ? type->unmodelled : field.type->unmodelled;
@@ -123,6 +124,7 @@ static void fields(struct parser *p, struct builder *builder)
 {
     if (spec_sees(p, "[") && spec_is(p->now.at + 2, "no_unique_address"))
         SPEC_FAIL(p, p->now.at, "no_unique_address is not supported");
+    builder->type->has_mutable |= spec_is(spec_skip_to(p->now.at, "mutable ;"), "mutable");
     const struct specifiers common = spec_specifiers(p);
     struct specifiers specifiers = common;
     if (spec_accept(p, ";")) {

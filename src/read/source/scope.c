@@ -115,12 +115,18 @@ static struct query query_for(const struct parser *p, const char *name, const st
 
 static bool is_function(const struct item *item) { return item->body || item->is_prototype; }
 
+static bool may_have_changed(const struct unit *unit, struct value variable)
+{
+    return variable.type->has_mutable ||
+           (!(variable.qualifiers & QUALIFIER_CONST) &&
+            spec_may_change(unit, variable.object->token, variable.type));
+}
+
 /* A variable that host code may have changed keeps only its type. */
 static struct symbol *as_host_sees(struct parser *p, struct symbol *symbol, const struct token *at)
 {
     if (!p->on_host || !symbol || symbol->kind != SYMBOL_VALUE || !symbol->value.lvalue ||
-        symbol->value.qualifiers & QUALIFIER_CONST ||
-        !spec_may_change(p->unit, symbol->value.object->token, symbol->value.type))
+        !may_have_changed(p->unit, symbol->value))
         return symbol;
     struct symbol *unknown = SPEC_NEW(&p->arena, struct symbol);
     *unknown = *symbol;
@@ -292,6 +298,10 @@ struct symbol *spec_qualified_name(struct parser *p, const struct token **last)
         struct symbol *symbol = within  ? spec_member_symbol(p, within, name->text)
                                 : space ? NULL
                                         : spec_look_up(p, name->text, name, qualifier);
+        /* A variable hides no type before "::". */
+        if (!within && symbol == local && local && local->kind == SYMBOL_VALUE &&
+            spec_sees(p, "::"))
+            symbol = spec_top_level(p, name->text, name, NULL);
         if (within && !symbol) {
             p->lacks_member = true;
             SPEC_FAIL(p, name, "'%s' is no member of what stands before it", name->text);

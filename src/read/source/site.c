@@ -1,7 +1,7 @@
 /* Sites, and the requests that are made at them. */
 #include "read/source/parser.h"
 
-enum { WIDEST_ACCESS = 16, WIDEST_GLOBAL_ACCESS = 32, MAX_INLINE_PIECES = 16 };
+enum { WIDEST_GLOBAL_ACCESS = 32, MAX_INLINE_PIECES = 16 };
 
 static uint64_t window_of(enum bc_space space)
 {
@@ -107,6 +107,8 @@ void spec_access(struct parser *p, struct value place, enum bc_access op, uint32
         spec_remember(p, spec_mix(5, site), p);
     else if (object->space == BC_SHARED && op <= BC_STORE)
         spec_learn(p, 0, FACT_HAS_SHARED);
+    if (object->space == BC_SHARED && place.vector_bytes > bytes)
+        spec_remember(p, spec_mix(7, site), GUINT_TO_POINTER(place.vector_bytes));
     object->accessed = true;
     object->written |= !bc_is_read(op);
     p->issued++;
@@ -121,6 +123,11 @@ void spec_access(struct parser *p, struct value place, enum bc_access op, uint32
 bool spec_is_volatile_site(const struct parser *p, uint32_t site)
 {
     return spec_recall(p, spec_mix(5, site));
+}
+
+uint32_t spec_vector_of_site(const struct parser *p, uint32_t site)
+{
+    return GPOINTER_TO_UINT(spec_recall(p, spec_mix(7, site)));
 }
 
 static void request_in_loop(struct parser *p, struct value place, enum bc_access op, uint32_t piece)

@@ -145,6 +145,7 @@ struct type *spec_array_of(struct arena *arena, const struct type *element, uint
                           .leaves = bc_multiply(spec_leaves(element), count),
                           .has_defaults = element->has_defaults,
                           .has_assignment = element->has_assignment,
+                          .has_mutable = element->has_mutable,
                           .unmodelled = element->unmodelled,
                           .depth = element->depth + 1};
     return type;

@@ -39,6 +39,7 @@ struct type {
     bool is_signed, is_union;
     bool has_defaults;   /* it or a part has a constructor or a default member initialiser */
     bool has_assignment; /* it or a part has its own operator= */
+    bool has_mutable;    /* it or a part has a member that `const` does not protect */
     bool has_private;
     bool has_state; /* a mutable lambda */
     bool is_rvalue_reference;

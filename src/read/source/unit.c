@@ -25,6 +25,7 @@ void spec_unit_init(struct unit *unit, struct context *context, struct source *m
         .classes = spec_table(arena),
         .changed = spec_table(arena),
         .last_changes = spec_table(arena),
+        .lending_operators = spec_table(arena),
         .options = spec_table(arena),
         .mentions = spec_table(arena),
         .guesses = spec_pointers(arena),
@@ -146,6 +147,10 @@ struct item spec_scan_item(struct context *context, const struct token *first)
         item.template_list = first + 1;
         item.start = spec_skip_angles(first + 1);
     }
+    /* A member template of a class template is specialised after two of these. */
+    while (spec_is(first + 2, ">") && spec_is(item.start, "template") &&
+           spec_is(item.start + 2, ">"))
+        item.start += 3;
     bool after_colon = false;
     const struct token *at = item.start;
     while (!closes(at = spec_skip_attributes(at)) && !spec_is(at, ";") && !spec_is(at, "=")) {
@@ -165,6 +170,16 @@ struct item spec_scan_item(struct context *context, const struct token *first)
     item.is_prototype = item.is_kernel && item.parameters;
     item.is_kernel = false;
     return item;
+}
+
+bool spec_names_thread(const struct item *item)
+{
+    if (item->body || spec_is_any(item->start, "struct class typedef union"))
+        return false;
+    for (const struct token *at = item->first; at < item->end; at++)
+        if (spec_is_any(at, "threadIdx tx tid lane"))
+            return true;
+    return false;
 }
 
 const char *spec_function_name(struct context *context, const struct item *item)

@@ -97,6 +97,7 @@ struct unit {
     GPtrArray *sources;
     struct bc_notes *notes; /* that hold for each of its kernels */
     GHashTable *directive_facts;
+    GHashTable *lending_operators; /* by a mark: the operands that it may take by reference */
     /* What is worked out once for all the launches: by host function, by the '{' of a block, of a
      * switch or of a class, by the name of a variable, and by the first token of a statement.
      */
@@ -106,7 +107,7 @@ struct unit {
     const struct token *skipped_kernel; /* the first that an #if leaves out, or NULL */
     GArray *skipped;                    /* struct stretch, of all that is left out */
     guint bound_pragmas;                /* those that a kernel follows */
-    bool has_goto;
+    bool has_goto, casts_const_away;
 };
 
 /* The namespace of what is built in. */
@@ -155,6 +156,8 @@ enum change {
     CHANGE_LENT,   /* to a function, which may change it and keep the reference */
     CHANGE_ALIAS,  /* it may change at any time */
 };
+/* Is the type before this "&" const? In "const T *&" only what is pointed to is. */
+bool spec_refers_to_const(const struct token *mark, const struct token *first);
 /* Is it an assignment's operator, "++" or "--"? */
 bool spec_assigns(const struct token *mark);
 /* What this mention of a variable may do to it. */
@@ -172,7 +175,15 @@ bool spec_escapes(const struct token *name, const struct type *type);
  * can be written through a pointer to it. */
 bool spec_may_change(const struct unit *unit, const struct token *name, const struct type *type);
 
+/* hidden_changes.c */
+void spec_find_hidden_changes(struct unit *unit);
+/* May an operator of the file's take the operand between these tokens by reference? */
+bool spec_is_lent_to_operator(const struct unit *unit, const struct token *before,
+                              const struct token *next);
+
 struct item spec_scan_item(struct context *context, const struct token *first);
+/* Does it name the thread, outside any function or class? */
+bool spec_names_thread(const struct item *item);
 /* Does "(*name)(parameters)" start here? */
 bool spec_is_function_pointer(const struct token *opening);
 /* The name under which a function is found: "f", "operator+", or "operator" for a conversion. */

@@ -29,6 +29,7 @@ struct walker {
     guint write_count, write_room;
     GHashTable *extents; /* struct extent, by key_of_trips */
     uint64_t fresh;
+    uint32_t slow_paths;
     size_t steps, trips;
     guint length;       /* of the copy, with what trials would add */
     size_t size;        /* of the code so far: 2 for an access or a multiply-add */
@@ -136,7 +137,7 @@ static void note_access(struct walker *w, const struct bc_instruction *in)
         !(in->flags & BC_GENERIC) && (site->kind.op == BC_ATOMIC || site->kind.op == BC_ATOMIC_INC);
     note(w, is_plain
                 ? (struct event){EVENT_ACCESS, w->out->code->len, in->index,
-                                 .address = form_of(w, in->a)}
+                                 .address = form_of(w, in->a), .slow_paths = w->slow_paths}
                 : (struct event){.kind = EVENT_FENCE, .site = in->index, .is_atomic = is_atomic});
 }
 
@@ -450,6 +451,8 @@ static void walk(struct walker *w, guint from, guint to)
             note_access(w, in);
         else if (spec_is_fence(in))
             note(w, (struct event){.kind = EVENT_FENCE});
+        else
+            w->slow_paths += spec_is_slow_path(in);
         if (!w->is_dead)
             w->size += in->op == BC_OP_ACCESS
                            ? 2
