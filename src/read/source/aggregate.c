@@ -11,6 +11,7 @@ struct open_join {
 };
 
 struct analysis {
+    struct parser *p;
     const struct bc_instruction *code;
     guint *labels;      /* their positions */
     guint *varies_from; /* by register: from where in the code it may differ between lanes */
@@ -55,14 +56,18 @@ static bool result_varies(const struct analysis *a, guint i)
            varies(a, in->guard, i);
 }
 
+static void mark(struct analysis *a, bc_ref ref, guint from)
+{
+    a->has_changed |= !varies(a, ref, from);
+    a->varies_from[ref] = MIN(a->varies_from[ref], from);
+}
+
+/* Only variables: the other registers are set once, and follow their operands. */
 static void mark_written(struct analysis *a, guint first, guint end, guint from)
 {
-    for (const struct bc_instruction *in = a->code + first; in < a->code + end; in++) {
-        if (!in->to || varies(a, in->to, from))
-            continue;
-        a->varies_from[in->to] = from;
-        a->has_changed = true;
-    }
+    for (const struct bc_instruction *in = a->code + first; in < a->code + end; in++)
+        if (in->to && *spec_register_flags(a->p, in->to) & REGISTER_VARIABLE)
+            mark(a, in->to, from);
 }
 
 /* What some lanes set differs once all meet again. */
@@ -104,7 +109,7 @@ static void scan(struct analysis *a, guint length)
         } else if (in->op == BC_OP_JUMP || in->op == BC_OP_EXIT) {
             follow_jump(a, inner, i);
         } else if (in->to && result_varies(a, i)) {
-            mark_written(a, i, i + 1, 0);
+            mark(a, in->to, 0);
         }
     }
 }
@@ -113,10 +118,12 @@ static struct analysis find_varying(struct parser *p, bool has_uniform_votes)
 {
     const struct bc_program *program = p->program;
     struct analysis a = {
+        p,
         (const void *)program->code->data,
         spec_allocate(&p->arena, program->labels * sizeof *a.labels),
         spec_allocate(&p->arena, ((size_t)program->registers + 1) * sizeof *a.varies_from),
-        has_uniform_votes, .has_changed = true};
+        has_uniform_votes,
+        .has_changed = true};
     for (guint i = 0; i < program->code->len; i++)
         if (a.code[i].op == BC_OP_LABEL)
             a.labels[a.code[i].index] = i;
