@@ -315,6 +315,18 @@ START_TEST(a_hash_of_data_does_not_keep_its_loop_from_folding)
 }
 END_TEST
 
+/* The lanes of each row share a coordinate, and so an unknown index, in every block. */
+START_TEST(coordinates_that_meet_data_do_not_cut_the_box)
+{
+    const char *kernel = "float *p, *q, scale; int y = 2 * by + ty;"
+                         "q[(int)((float)y / scale) & 255]; p[16 * y + tx] = 0;";
+    const json_t *folded = at(report_on(kernel, "grid=1,9000 block=16,2 budget=2000"), "results.0");
+    const json_t *truth = at(report_on(kernel, "grid=1,9000 block=16,2 enumerate"), "results.0");
+    ck_assert_int_eq(integer_at(folded, "sites.1.cost"), 36000);
+    ck_assert(json_equal(at(folded, "sites.0.bounds"), at(truth, "sites.0.bounds")));
+}
+END_TEST
+
 START_TEST(a_remainder_may_be_negative)
 {
     const json_t *report =
@@ -330,6 +342,7 @@ void add_tests(TCase *tests)
     const char *count = g_getenv("FOLDING_KERNELS");
     check_set_max_msg_size(1 << 16);
     tcase_add_test(tests, a_remainder_may_be_negative);
+    tcase_add_test(tests, coordinates_that_meet_data_do_not_cut_the_box);
     tcase_add_loop_test(tests, a_hash_of_data_does_not_keep_its_loop_from_folding, 0,
                         G_N_ELEMENTS(seeds));
     tcase_add_test(tests, a_flat_index_is_taken_apart_plane_by_plane);

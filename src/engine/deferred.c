@@ -20,6 +20,30 @@ bool bc_stays_uniform(const struct bc_domain *domain, const struct bc_value *val
     return bc_is_uniform(domain, value);
 }
 
+/* Lanes share their strides, so two that agree on all that is affine agree everywhere. */
+static bool always_agree(const struct bc_value *value, uint64_t a, uint64_t b)
+{
+    for (size_t k = 0; value->deferred && k < 3; k++)
+        if (!always_agree(value->deferred_operand[k], a, b))
+            return false;
+    return value->lane[a] == value->lane[b];
+}
+
+bool bc_equal_lanes_stay_equal(const struct bc_domain *domain, const struct bc_value *value)
+{
+    for (uint64_t rest = value->deferred ? domain->active : 0; rest;) {
+        const uint64_t first = bc_lowest(rest);
+        BC_EACH_BIT (lane, rest) {
+            if (value->lane[lane] != value->lane[first])
+                continue;
+            if (!always_agree(value, first, lane))
+                return false;
+            rest &= ~bc_bit(lane);
+        }
+    }
+    return true;
+}
+
 static bool is_always_defined(const struct bc_instruction *in, const struct bc_value *b)
 {
     const int64_t constant = in->b < 0 ? bc_signed(b->lane[0], in->bits) : -1;

@@ -12,6 +12,8 @@ enum { BC_MAX_DEFERRED_LENGTH = 96 };
 bool bc_is_deferred(const struct bc_domain *domain, const struct bc_value *value);
 /* Is it sure that the active lanes agree at every point of the box? */
 bool bc_stays_uniform(const struct bc_domain *domain, const struct bc_value *value);
+/* The same for each set of active lanes that agree at the origin. */
+bool bc_equal_lanes_stay_equal(const struct bc_domain *domain, const struct bc_value *value);
 /* Could the operation be deferred? It must be defined at every point. */
 bool bc_can_defer(const struct bc_domain *domain, const struct bc_instruction *in,
                   struct bc_value *const operand[3]);

@@ -99,7 +99,7 @@ struct bc_value *bc_unknown_of(struct bc_domain *domain, struct bc_value *const 
     /* Lanes of a deferred value that agree at the origin need not agree elsewhere. A copy of it
      * shrinks the box to that point. */
     for (size_t k = 0; k < 3; k++)
-        if (operand[k]->deferred && !bc_stays_uniform(domain, operand[k]))
+        if (!bc_equal_lanes_stay_equal(domain, operand[k]))
             bc_release(domain, bc_mutable_copy(domain, operand[k], operand[k]->bits));
 
     struct bc_value *out = bc_mutable_new(domain, bits);
