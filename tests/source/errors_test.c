@@ -17,6 +17,22 @@ static const struct {
     {"float *p; p[(tx];", "", "1:16: error: this ']' does not match the '(' at 1:13"},
     {"__global__ void k() {\n", "", "1:21: error: this '{' is never closed"},
     {"float *p; /* p[0];", "", "1:11: error: this comment is never closed"},
+    {"template <class T> int f(T) requires (sizeof(T) > 4) { return 1; }\n"
+     "template <class T> int f(T) { return 2; } float *p; p[f(1L)];",
+     "", "overloads of 'f' with constraints are not supported"},
+    {"int f(std::integral auto) { return 1; } template <class T> int f(T) { return 2; }\n"
+     "float *p; p[f(1)];",
+     "", "overloads of 'f' with constraints are not supported"},
+    {"template <class T> struct S {}; template <std::integral T> struct S<T> { T x; };\n"
+     "float *p; p[sizeof(S<int>)];",
+     "", "a concept as a template's parameter is not supported"},
+    {"struct O { template <class T> struct S {}; }; template <> struct O::S<int> { int x; };\n"
+     "float *p; p[sizeof(O::S<int>)];",
+     "", "a member type that is defined outside its class is not supported"},
+    {"struct S { S(int) {} S(std::initializer_list<int>) {} }; S s{1};", "",
+     "S has a constructor from an initializer_list"},
+    {"int S = 3; struct S { long a; }; __global__ void k(float *p) { p[sizeof(S)]; }", "",
+     "'S' names a struct and something else"},
     {"float *p; p[0.5];", "", "an index must be an integer, not double"},
     {"float *p; p[09];", "", "'09' is not a number"},
     {"int n; __shared__ float s[n];", "", "1:27: error: 'n' is not a constant"},

@@ -116,6 +116,44 @@ static const struct {
      "template <> template <> int S<int>::f<char>() { return 20; }\n"
      "S<int> a; S<long> b; r = a.f<char>() + a.f<int>() + b.f<char>();",
      22, ""},
+    {"template <class T, int N = 1> int f(T) { return 1; } template <> int f(int) { return 20; }\n"
+     "int f(long) { return 300; }\nr = f(0) + f<int, 2>(0) + f<>(0L);",
+     22, ""},
+    /* Each definition belongs to the namespace or the class that it names, and sees its names. */
+    {"namespace a { const int n = 1; int f(); struct S { int g(); }; } const int n = 7;\n"
+     "namespace b { const int n = 20; int f(); struct S { int g(); }; }\n"
+     "int a::f() { return n; } int b::f() { return n; }\n"
+     "int a::S::g() { return 100 * n; } using namespace b; int S::g() { return 4000; }\n"
+     "r = a::f() + b::f() + a::S().g() + b::S().g();",
+     4121, ""},
+    {"struct A { struct I { int g(); }; }; struct B { struct I { int g(); }; };\n"
+     "int A::I::g() { return 1; } int B::I::g() { return 20; }\nr = A::I().g() + B::I().g();",
+     21, ""},
+    {"template <int N, int M> struct S { int g(); }; template <int M> struct S<2, M> { int g(); "
+     "};\n"
+     "template <> struct S<3, 3> { int g(); }; int S<3, 3>::g() { return 300; }\n"
+     "template <int N, int M> int S<N, M>::g() { return N; }\n"
+     "template <int M> int S<2, M>::g() { return M; }\n"
+     "r = S<1, 5>().g() + S<2, 20>().g() + S<3, 3>().g();",
+     321, ""},
+    {"struct S { operator int(); operator long(); template <class T> T g() { return 100; } };\n"
+     "S::operator int() { return 1; } S::operator long() { return 20; }\n"
+     "template <> int S::g() { return 4000; }\n"
+     "S s; int a = s; long b = s; r = a + b + s.g<long>() + s.g<int>();",
+     4121, ""},
+    {"namespace a { template <class T> struct S { enum { v = 1 }; }; } struct H {};\n"
+     "template <> struct a::S<int> { enum { v = 20 }; };\n"
+     "template <> struct std::numeric_limits<H> { static int max() { return 300; } };\n"
+     "namespace std { template <> struct is_floating_point<H> : true_type {}; }\n"
+     "r = a::S<int>::v + std::numeric_limits<H>::max() + std::is_floating_point<H>::value;",
+     321, ""},
+    {"struct S { int operator+(int) { return 1; } }; int operator+(S, long) { return 20; }\n"
+     "S s; r = (s + 1) + (s + 1L);",
+     21, ""},
+    {"enum E : char { e }; int f(int) { return 1; } int f(char) { return 2; }\nr = f(e);", 2, ""},
+    {"template <class T> struct B { typedef long X; }; typedef char X;\n"
+     "template <class T> struct D : B<T> { int g() { return sizeof(X); } };\nr = D<int>().g();",
+     1, ""},
     {"enum side { left, right }; int f(int side) { return side + side::right; }\nr = f(tx);", 6,
      ""},
     {"r = (std::make_unsigned_t<short>)-1 + (std::make_signed_t<unsigned char>)255 +\n"

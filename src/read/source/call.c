@@ -46,7 +46,7 @@ static struct value run_body(struct parser *p, const struct callee *callee, cons
 {
     struct call *call = p->now.call;
     const struct type *carrier = spec_carrier_of(&p->arena, call->result);
-    if (p->now.unevaluated && spec_resolve_auto(carrier, (struct value){0}) == carrier)
+    if (p->now.unevaluated && !spec_is_auto(carrier))
         return spec_anything(p, carrier, BC_REASON_UNSET, 0, callee->at);
     struct frame frame;
     if (callee->symbol->name[0] == '<')
@@ -163,6 +163,14 @@ static bool prefers_builtin(const struct callee *callee, const struct overload *
     return takes_numbers || is_wrapped;
 }
 
+static struct value call_chosen(struct parser *p, const struct callee *callee,
+                                const struct overload *chosen)
+{
+    if (!chosen->item)
+        return (struct value){0};
+    return (chosen->item->body ? inline_call : call_prototype)(p, callee, chosen);
+}
+
 struct value spec_call(struct parser *p, const struct callee *callee)
 {
     const char *name = callee->symbol->name;
@@ -173,19 +181,25 @@ struct value spec_call(struct parser *p, const struct callee *callee)
     const struct overload chosen = spec_choose_overload(p, &attempt);
     if (has_builtin && prefers_builtin(callee, &chosen))
         return spec_call_builtin(p, callee->at, callee->arguments);
-    if (!chosen.item)
-        return (struct value){0};
-    return (chosen.item->body ? inline_call : call_prototype)(p, callee, &chosen);
+    return call_chosen(p, callee, &chosen);
+}
+
+/* It has no symbol if there is no such function. */
+static struct callee member_callee(struct parser *p, struct value self, const char *name,
+                                   struct values arguments, const struct token *at)
+{
+    const struct symbol *symbol = spec_member_symbol(p, self.type->scope, spec_name(p, name));
+    if (!symbol || symbol->kind != SYMBOL_FUNCTION)
+        return (struct callee){0};
+    return (struct callee){symbol, at, .arguments = arguments, .optional = true,
+                           .self = symbol->entries->name ? self : (struct value){0}};
 }
 
 struct value spec_call_member(struct parser *p, struct value self, const char *name,
                               struct values arguments, const struct token *at)
 {
-    const struct symbol *symbol = spec_member_symbol(p, self.type->scope, spec_name(p, name));
-    if (!symbol || symbol->kind != SYMBOL_FUNCTION)
-        return (struct value){0};
-    return spec_call(p, &(struct callee){symbol, at, .arguments = arguments, .optional = true,
-                                         .self = symbol->entries->name ? self : (struct value){0}});
+    const struct callee callee = member_callee(p, self, name, arguments, at);
+    return callee.symbol ? spec_call(p, &callee) : (struct value){0};
 }
 
 struct value spec_call_conversion(struct parser *p, struct value self, const struct type *wanted,
@@ -198,6 +212,15 @@ struct value spec_call_conversion(struct parser *p, struct value self, const str
         p, &(struct callee){symbol, at, .self = self, .optional = true, .wanted = wanted});
 }
 
+enum fit { FIT_NONE, FIT_CONVERTED, FIT_TEMPLATE, FIT_EXACT };
+
+static enum fit fit_of(const struct overload *chosen)
+{
+    if (!chosen->item || !chosen->is_exact)
+        return chosen->item ? FIT_CONVERTED : FIT_NONE;
+    return chosen->item->template_list ? FIT_TEMPLATE : FIT_EXACT;
+}
+
 struct value spec_call_operator(struct parser *p, const char *op, struct values operands,
                                 const struct token *at)
 {
@@ -207,18 +230,24 @@ struct value spec_call_operator(struct parser *p, const char *op, struct values 
     if (!has_class)
         return (struct value){0};
     const char *name = spec_name(p, spec_format(&p->arena, "operator%s", op));
-    const struct value result = spec_call_member(
+    const struct callee member = member_callee(
         p, operands.at[0], name, (struct values){operands.at + 1, operands.count - 1}, at);
-    if (result.type)
-        return result;
+    const struct overload own =
+        member.symbol ? spec_choose_overload(p, &member) : (struct overload){0};
+    if (fit_of(&own) == FIT_EXACT)
+        return call_chosen(p, &member, &own);
     const struct symbol *symbol = spec_top_level(p, name, at, NULL);
     const struct callee callee = {symbol ? symbol : &(struct symbol){.name = name}, at,
                                   .arguments = operands, .optional = true, .is_unqualified = true};
     /* An enum has the built-in operators too, which no conversion beats. */
     const bool has_builtin = operands.at[0].type->kind != TYPE_RECORD &&
                              operands.at[operands.count - 1].type->kind != TYPE_RECORD;
-    return has_builtin && !spec_choose_overload(p, &callee).is_exact ? result
-                                                                     : spec_call(p, &callee);
+    const struct overload other = spec_choose_overload(p, &callee);
+    if (own.item && fit_of(&own) == fit_of(&other))
+        SPEC_FAIL(p, at, "both a member and a function fit this '%s'", op);
+    if (fit_of(&own) > fit_of(&other) || (has_builtin && !other.is_exact))
+        return call_chosen(p, &member, &own);
+    return call_chosen(p, &callee, &other);
 }
 
 static struct value returned_value(struct parser *p, const struct type *type,

@@ -9,6 +9,11 @@ const struct type *spec_resolve_auto(const struct type *type, struct value value
     return inner->kind == TYPE_AUTO ? value.type : type;
 }
 
+bool spec_is_auto(const struct type *type)
+{
+    return spec_resolve_auto(type, (struct value){0}) != type;
+}
+
 /* What a reference refers to; its type is NULL if that is a temporary copy of the value. */
 static struct value referent(struct parser *p, const struct token *name,
                              const struct type *reference, struct value value)
@@ -156,8 +161,7 @@ static struct value private_variable(struct parser *p, const struct specifiers *
     const struct token *name = declarator->name;
     const struct type *type = declarator->type;
     const bool is_fixed = specifiers->is_constexpr || specifiers->is_static || p->now.scope->is_top;
-    const bool is_inferred =
-        type->kind == TYPE_REFERENCE || spec_resolve_auto(type, (struct value){0}) != type;
+    const bool is_inferred = type->kind == TYPE_REFERENCE || spec_is_auto(type);
     struct value value;
     if (p->now.scope->is_top && spec_is_number(type) && !name->source->built_in &&
         spec_given_scalar(p, name->text, -1, type, &value)) {

@@ -49,6 +49,8 @@ static bool deduce_arguments(struct parser *p, struct values patterns, struct va
 
 static bool deduce_parameter(struct parser *p, struct symbol *parameter, struct value argument)
 {
+    if (parameter->kind == SYMBOL_UNBOUND && !parameter->takes_type && !argument.ref)
+        SPEC_FAIL(p, parameter->token, "a concept as a template's parameter is not supported");
     if (parameter->kind == SYMBOL_UNBOUND && parameter->takes_type == !argument.ref)
         spec_bind(p, parameter, argument);
     return parameter->kind != SYMBOL_UNBOUND && same_argument(p, parameter->value, argument);
@@ -163,7 +165,7 @@ static uint64_t key_of_explicit(const struct entry *special, const struct scope 
 bool spec_is_for_other_arguments(struct parser *p, const struct entry *special, struct scope *home,
                                  struct values arguments)
 {
-    if (!special->item->template_list || !spec_is(special->item->template_list + 1, ">"))
+    if (!spec_is_specialisation(special->item))
         return false;
     struct values *own = spec_recall(p, key_of_explicit(special, home));
     if (!own) {

@@ -136,8 +136,8 @@ static bool read_call(struct parser *p, const struct entry *mention, const struc
         callee->template_arguments = spec_bound_arguments(p, call->chosen.scope);
         return call->chosen.item == function;
     }
-    const bool is_special = function->template_list && spec_is(function->template_list + 1, ">");
-    return !is_special && may_name(callee, function) && !spec_is_any(name - 1, ". ->") &&
+    return !spec_is_specialisation(function) && may_name(callee, function) &&
+           !spec_is_any(name - 1, ". ->") &&
            (!spec_is(opening, "(") || takes(function, callee->arguments.count));
 }
 

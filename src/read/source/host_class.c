@@ -71,25 +71,11 @@ static void hide_members(struct parser *p, const struct item *item, GHashTable *
         spec_host_declare(p, name, &spec_opaque, (struct value){0});
 }
 
-/* The namespaces and classes of "a::B::function" are searched before those around it. */
-static void enter_owners(struct parser *p, const struct item *function, GHashTable *seen)
-{
-    const struct token *at = function->owner;
-    while (at->after_scope && at[-2].kind == TOKEN_NAME)
-        at -= 2;
-    for (; at <= function->owner; at += 2) {
-        const struct query query = {at->text, function->first, .space = p->now.scope->space};
-        const struct entry *entry = spec_visible(p->unit, p->unit->namespaces, query, &p->arena);
-        if (entry && entry->named)
-            p->now.scope->space = entry->named;
-        hide_members_of(p, at, seen);
-    }
-}
-
 void spec_host_enter_class(struct parser *p, const struct item *item)
 {
-    if (item->owner)
-        enter_owners(p, item, spec_table(&p->arena));
-    else if (!item->body)
-        hide_members(p, item, spec_table(&p->arena));
+    GHashTable *seen = item->owner || !item->body ? spec_table(&p->arena) : NULL;
+    for (const struct token *at = item->owner; at; at = spec_qualifier_of(item, at))
+        hide_members_of(p, at, seen);
+    if (!item->body)
+        hide_members(p, item, seen);
 }

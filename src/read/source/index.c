@@ -16,20 +16,58 @@ static void declare(struct unit *unit, const char *key, const struct item *item,
                     const struct token *name)
 {
     spec_entries(unit, key); /* what is built in comes first */
-    enter(unit, unit->names, key,
-          (struct entry){item, name, .space = item->space, .point = item->first});
+    const struct space *space = item->space->is_std ? &spec_built_in_space : item->space;
+    enter(unit, unit->names, key, (struct entry){item, name, .space = space, .point = item->first});
+}
+
+static struct space *new_space(struct unit *unit, const struct space *parent,
+                               const struct token *name)
+{
+    struct space *space = SPEC_NEW(&unit->context->arena, struct space);
+    *space = (struct space){parent, parent->depth + 1, .is_std = spec_is(name, "std")};
+    return space;
+}
+
+/* What is declared as "a::B::name" belongs to the namespace of a, or of B. */
+static void place_qualified(struct unit *unit, struct item *item, const struct token *name)
+{
+    struct arena *arena = &unit->context->arena;
+    const struct token *at = spec_qualifier_of(item, name);
+    if (!at)
+        return;
+    if (spec_is(at, "std")) {
+        item->space = new_space(unit, item->space, at);
+        return;
+    }
+    while (spec_qualifier_of(item, at))
+        at = spec_qualifier_of(item, at);
+    for (struct query query = {.at = at, .space = item->space}; at < name; at += 2) {
+        query.name = at->text;
+        const struct entry *space = spec_visible(unit, unit->namespaces, query, arena);
+        if (!space || !space->named) {
+            const struct entry *class = spec_visible(unit, unit->names, query, arena);
+            if (class && class->item->space != &spec_built_in_space)
+                item->space = class->item->space;
+            item->owner = spec_qualifier_of(item, name);
+            return;
+        }
+        item->space = query.space = space->named;
+        query.is_qualified = true;
+    }
 }
 
 /* Indexes a tag and any enumerators, and returns the token after the definition. */
-static const struct token *index_tag(struct unit *unit, const struct item *item,
+static const struct token *index_tag(struct unit *unit, struct item *item,
                                      const struct token *keyword)
 {
     const bool is_scoped = spec_is_any(keyword + 1, "class struct");
-    const struct token *tag = spec_skip_attributes(keyword + 1 + is_scoped);
+    const struct token *tag = spec_skip_qualifiers(spec_skip_attributes(keyword + 1 + is_scoped));
     const struct token *body = tag + (tag->kind == TOKEN_NAME);
     body = spec_is(body, "<") ? spec_skip_angles(body) : body;
     body = spec_is_any(body, ": final") ? spec_skip_to(body, "{ ;") : body;
     const bool is_defined = spec_is(body, "{");
+    if (is_defined && keyword == item->start)
+        place_qualified(unit, item, tag);
     if (tag->kind == TOKEN_NAME && (is_defined || (item->template_list && spec_is(body, ";"))))
         declare(unit, tag->text, item, tag);
     if (!is_defined)
@@ -45,16 +83,23 @@ static const struct token *index_tag(struct unit *unit, const struct item *item,
 static bool is_declarator(const struct item *item, const struct token *at)
 {
     const struct token *next = at + 1;
-    if (at->kind != TOKEN_NAME || at == item->start ||
-        (at[-1].kind != TOKEN_NAME && !spec_is_any(at - 1, "* & , > } )")))
+    if (at->kind != TOKEN_NAME || at == item->start)
         return false;
     if (item->template_list && spec_is(next, "<")) /* a variable's specialisation */
         return spec_is(spec_skip_angles(next), "=");
+    if (at[-1].kind != TOKEN_NAME && !spec_is_any(at - 1, "* & , > } )"))
+        return false;
     return spec_is_any(spec_skip_attributes(next), "= ; , [ ( {") &&
            !spec_is_function_pointer(next);
 }
 
-static void index_declarators(struct unit *unit, const struct item *item)
+static void declare_variable(struct unit *unit, struct item *item, const struct token *name)
+{
+    place_qualified(unit, item, name);
+    declare(unit, name->text, item, name);
+}
+
+static void index_declarators(struct unit *unit, struct item *item)
 {
     const struct token *at = item->start;
     /* "extern int n;" only refers to a definition. */
@@ -72,7 +117,7 @@ static void index_declarators(struct unit *unit, const struct item *item)
             if (spec_is_function_pointer(at) && at[2].kind == TOKEN_NAME)
                 declare(unit, at[2].text, item, at + 2);
             else if (is_declarator(item, at))
-                declare(unit, at->text, item, at);
+                declare_variable(unit, item, at);
             at = spec_after(at);
         }
     }
@@ -99,17 +144,6 @@ static bool is_prototype(const struct unit *unit, const struct item *item)
     return item->is_prototype || item->template_list || spec_is(first, ")") ||
            spec_is(item->name - 1, "void") || names_type(unit, first) ||
            (first->kind == TOKEN_NAME && (first[1].kind == TOKEN_NAME || spec_is(first + 1, "<")));
-}
-
-/* The X of "X::name" or "X<T>::name". */
-static const struct token *owner_of(const struct item *item)
-{
-    if (item->name < item->start + 2 || !spec_is(item->name - 1, "::"))
-        return NULL;
-    const struct token *at = item->name - 2;
-    for (int depth = 0; at > item->start && (depth || spec_is(at, ">")); at--)
-        depth += spec_is(at, ">") - spec_is(at, "<");
-    return at;
 }
 
 static void index_using(struct unit *unit, const struct token *at, struct space *space)
@@ -161,7 +195,7 @@ static const struct token *index_item(struct unit *unit, const struct token *fir
             ((struct token *)first)->guess = 0;
     }
     if (item->body || item->is_prototype) {
-        item->owner = owner_of(item);
+        place_qualified(unit, item, item->name);
         declare(unit, spec_function_name(unit->context, item), item, item->name);
     } else if (spec_is(first, "using") && !spec_is(spec_skip_to(first, "= ;"), "=")) {
         if (space)
@@ -188,11 +222,9 @@ static struct space *open_spaces(struct unit *unit, const struct token *at, stru
         while (entry && entry->space != space)
             entry = entry->next;
         struct space *inner = entry ? entry->named : space;
-        if (!entry && !is_inline) {
-            inner = SPEC_NEW(&unit->context->arena, struct space);
-            *inner = (struct space){.parent = space, .depth = space->depth + 1};
-        }
-        if (!entry)
+        if (!entry && !is_inline)
+            inner = new_space(unit, space, at);
+        if (!entry && !inner->is_std)
             name_space(unit, at, space, inner);
         space = inner;
     }

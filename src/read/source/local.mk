@@ -10,6 +10,7 @@ libcore_la_SOURCES += \
 	src/read/source/context.c \
 	src/read/source/declaration.c \
 	src/read/source/deduce.c \
+	src/read/source/definition.c \
 	src/read/source/emit.c \
 	src/read/source/expression.c \
 	src/read/source/float.c \

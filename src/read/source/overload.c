@@ -25,11 +25,6 @@ static bool has_member(struct parser *p, const struct type *type, const char *na
     return type->kind == TYPE_RECORD && spec_member_symbol(p, type->scope, spec_name(p, name));
 }
 
-static bool is_auto(const struct type *type)
-{
-    return spec_resolve_auto(type, (struct value){0}) != type;
-}
-
 static bool is_lvalue(struct value value)
 {
     return (value.lvalue && !value.temporary) || value.choice || value.was_lvalue;
@@ -55,6 +50,9 @@ static enum level number_level(const struct type *parameter, const struct type *
         return LOOSE;
     if (is_class)
         return USER_DEFINED;
+    /* A narrow enum would rather be its own type of integer than an int. */
+    if (spec_is_enum(argument) && argument->size < 4 && argument->name == parameter->name)
+        return QUALIFIED;
     const struct type *promoted =
         argument->kind == TYPE_FLOAT ? &spec_double : spec_promoted(argument);
     const bool promotes =
@@ -82,9 +80,10 @@ static enum level value_level(struct parser *p, const struct type *parameter, st
         return list_level(p, parameter, *argument->arguments);
     if (argument->kind == TYPE_ARRAY && parameter->kind != TYPE_ARRAY)
         argument = spec_rvalue(p, value).type;
-    if (parameter->kind == TYPE_POINTER && argument->kind == TYPE_POINTER && !is_auto(parameter))
+    if (parameter->kind == TYPE_POINTER && argument->kind == TYPE_POINTER &&
+        !spec_is_auto(parameter))
         return pointer_level(parameter, argument);
-    if (is_auto(parameter) || spec_same_type(parameter, argument))
+    if (spec_is_auto(parameter) || spec_same_type(parameter, argument))
         return EXACT;
     if (spec_is_number(parameter) && spec_is_number(argument))
         return number_level(parameter, argument);
@@ -113,7 +112,7 @@ static struct rank rank_of(struct parser *p, const struct type *parameter, struc
         is_lvalue(argument) &&
         (rank.level == EXACT || spec_base_offset(argument.type, parameter->element, &offset));
     if (rank.level == LOOSE ||
-        (is_auto(parameter->element) && (binds || parameter->is_rvalue_reference)))
+        (spec_is_auto(parameter->element) && (binds || parameter->is_rvalue_reference)))
         return rank;
     const bool takes_copies =
         parameter->is_rvalue_reference || parameter->qualifiers & QUALIFIER_CONST;
@@ -297,7 +296,7 @@ static void try_candidate(void *data)
     candidate->ranks = ranks;
 }
 
-static bool same_parameters(const struct parameters *a, const struct parameters *b)
+bool spec_same_parameters(const struct parameters *a, const struct parameters *b)
 {
     bool same = a->count == b->count;
     for (uint32_t i = 0; same && i < a->count; i++)
@@ -327,12 +326,7 @@ static bool is_better(const struct candidate *a, const struct candidate *b)
     /* Declarations of one function: the first has the defaults. */
     return (!first->body || !second->body) && (uintptr_t)first->first < (uintptr_t)second->first &&
            first->space == second->space &&
-           same_parameters(&a->overload.parameters, &b->overload.parameters);
-}
-
-static bool is_specialisation(const struct item *item)
-{
-    return item->template_list && spec_is(item->template_list + 1, ">");
+           spec_same_parameters(&a->overload.parameters, &b->overload.parameters);
 }
 
 struct candidates {
@@ -344,8 +338,10 @@ static void add_candidates(struct candidates *list, struct parser *p, const stru
                            const struct entry *entry)
 {
     for (; entry; entry = entry->next) {
-        bool is_new =
-            (entry->item->body || entry->item->is_prototype) && !is_specialisation(entry->item);
+        bool is_new = (entry->item->body || entry->item->is_prototype) &&
+                      !spec_is_specialisation(entry->item);
+        is_new &= entry->item->template_list || !spec_is(callee->at + 1, "<") ||
+                  !spec_is(callee->at + 2, ">");
         is_new &= !callee->is_implicit ||
                   !spec_is(spec_skip_to(entry->item->start, "explicit ("), "explicit");
         if (!is_new || !g_hash_table_add(list->items, (gpointer)entry->item))
@@ -386,87 +382,13 @@ static struct candidate *find_candidates(struct parser *p, const struct callee *
     return list.first;
 }
 
-struct twin {
-    struct parser *p;
-    const struct overload *declared;
-    struct overload overload;
-    bool is_same;
-};
-
-/* Only the result tells "template <> int make()" from "template <> float make()". */
-static bool same_result(struct parser *p, const struct overload *a, const struct overload *b)
+/* Constraints are not evaluated, so one must not have to decide. */
+static void refuse_constraints(const struct candidate *list)
 {
-    p->now.scope = a->scope;
-    const struct type *result = spec_result_type(p, a->item);
-    p->now.scope = b->scope;
-    return is_auto(result) || spec_identical_type(result, spec_result_type(p, b->item));
-}
-
-static void try_twin(void *data)
-{
-    struct twin *twin = data;
-    struct parser *p = twin->p;
-    const struct overload *declared = twin->declared;
-    const struct item *item = twin->overload.item;
-    struct values arguments = spec_bound_arguments(p, declared->scope);
-    const struct type *record = declared->home ? declared->home->record : NULL;
-    if (record && record->arguments && item->owner && !arguments.count)
-        arguments = *record->arguments;
-    const bool is_special = is_specialisation(item);
-    int specificity = 0;
-    twin->overload.scope =
-        spec_bind_template(p, item, declared->home, is_special ? (struct values){0} : arguments);
-    if (is_special && spec_is(item->name + 1, "<") &&
-        !spec_specialises(p, item->name, arguments, &specificity))
-        return;
-    if (is_special && record && record->arguments && item->owner && spec_is(item->owner + 1, "<") &&
-        !spec_specialises(p, item->owner, *record->arguments, &specificity))
-        return;
-    if (!is_special)
-        spec_close_packs(p, twin->overload.scope);
-    twin->overload.parameters = spec_parameters(p, item->parameters);
-    twin->is_same = same_parameters(&twin->overload.parameters, &declared->parameters) &&
-                    spec_is_const_member(item) == spec_is_const_member(declared->item) &&
-                    (!is_special || record || same_result(p, declared, &twin->overload));
-}
-
-static bool may_define(const struct item *item, const struct overload *declared)
-{
-    const struct type *record = declared->home ? declared->home->record : NULL;
-    if (!item->body || item == declared->item)
-        return false;
-    if (record)
-        return item->owner && item->owner->text == record->name &&
-               (item->space == declared->item->space || spec_is(item->owner - 1, "::")) &&
-               (!declared->item->body || is_specialisation(item));
-    if (item->owner ? declared->item->space->parent == NULL : item->space != declared->item->space)
-        return false;
-    return is_specialisation(item)
-               ? declared->item->template_list && declared->item->first < item->first
-               : !declared->item->body && !item->template_list == !declared->item->template_list;
-}
-
-/* The explicit specialisation of what was chosen, or the definition of a prototype. */
-static struct overload definition_of(struct parser *p, struct overload declared)
-{
-    struct overload found = declared;
-    if (!declared.item->name)
-        return declared;
-    const char *name = spec_function_name(p->context, declared.item);
-    for (const struct entry *entry = spec_entries(p->unit, name); entry; entry = entry->next) {
-        struct twin twin = {p, &declared, declared, false};
-        twin.overload.item = entry->item;
-        if (!may_define(entry->item, &declared) || !spec_attempt(p, try_twin, &twin) ||
-            !twin.is_same)
-            continue;
-        found = twin.overload;
-        for (uint32_t i = 0; i < found.parameters.count; i++)
-            if (declared.parameters.at[i].fallback)
-                found.parameters.at[i].fallback = declared.parameters.at[i].fallback;
-        if (is_specialisation(entry->item))
-            break;
-    }
-    return found;
+    for (const struct candidate *at = list; list && list->next && at; at = at->next)
+        if (at->overload.item->is_constrained)
+            SPEC_FAIL(at->p, at->callee->at, "overloads of '%s' with constraints are not supported",
+                      at->callee->symbol->name);
 }
 
 struct overload spec_choose_overload(struct parser *p, const struct callee *callee)
@@ -476,6 +398,7 @@ struct overload spec_choose_overload(struct parser *p, const struct callee *call
     struct bankcheck_error *doubt = NULL;
     if (!list && !callee->optional)
         SPEC_FAIL(p, callee->at, "'%s' is specialised, but not declared", callee->at->text);
+    refuse_constraints(list);
     for (struct candidate *candidate = list; candidate; candidate = candidate->next) {
         p->lacks_member = false;
         if (spec_attempt(p, try_candidate, candidate))
@@ -497,5 +420,5 @@ struct overload spec_choose_overload(struct parser *p, const struct callee *call
         if (other != best && other->ranks && !is_better(best, other))
             SPEC_FAIL(p, callee->at, "several definitions of '%s' fit this call",
                       callee->symbol->name);
-    return best ? definition_of(p, best->overload) : (struct overload){0};
+    return best ? spec_definition_of(p, best->overload) : (struct overload){0};
 }

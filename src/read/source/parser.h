@@ -562,6 +562,7 @@ struct value spec_bind_variable(struct parser *p, const struct token *name, cons
 /* The same with the declarator's qualifiers, and declared if it has a name. */
 struct value spec_declare_bound(struct parser *p, const struct declarator *declarator,
                                 struct value value);
+bool spec_is_auto(const struct type *type);
 /* The type that `auto` in it stands for. */
 const struct type *spec_resolve_auto(const struct type *type, struct value value);
 /* Parses "= x", "= {...}", "{...}" or "(...)" into a new object. */
@@ -670,6 +671,11 @@ struct value spec_call_operator(struct parser *p, const char *op, struct values 
                                 const struct token *at);
 void spec_return(struct parser *p);
 struct value spec_lambda(struct parser *p);
+bool spec_same_parameters(const struct parameters *a, const struct parameters *b);
+
+/* definition.c */
+/* The explicit specialisation of what was chosen, or the definition of a prototype, or itself. */
+struct overload spec_definition_of(struct parser *p, struct overload declared);
 
 /* position.c, builtin.c, ptx.c, layout.c */
 struct value spec_block_threads(struct parser *p, const struct token *at);

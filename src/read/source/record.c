@@ -181,6 +181,9 @@ static void member_function(struct parser *p, struct type *type, struct item ite
     if (item.name > item.first && spec_is(item.name - 1, "~")) {
         if (!item.body || item.body->span > 1)
             type->unmodelled = "a destructor";
+    } else if (constructs && spec_is(spec_skip_to(item.parameters + 1, "initializer_list ,"),
+                                     "initializer_list")) {
+        type->unmodelled = "a constructor from an initializer_list";
     } else if (constructs && copies(type, &item)) {
         type->unmodelled = "a copy or move constructor";
     } else if (spec_is(spec_skip_to(item.start, "friend ("), "friend")) {
@@ -270,6 +273,7 @@ const struct type *spec_record(struct parser *p)
                           .is_union = spec_is(keyword, "union"),
                           .has_private = spec_is(keyword, "class")};
     spec_attributes(p, &attributes);
+    p->now.at = spec_skip_qualifiers(p->now.at);
     const struct token *tag = p->now.at->kind == TOKEN_NAME ? spec_next(p) : NULL;
     if (spec_sees(p, "<"))
         p->now.at = spec_skip_angles(p->now.at);

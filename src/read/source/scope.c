@@ -115,6 +115,11 @@ static struct query query_for(const struct parser *p, const char *name, const st
 
 static bool is_function(const struct item *item) { return item->body || item->is_prototype; }
 
+static bool is_tag(const struct entry *entry)
+{
+    return spec_is_any(entry->name - 1, "struct class union enum");
+}
+
 static bool may_have_changed(const struct unit *unit, struct value variable)
 {
     return variable.type->has_mutable ||
@@ -150,8 +155,12 @@ struct symbol *spec_top_level(struct parser *p, const char *name, const struct t
     const struct item *item = found->item;
     /* A specialisation counts wherever it stands. */
     if (item->template_list && !is_function(item))
-        found = spec_visible(p->unit, p->unit->names,
-                             (struct query){name, NULL, item->space, true, NULL}, &p->arena);
+        found = spec_visible(
+            p->unit, p->unit->names,
+            (struct query){name, NULL,
+                           found->space == &spec_built_in_space ? found->space : item->space, true,
+                           NULL},
+            &p->arena);
     if (is_function(item) || item->template_list) {
         struct symbol *symbol = SPEC_NEW(&p->arena, struct symbol);
         *symbol = (struct symbol){.kind = is_function(item) ? SYMBOL_FUNCTION : SYMBOL_TEMPLATE,
@@ -161,6 +170,9 @@ struct symbol *spec_top_level(struct parser *p, const char *name, const struct t
     }
     if (found->next && found->next->item->space != item->space)
         SPEC_FAIL(p, at, "'%s' is declared in several namespaces; say which", name);
+    if (found->next && is_tag(found) && !is_tag(found->next) &&
+        !spec_is_any(found->next->item->start, "typedef using"))
+        SPEC_FAIL(p, at, "'%s' names a struct and something else, which is not supported", name);
     return as_host_sees(p, spec_member_symbol(p, parse_item(p, item), name), at);
 }
 
@@ -186,7 +198,7 @@ static struct symbol *in_blocks(const struct parser *p, const char *name, const 
             return NULL;
         struct symbol *symbol = spec_member_symbol(p, scope, name);
         if (symbol && symbol->owner != scope && scope->has_dependent_base &&
-            symbol->kind != SYMBOL_TYPE && spec_entries(p->unit, name))
+            spec_entries(p->unit, name))
             continue;
         if (symbol && (!symbol->point || symbol->point->source->built_in != at->source->built_in ||
                        at->source->is_option || (uintptr_t)symbol->point <= (uintptr_t)at))

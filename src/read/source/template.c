@@ -320,10 +320,21 @@ static int parameter_count(const struct scope *scope)
     return count;
 }
 
+static void refuse_outer_specialisation(struct parser *p, const struct symbol *generic)
+{
+    const struct type *record = generic->home ? generic->home->record : NULL;
+    for (const struct entry *entry = record ? spec_entries(p->unit, generic->name) : NULL; entry;
+         entry = entry->next)
+        if (entry->item->owner && entry->item->owner->text == record->name && !entry->item->body)
+            SPEC_FAIL(p, entry->name,
+                      "a member type that is defined outside its class is not supported");
+}
+
 /* Binds the parameters of the primary template, or of the specialisation that fits best. */
 static const struct item *choose_definition(struct parser *p, const struct symbol *generic,
                                             struct values *arguments, const struct token *at)
 {
+    refuse_outer_specialisation(p, generic);
     const struct item *chosen = primary_of(generic, true);
     struct scope *scope =
         spec_bind_template(p, primary_of(generic, false), generic->home, *arguments);

@@ -81,6 +81,16 @@ const struct token *spec_skip_attributes(const struct token *at)
     }
 }
 
+const struct token *spec_skip_qualifiers(const struct token *at)
+{
+    for (const struct token *next = at; at->kind == TOKEN_NAME; at = next + 1) {
+        next = spec_is(at + 1, "<") ? spec_skip_angles(at + 1) : at + 1;
+        if (!spec_is(next, "::"))
+            break;
+    }
+    return at;
+}
+
 static const struct token *skip_condition(const struct token *keyword)
 {
     const struct token *at = keyword + 1 + spec_is(keyword + 1, "constexpr");
@@ -126,13 +136,34 @@ static const struct token *scan_name(struct item *item, const struct token *at)
         next = spec_skip_to(spec_is(next, "(") ? spec_after(next) : next, "( ;");
     else if (spec_is(next, "<"))
         next = spec_skip_angles(next);
-    if (spec_is(next, "(") && !spec_is_any(at, "decltype noexcept throw sizeof") &&
+    if (spec_is(next, "(") && !spec_is_any(at, "decltype noexcept throw sizeof requires") &&
         !spec_opens_declarator(next)) {
         item->name = at;
         item->parameters = next;
     }
     item->is_kernel |= spec_is(at, "__global__") || spec_is(at, "__kernel");
     return next;
+}
+
+/* "template <Number T> void f(T)" or "void f(Number auto)" */
+static bool follows_concept(const struct item *item, const struct token *name)
+{
+    if (name->kind != TOKEN_NAME || name[-1].kind != TOKEN_NAME ||
+        spec_is_any(name - 1, "class typename const volatile"))
+        return false;
+    for (const struct token *at = item->parameters; name < item->start && spec_is_any(at, "( ,");
+         at = spec_skip_in_list(at + 1, ", <"))
+        if (at[1 + spec_is(at + 1, "const")].text == name->text)
+            return true;
+    return name > item->parameters && spec_is(name, "auto");
+}
+
+static bool is_constrained(const struct item *item)
+{
+    for (const struct token *at = item->first + 1; at < item->body; at++)
+        if (spec_is(at, "requires") || follows_concept(item, at))
+            return true;
+    return false;
 }
 
 struct item spec_scan_item(struct context *context, const struct token *first)
@@ -158,6 +189,7 @@ struct item spec_scan_item(struct context *context, const struct token *first)
             !(after_colon && (at[-1].kind == TOKEN_NAME || spec_is(at - 1, ">")))) {
             item.body = at;
             item.end = spec_after(at);
+            item.is_constrained = is_constrained(&item);
             return item;
         }
         after_colon |= spec_is(at, ":");
@@ -170,6 +202,21 @@ struct item spec_scan_item(struct context *context, const struct token *first)
     item.is_prototype = item.is_kernel && item.parameters;
     item.is_kernel = false;
     return item;
+}
+
+const struct token *spec_qualifier_of(const struct item *item, const struct token *name)
+{
+    if (name < item->start + 2 || !spec_is(name - 1, "::"))
+        return NULL;
+    const struct token *at = name - 2;
+    for (int depth = 0; at > item->start && (depth || spec_is(at, ">")); at--)
+        depth += spec_is(at, ">") - spec_is(at, "<");
+    return at;
+}
+
+bool spec_is_specialisation(const struct item *item)
+{
+    return item->template_list && spec_is(item->template_list + 1, ">");
 }
 
 bool spec_names_thread(const struct item *item)

@@ -10,6 +10,7 @@ struct space {
     const struct space *parent;
     uint32_t depth;
     const struct directive *directives;
+    bool is_std; /* the file's additions to it are found among what is built in */
 };
 
 /* "using namespace" */
@@ -26,10 +27,11 @@ struct item {
     const struct token *start;         /* after the template header */
     const struct token *name;          /* of a function: its name, or "operator" */
     const struct token *parameters, *body;
-    const struct token *owner; /* of a function defined as "owner::name" */
-    const struct space *space;
+    const struct token *owner; /* of a member that is defined outside its class: that class */
+    const struct space *space; /* to which it belongs, wherever it stands */
     guint first_pragma, pragma_count; /* of a kernel: those before it or in it */
     bool is_kernel, is_statement, is_prototype;
+    bool is_constrained; /* a function, by `requires` or a concept */
 };
 
 /* The items that declare one name. */
@@ -182,6 +184,10 @@ bool spec_is_lent_to_operator(const struct unit *unit, const struct token *befor
                               const struct token *next);
 
 struct item spec_scan_item(struct context *context, const struct token *first);
+/* The X of "X::name" or "X<T>::name" in an item's declarator, or NULL. */
+const struct token *spec_qualifier_of(const struct item *item, const struct token *name);
+/* Does it start with "template <>"? */
+bool spec_is_specialisation(const struct item *item);
 /* Does it name the thread, outside any function or class? */
 bool spec_names_thread(const struct item *item);
 /* Does "(*name)(parameters)" start here? */
@@ -192,6 +198,7 @@ const char *spec_function_name(struct context *context, const struct item *item)
 const struct token *spec_skip_statement(struct context *context, const struct token *first);
 const struct token *spec_skip_angles(const struct token *opening);
 const struct token *spec_skip_attributes(const struct token *at);
+const struct token *spec_skip_qualifiers(const struct token *at); /* "a::B<T>::" */
 /* As spec_skip_to, but past template arguments too; `marks` must include "<". */
 const struct token *spec_skip_in_list(const struct token *at, const char *marks);
 /* The first token at this level that is one of `marks`, or closes the level. */
