@@ -1,5 +1,7 @@
 /* Whether a version of a layout is kept: if the machine code is better for it or, with no compiler,
  * if a fresh analysis gives the promised cost. */
+#include <string.h>
+
 #include "driver/patch_kernel.h"
 
 static bool has_new_fault(const struct bc_result *old, const struct bc_result *new)
@@ -105,6 +107,25 @@ static bool gains_too_little(const struct bc_patcher *patcher, const struct bc_v
            (divides && before.wavefronts - wavefronts < before.shared_requests);
 }
 
+/* The compiler does not see another launch, which pays for an index function all the same. */
+static bool burdens_other_launch(const struct bc_patcher *patcher, const struct bc_version *version,
+                                 guint index)
+{
+    const struct bc_instance *instance = version->changed->pdata[index];
+    const GPtrArray *before = instance->before->results;
+    const GPtrArray *after =
+        ((const struct bankcheck_report *)version->reports->pdata[index])->results;
+    if (!before->len || !adds_index_function(patcher, version))
+        return false;
+    const struct bc_result *result = before->pdata[0];
+    const char *array = bc_fix_at_hand(patcher)->array.name;
+    const struct bc_code_cost old = bc_array_cost(result, array);
+    const struct bc_code_cost now = bc_array_cost(after->pdata[0], array);
+    return memcmp(result->launch.block, patcher->first->launch.block,
+                  sizeof result->launch.block) != 0 &&
+           !bc_is_worth_occupancy(old.wavefronts, bc_comparable_wavefronts(&old, &now));
+}
+
 /* The compiler's verdict. NULL if the patch passes. */
 static const char *why_not_compiled(const struct bc_patcher *patcher,
                                     const struct bc_version *version)
@@ -118,6 +139,10 @@ static const char *why_not_compiled(const struct bc_patcher *patcher,
     if (after->resident_blocks < before->resident_blocks &&
         bc_has_padding_as_good(bc_fix_at_hand(patcher), bc_rank_at_hand(patcher)))
         return "in the machine code its registers lower the occupancy";
+    /* A tree waits at its barriers, and only other blocks can fill that time. */
+    if (after->resident_blocks < before->resident_blocks &&
+        bc_has_changing_conflicts(patcher->first, bc_fix_at_hand(patcher)->array.name))
+        return "in the machine code its registers lower the occupancy of a tree";
     if (!before->instructions &&
         !bc_is_worth_occupancy(before->wavefronts, bc_comparable_wavefronts(before, after)))
         return "its gain is too small to be sure of, since its instructions cannot be counted";
@@ -132,6 +157,8 @@ static const char *why_not_so_far(const struct bc_patcher *patcher,
     const guint last = version->reports->len - 1;
     struct bc_instance *instance = version->changed->pdata[last];
     const char *objection = objection_of(patcher, instance, version->reports->pdata[last]);
+    if (!objection && burdens_other_launch(patcher, version, last))
+        objection = "it adds instructions to one of the kernel's launches, and saves little there";
     if (objection) {
         patcher->instances->objector = last ? instance : patcher->instances->objector;
         return objection;

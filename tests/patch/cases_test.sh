@@ -168,6 +168,42 @@ END
 "$BANKCHECK" fix --patch twice.cu | patch -s -p0
 expect 0 "$shared_excess" twice.cu
 
+# Nor must a launch that gains nothing pay for another's index function.
+cat >burden.cu <<'END'
+template <int STRIDE> __global__ void k(float *out) {
+    __shared__ float t[1024];
+    for (int i = 0; i < 8; i++) t[(STRIDE * threadIdx.x + 32 * i) % 1024] = out[i];
+    __syncthreads();
+    out[threadIdx.x] = t[threadIdx.x];
+}
+void launch(float *f) { k<32><<<1, 32>>>(f); k<1><<<1, 1024>>>(f); }
+END
+expect_status 1 "it adds instructions to one of the kernel's launches" fix --patch burden.cu
+
+# With the registers of an index function, only one of this tree's blocks would be resident.
+cat >resident.cu <<'END'
+template <int N> __global__ void k(int *p, int rounds) {
+    __shared__ int sums[N];
+    const int t = threadIdx.x;
+    for (int round = 0; round < rounds; round++, p += N) {
+        sums[2 * t] = p[t], sums[2 * t + 1] = p[t + N / 2];
+        for (int span = 1; span < N; span *= 2) {
+            __syncthreads();
+            if (2 * span * t < N) sums[2 * span * (t + 1) - 1] += sums[2 * span * t + span - 1];
+        }
+        for (int span = N / 4; span; span /= 2) {
+            __syncthreads();
+            if (2 * span * (t + 1) < N) sums[2 * span * (t + 1) + span - 1] += sums[2 * span * (t + 1) - 1];
+        }
+        __syncthreads();
+        p[t] = sums[t], p[t + N / 2] = sums[t + N / 2];
+        __syncthreads();
+    }
+}
+void launch(int *p) { k<2048><<<1, 1024>>>(p, 8); }
+END
+expect_status 1 'lower the occupancy of a tree' fix --patch resident.cu
+
 # A swizzle is ranked first to keep the occupancy. If its registers lower that, the padding is better.
 cat >registers.cu <<'END'
 __global__ void k(float *out, int n) {
