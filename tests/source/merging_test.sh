@@ -29,10 +29,17 @@ loop() { echo "__global__ void k(int n) { __shared__ float s[4096]; for (int i =
 expect '[["source",4,"possible"]]' "$load" -e "$(loop 4)" "${launch[@]}" --arg n=4
 expect '[["source",4,"proven"]]' "$load" -e "$(loop 32)" "${launch[@]}" --arg n=4
 
-# A division or a root has a slow path, across which neighbours merge only with fast maths.
-for term in 'r / x' 'sqrtf(x)' 'exp((double)x)'; do
-    expect '[["source",4,"possible"]]' "$load" "${launch[@]}" -e "__global__ void k(float r) { __shared__ float s[128];
-        for (int i = 0; i < 4; i++) { float x = s[4 * tx + i]; r += $term; } }"
+# Nor is it known how many trips nvcc unrolls, to make vectors of several trips' elements.
+for term in 's[2 * i] * s[2 * i + 1]' 's[3 * i] * s[3 * i + 1] + s[3 * i + 2]' 's[7 * i] * s[7 * i + 1]'; do
+    expect '[null]' '[.results[0].sites[].cost] | unique' "${launch[@]}" --arg n=16 \
+        -e "__global__ void k(float r, int n) { __shared__ float s[128]; for (int i = 0; i < n; i++) r += $term; }"
+done
+
+# Neighbours may or may not merge across a slow path, a short branch or a remainder, and as halves.
+for step in 'r += r / s[j]' 'r += sqrtf(s[j])' 'r += exp((double)s[j])' 'if (s[j] > r) r = s[j]' \
+    'r += s[j / 32 * 32 + j % 32]' 'r += (float)h[j]'; do
+    expect '["possible"]' '[.results[0].sites[].verdict]' "${launch[@]}" -e "__global__ void k(float r) {
+        __shared__ float s[128]; __shared__ half h[128]; for (int i = 0; i < 4; i++) { const int j = 4 * tx + i; $step; } }"
 done
 
 # What a compiler may pass from trip to trip has no count, but keeps its conflict.

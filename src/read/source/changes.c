@@ -2,7 +2,7 @@
  * parsed, so whatever is in doubt counts as a change. */
 #include "read/source/unit.h"
 
-enum { FARTHEST = 2048, DEEPEST_MEMBER = 3 };
+enum { FARTHEST = 2048, LONGEST_TYPE = 128, DEEPEST_MEMBER = 3 };
 
 static const char by_value[] =
     "if while for switch sizeof return alignof decltype dim3 min max abs labs ceil ceilf floor "
@@ -57,8 +57,9 @@ static const struct token *callee_of(const struct unit *unit, const struct token
 
 bool spec_refers_to_const(const struct token *mark, const struct token *first)
 {
+    const struct token *limit = mark - MIN(mark - first, LONGEST_TYPE);
     int depth = 0;
-    for (const struct token *at = mark - 1; at >= first && !spec_is_any(at, "; { }"); at--) {
+    for (const struct token *at = mark - 1; at >= limit && !spec_is_any(at, "; { }"); at--) {
         if (!depth && spec_is_any(at, "const * : ( ) , <"))
             return spec_is(at, "const");
         depth += spec_is(at, ">") - spec_is(at, "<");

@@ -6,12 +6,13 @@ uint32_t spec_alignment_of(struct form form) { return MIN(form.align, bc_lowest(
 static struct form scaled(struct form form, uint64_t by)
 {
     return (struct form){form.terms * by, form.constant * by, MIN(form.align + bc_lowest(by), 64),
-                         false};
+                         .masked = form.masked};
 }
 
 static struct form sum(struct form a, struct form b)
 {
-    return (struct form){a.terms + b.terms, a.constant + b.constant, MIN(a.align, b.align), false};
+    return (struct form){a.terms + b.terms, a.constant + b.constant, MIN(a.align, b.align),
+                         .masked = a.masked + b.masked};
 }
 
 /* The same operation on the same values gives the same term. */
@@ -21,7 +22,8 @@ static struct form opaque(const struct bc_instruction *in, const struct form ope
     uint64_t hash = spec_mix(in->op, in->op == BC_OP_APPLY ? in->index : in->flags & BC_SIGNED);
     for (size_t i = 0; i < 3; i++)
         hash = spec_mix(spec_mix(hash, operands[i].terms), operands[i].constant);
-    return (struct form){.terms = hash, .align = MIN(align, 64)};
+    return (struct form){
+        .terms = hash, .align = MIN(align, 64), .masked = operands[0].masked + operands[1].masked};
 }
 
 /* The low bits that both operands fix are worked out, and the others are a new term. */
@@ -32,6 +34,7 @@ static struct form bitwise(const struct bc_instruction *in, struct form a, struc
     uint64_t constant = 0;
     bc_evaluate(in, a.constant & low, b.constant & low, 0, &constant);
     const uint64_t low_bits = spec_mix(a.constant & low, b.constant & low);
+    a.masked += in->op == BC_OP_AND && !a.is_constant ? bc_mix(a.constant & low) : 0;
     a.constant &= ~low;
     b.constant &= ~low;
     if (b.is_constant ? !b.constant : a.is_constant && !a.constant)
@@ -49,9 +52,11 @@ static struct form bitwise(const struct bc_instruction *in, struct form a, struc
 
 static struct form shifted_right(const struct bc_instruction *in, struct form a, uint32_t by)
 {
+    a.masked += bc_mix(a.constant & bc_ones(MIN(a.align, by)));
     if (a.align >= by && (int64_t)a.constant >= 0) {
         struct form form =
-            opaque(in, (struct form[3]){{.terms = a.terms}, {.constant = by}}, a.align - by);
+            opaque(in, (struct form[3]){{.terms = a.terms, .masked = a.masked}, {.constant = by}},
+                   a.align - by);
         form.constant = a.constant >> by;
         return form;
     }

@@ -19,7 +19,9 @@ struct access {
     /* Members of an aligned struct merge across accesses to its other members. */
     uint32_t vector;  /* that alignment, or 0 */
     uint32_t barred;  /* the bytes of the struct that can no longer join this access */
-    bool is_doubtful; /* it merges only if a slow path between is compiled away */
+    guint branches;   /* that came before it */
+    bool is_fragile;  /* a half, which merges or not by how nvcc computes its address */
+    bool is_doubtful; /* so its vector is taken back */
 };
 
 static bool stores(const struct access *access) { return access->site->kind.op == BC_STORE; }
@@ -48,24 +50,46 @@ static void note_merge(struct parser *p, struct bc_site *site, uint32_t width, c
     site->merged_bytes = width;
 }
 
+static bool are_adjacent(const struct parser *p, const struct event *a, const struct event *b)
+{
+    const struct bc_kind kinds[] = {spec_site_at(p, a->site)->kind, spec_site_at(p, b->site)->kind};
+    return a->address.terms == b->address.terms && kinds[0].op == kinds[1].op &&
+           kinds[0].bytes == kinds[1].bytes &&
+           bc_magnitude((int64_t)(a->address.constant - b->address.constant)) == kinds[0].bytes;
+}
+
+/* Unrolling brings the neighbours of two trips together, and aligns those that lie differently in
+ * each trip's vector. */
+static void note_neighbours_of(struct parser *p, const struct event *first,
+                               const struct event *second, const struct event *event)
+{
+    const struct bc_site *site = spec_site_at(p, event->site);
+    const uint32_t width = widest_for(site, event->address, 0);
+    const struct event *twin = first + (event - second);
+    const bool has_step =
+        twin < second && twin->site == event->site && twin->address.terms == event->address.terms;
+    const uint64_t step = event->address.constant - (has_step ? twin->address.constant : 0);
+    if (has_step && !step)
+        return;
+    const bool shifts = has_step && step % width;
+    const struct event *end = shifts ? event : second;
+    for (const struct event *at = end;
+         at > first && end - at < EVENT_WINDOW && at[-1].kind != EVENT_FENCE;) {
+        at--;
+        if (at->kind != EVENT_ACCESS || !are_adjacent(p, event, at) ||
+            !(shifts || (at->address.constant ^ event->address.constant) < width))
+            continue;
+        g_hash_table_insert(p->may_merge, GUINT_TO_POINTER(event->site), GUINT_TO_POINTER(width));
+        g_hash_table_insert(p->may_merge, GUINT_TO_POINTER(at->site), GUINT_TO_POINTER(width));
+    }
+}
+
 void spec_note_neighbours(struct parser *p, const GArray *events, guint first, guint second)
 {
     const struct event *all = (const void *)events->data;
-    for (guint i = second; i < events->len && all[i].kind != EVENT_FENCE; i++) {
-        const struct event *event = &all[i];
-        const struct bc_site *site = spec_site_at(p, event->site);
-        const uint32_t width =
-            event->kind == EVENT_ACCESS ? widest_for(site, event->address, 0) : 0;
-        for (guint k = second;
-             width && k-- > first && second - k < EVENT_WINDOW && all[k].kind != EVENT_FENCE;) {
-            const uint64_t distance = all[k].address.constant ^ event->address.constant;
-            if (all[k].kind == EVENT_ACCESS && all[k].site == event->site &&
-                all[k].address.terms == event->address.terms && distance == site->kind.bytes &&
-                distance < width)
-                g_hash_table_insert(p->may_merge, GUINT_TO_POINTER(event->site),
-                                    GUINT_TO_POINTER(width));
-        }
-    }
+    for (guint i = second; i < events->len && all[i].kind != EVENT_FENCE; i++)
+        if (all[i].kind == EVENT_ACCESS)
+            note_neighbours_of(p, all + first, all + second, all + i);
 }
 
 static uint64_t offset_of(const struct access *access) { return access->event->address.constant; }
@@ -133,34 +157,44 @@ static bool is_in_register(const struct access *first, const struct access *load
     return false;
 }
 
+static struct access access_at(const struct parser *p, const struct event *event, guint position)
+{
+    const struct bc_site *site = spec_site_at(p, event->site);
+    const uint32_t vector = spec_vector_of_site(p, event->site);
+    const bool is_half = site->kind.bytes == 2 && spec_is_site_of_halves(p, event->site);
+    return (struct access){event,
+                           site,
+                           position,
+                           position,
+                           .is_open = true,
+                           .is_held = true,
+                           .bytes = site->kind.bytes,
+                           .vector =
+                               vector <= bc_bit(MIN(event->address.align, WIDEST)) ? vector : 0,
+                           .is_fragile = is_half && event->address.terms};
+}
+
 /* The accesses that stay, each with its run. */
 static GArray *find_runs(struct parser *p, const GArray *events, bool *dropped)
 {
     struct access *all = spec_allocate(&p->arena, events->len * sizeof *all);
     struct access *first = all;
     struct access *end = all;
+    guint branches = 0;
     for (guint i = 0; i < events->len; i++) {
         const struct event *event = &g_array_index(events, struct event, i);
         first = event->kind == EVENT_FENCE ? end : MAX(first, end - MIN(end - all, EVENT_WINDOW));
         for (struct access *at = first; event->kind == EVENT_BRANCH && at < end; at++) {
-            at->is_open = false;
+            at->is_open &= !stores(at) && at->position < event->index;
             at->barred = ALL_BYTES;
             at->is_read = true;
             at->is_held &= at->position < event->index;
         }
+        branches += event->kind == EVENT_BRANCH;
         if (event->kind != EVENT_ACCESS)
             continue;
-        const struct bc_site *site = spec_site_at(p, event->site);
-        const uint32_t vector = spec_vector_of_site(p, event->site);
-        *end = (struct access){
-            event,
-            site,
-            i,
-            i,
-            .is_open = true,
-            .is_held = true,
-            .bytes = site->kind.bytes,
-            .vector = vector <= bc_bit(MIN(event->address.align, WIDEST)) ? vector : 0};
+        *end = access_at(p, event, i);
+        end->branches = branches;
         dropped[event->index] = !stores(end) && is_in_register(first, end);
         for (struct access *at = first; !dropped[event->index] && at < end; at++)
             relate(at, end);
@@ -176,6 +210,16 @@ static int by_run_and_address(gconstpointer left, gconstpointer right)
     const struct access *b = right;
     const int order = BC_COMPARE(a->run, b->run);
     return order ? order : BC_COMPARE(a->event->address.constant, b->event->address.constant);
+}
+
+/* A short branch may become a predicate, and a slow path is gone with fast maths. The loads of one
+ * struct's members are merged before there are any slow paths. */
+static bool surely_joins(const struct access *access, const struct access *leader, uint32_t width)
+{
+    const bool is_early = !stores(access) && access->vector >= width;
+    return !access->is_fragile && access->branches == leader->branches &&
+           access->event->address.masked == leader->event->address.masked &&
+           (is_early || access->event->slow_paths == leader->event->slow_paths);
 }
 
 /* These lie in one aligned vector. A load takes all four words for the sake of three. */
@@ -203,8 +247,7 @@ static void cover(struct access *first, struct access *end, uint32_t width)
     }
     bool is_doubtful = false;
     for (const struct access *at = first; at < end; at++)
-        is_doubtful |=
-            at->bytes && at->vector < width && at->event->slow_paths != leader->event->slow_paths;
+        is_doubtful |= at->bytes && !surely_joins(at, leader, width);
     for (struct access *at = first; at < end; at++) {
         at->is_doubtful = is_doubtful;
         at->bytes = at == leader ? width : 0;
@@ -241,8 +284,10 @@ static uint32_t site_for(struct parser *p, const struct access *access, const ui
         note_merge(p, &site, access->bytes, "merged with its neighbours");
         if (is_alone)
             *spec_site_at(p, index) = site;
-        spec_remember(p, key,
-                      GUINT_TO_POINTER(1 + (is_alone ? index : bc_add_site(p->program, &site))));
+        const uint32_t merged = is_alone ? index : bc_add_site(p->program, &site);
+        spec_remember(p, key, GUINT_TO_POINTER(1 + merged));
+        g_hash_table_insert(p->may_merge, GUINT_TO_POINTER(merged),
+                            g_hash_table_lookup(p->may_merge, GUINT_TO_POINTER(index)));
     }
     return GPOINTER_TO_UINT(spec_recall(p, key)) - 1;
 }

@@ -13,11 +13,14 @@ struct form {
     uint64_t constant;
     uint32_t align; /* the low bits that are zero in all the terms */
     bool is_constant;
+    /* A hash of the constant bits that were taken through a mask or a quotient. nvcc may not see
+     * that two addresses are neighbours if they differ in this. */
+    uint64_t masked;
 };
 
 static inline struct form spec_constant_form(uint64_t constant)
 {
-    return (struct form){0, constant, 64, true};
+    return (struct form){0, constant, 64, .is_constant = true};
 }
 
 /* The low bits that are zero in the whole value. */

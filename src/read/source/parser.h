@@ -454,6 +454,7 @@ void spec_access(struct parser *p, struct value place, enum bc_access op, uint32
 /* A load or store of a whole lvalue, in pieces as wide as its alignment. */
 void spec_request(struct parser *p, struct value place, enum bc_access op);
 bool spec_is_volatile_site(const struct parser *p, uint32_t site);
+bool spec_is_site_of_halves(const struct parser *p, uint32_t site); /* in a static array */
 /* If the site is a member of a struct that is aligned to more than its size, that alignment. */
 uint32_t spec_vector_of_site(const struct parser *p, uint32_t site);
 void spec_atomic(struct parser *p, struct value place, bool computes, bool counts);

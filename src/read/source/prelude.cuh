@@ -74,6 +74,8 @@ struct cudaPitchedPtr {
 struct cudaExtent {
     size_t width, height, depth;
 };
+typedef cudaPitchedPtr hipPitchedPtr;
+typedef cudaExtent hipExtent;
 template <class A, class B> struct is_same {
     static const bool value = false;
 };

@@ -85,6 +85,12 @@ static bool makes_requests(struct parser *p, struct value place)
     return true;
 }
 
+static bool is_static_array_of_halves(const struct object *object)
+{
+    const struct type *element = object->type ? spec_innermost(object->type) : NULL;
+    return element && object->type->size && element->kind == TYPE_FLOAT && element->size == 2;
+}
+
 void spec_access(struct parser *p, struct value place, enum bc_access op, uint32_t bytes,
                  const char *inexact)
 {
@@ -107,6 +113,8 @@ void spec_access(struct parser *p, struct value place, enum bc_access op, uint32
         spec_remember(p, spec_mix(5, site), p);
     else if (object->space == BC_SHARED && op <= BC_STORE)
         spec_learn(p, 0, FACT_HAS_SHARED);
+    if (object->space == BC_SHARED && is_static_array_of_halves(object))
+        spec_remember(p, spec_mix(8, site), p);
     if (object->space == BC_SHARED && place.vector_bytes > bytes)
         spec_remember(p, spec_mix(7, site), GUINT_TO_POINTER(place.vector_bytes));
     object->accessed = true;
@@ -123,6 +131,11 @@ void spec_access(struct parser *p, struct value place, enum bc_access op, uint32
 bool spec_is_volatile_site(const struct parser *p, uint32_t site)
 {
     return spec_recall(p, spec_mix(5, site));
+}
+
+bool spec_is_site_of_halves(const struct parser *p, uint32_t site)
+{
+    return spec_recall(p, spec_mix(8, site));
 }
 
 uint32_t spec_vector_of_site(const struct parser *p, uint32_t site)

@@ -264,7 +264,7 @@ static struct form carried(struct walker *w, const struct form at[3])
 {
     struct form form = fresh(w);
     const struct form step = {at[1].terms - at[0].terms, at[1].constant - at[0].constant,
-                              MIN(at[0].align, at[1].align), false};
+                              .align = MIN(at[0].align, at[1].align)};
     if (step.terms == at[2].terms - at[1].terms &&
         step.constant == at[2].constant - at[1].constant) {
         form.align = spec_alignment_of(step);
