@@ -113,14 +113,13 @@ static bool burdens_other_launch(const struct bc_patcher *patcher, const struct 
 {
     const struct bc_instance *instance = version->changed->pdata[index];
     const GPtrArray *before = instance->before->results;
-    const GPtrArray *after =
-        ((const struct bankcheck_report *)version->reports->pdata[index])->results;
+    const struct bankcheck_report *after = version->reports->pdata[index];
     if (!before->len || !adds_index_function(patcher, version))
         return false;
     const struct bc_result *result = before->pdata[0];
     const char *array = bc_fix_at_hand(patcher)->array.name;
     const struct bc_code_cost old = bc_array_cost(result, array);
-    const struct bc_code_cost now = bc_array_cost(after->pdata[0], array);
+    const struct bc_code_cost now = bc_array_cost(after->results->pdata[0], array);
     return memcmp(result->launch.block, patcher->first->launch.block,
                   sizeof result->launch.block) != 0 &&
            !bc_is_worth_occupancy(old.wavefronts, bc_comparable_wavefronts(&old, &now));

@@ -150,6 +150,10 @@ static const struct {
     {"struct S { int operator+(int) { return 1; } }; int operator+(S, long) { return 20; }\n"
      "S s; r = (s + 1) + (s + 1L);",
      21, ""},
+    {"struct V { V(float) {} int operator*(float) { return 1; } }; int operator*(V, V) { return 2; "
+     "}\n"
+     "r = V(1) * 3;",
+     1, ""},
     {"enum E : char { e }; int f(int) { return 1; } int f(char) { return 2; }\nr = f(e);", 2, ""},
     {"template <class T> struct B { typedef long X; }; typedef char X;\n"
      "template <class T> struct D : B<T> { int g() { return sizeof(X); } };\nr = D<int>().g();",

@@ -18,6 +18,16 @@ struct analysis {
     bool has_uniform_votes, has_changed;
 };
 
+bool spec_names_reduction(const char *function)
+{
+    static const char *const parts[] = {"Add",  "Sub",  "Min",  "Max",  "And",  "Or",  "Xor",
+                                        "_add", "_sub", "_min", "_max", "_and", "_or", "_xor"};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        if (strstr(function, parts[i]))
+            return true;
+    return false;
+}
+
 static uint64_t key_of(uint32_t site) { return spec_mix(6, site); }
 
 void spec_note_reduction(struct parser *p, guint first, struct reduction reduction)

@@ -12,6 +12,7 @@ struct reduction {
     bool is_used; /* its result */
 };
 
+bool spec_names_reduction(const char *function);
 /* For the access that was emitted since the position `first`. */
 void spec_note_reduction(struct parser *p, guint first, struct reduction reduction);
 /* Flags the accesses of those whose address is uniform. */

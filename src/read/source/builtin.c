@@ -186,30 +186,14 @@ static const struct type *maths_type(const struct invocation *call)
     return NULL;
 }
 
-/* Going by nvcc 13.0's code for each function. */
-static bool has_slow_path(const struct invocation *call)
-{
-    static const char always[] =
-        "sqrt sin cos tan sincos pow atan2 fmod remainder hypot log1p asinh acosh atanh erfinv "
-        "erfcinv erfcx normcdfinv lgamma tgamma j0 j1 y0 y1 logb nextafter";
-    static const char in_double[] =
-        "rsqrt exp exp2 exp10 expm1 log log2 log10 asin acos atan sinh cosh tanh erfc normcdf";
-    const char *name = call->name->text;
-    if (g_str_has_suffix(name, "f") && !spec_among(name, in_double))
-        return spec_among(spec_format(&call->p->arena, "%.*s", (int)strlen(name) - 1, name),
-                          always);
-    return spec_among(name, always) || (spec_among(name, in_double) && call->arguments.count &&
-                                        !spec_same_type(call->arguments.at[0].type, &spec_float));
-}
-
 static struct value maths(const struct invocation *call)
 {
     if (g_str_has_prefix(call->name->text, "clock"))
         spec_mark_opaque(call->p);
     const struct value value = unknown_result(call, result_reason(call), true);
     const struct type *type = maths_type(call);
-    if (has_slow_path(call))
-        spec_mark_slow_path(call->p);
+    if (call->arguments.count)
+        spec_note_maths(call->p, call->name->text, call->arguments.at[0].type);
     return type ? spec_anything(call->p, type, result_reason(call), value.ref, call->name) : value;
 }
 
@@ -414,20 +398,6 @@ static struct value pointee(const struct invocation *call, uint32_t index)
     return place;
 }
 
-static bool names_any(const char *name, const char *const *parts)
-{
-    while (*parts && !strstr(name, *parts))
-        parts++;
-    return *parts;
-}
-
-static bool is_reduction(const char *name)
-{
-    return names_any(name,
-                     (const char *const[]){"Add", "Sub", "Min", "Max", "And", "Or", "Xor", "_add",
-                                           "_sub", "_min", "_max", "_and", "_or", "_xor", NULL});
-}
-
 static struct value atomic(const struct invocation *call)
 {
     struct parser *p = call->p;
@@ -455,7 +425,7 @@ static struct value atomic(const struct invocation *call)
     ignore_from(call, 1U + (sums || wraps));
     const guint first = p->program->code->len;
     spec_atomic(p, place, !exchanges, step == 1 && call->is_statement);
-    if (spec_is_integer(place.type) && is_reduction(name))
+    if (spec_is_integer(place.type) && spec_names_reduction(name))
         spec_note_reduction(
             p, first,
             (struct reduction){operand.ref, sums, place.type->size > 4, !call->is_statement});

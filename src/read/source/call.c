@@ -212,15 +212,6 @@ struct value spec_call_conversion(struct parser *p, struct value self, const str
         p, &(struct callee){symbol, at, .self = self, .optional = true, .wanted = wanted});
 }
 
-enum fit { FIT_NONE, FIT_CONVERTED, FIT_TEMPLATE, FIT_EXACT };
-
-static enum fit fit_of(const struct overload *chosen)
-{
-    if (!chosen->item || !chosen->is_exact)
-        return chosen->item ? FIT_CONVERTED : FIT_NONE;
-    return chosen->item->template_list ? FIT_TEMPLATE : FIT_EXACT;
-}
-
 struct value spec_call_operator(struct parser *p, const char *op, struct values operands,
                                 const struct token *at)
 {
@@ -234,7 +225,7 @@ struct value spec_call_operator(struct parser *p, const char *op, struct values 
         p, operands.at[0], name, (struct values){operands.at + 1, operands.count - 1}, at);
     const struct overload own =
         member.symbol ? spec_choose_overload(p, &member) : (struct overload){0};
-    if (fit_of(&own) == FIT_EXACT)
+    if (own.item && !own.distance)
         return call_chosen(p, &member, &own);
     const struct symbol *symbol = spec_top_level(p, name, at, NULL);
     const struct callee callee = {symbol ? symbol : &(struct symbol){.name = name}, at,
@@ -243,9 +234,10 @@ struct value spec_call_operator(struct parser *p, const char *op, struct values 
     const bool has_builtin = operands.at[0].type->kind != TYPE_RECORD &&
                              operands.at[operands.count - 1].type->kind != TYPE_RECORD;
     const struct overload other = spec_choose_overload(p, &callee);
-    if (own.item && fit_of(&own) == fit_of(&other))
+    if (own.item && other.item && own.distance == other.distance)
         SPEC_FAIL(p, at, "both a member and a function fit this '%s'", op);
-    if (fit_of(&own) > fit_of(&other) || (has_builtin && !other.is_exact))
+    if (!other.item || (own.item && own.distance < other.distance) ||
+        (has_builtin && !other.is_exact))
         return call_chosen(p, &member, &own);
     return call_chosen(p, &callee, &other);
 }

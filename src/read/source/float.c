@@ -80,6 +80,20 @@ struct value spec_float_round(struct parser *p, struct value value, bool up)
     return applied(p, mode, value.type, value, (struct value){0});
 }
 
+/* The lists go by nvcc 13.0's code for each function. */
+void spec_note_maths(struct parser *p, const char *name, const struct type *argument)
+{
+    static const char always[] =
+        "sqrt sin cos tan sincos pow atan2 fmod remainder hypot log1p asinh acosh atanh erfinv "
+        "erfcinv erfcx normcdfinv lgamma tgamma j0 j1 y0 y1 logb nextafter";
+    static const char in_double[] =
+        "rsqrt exp exp2 exp10 expm1 log log2 log10 asin acos atan sinh cosh tanh erfc normcdf";
+    const int stem = (int)strlen(name) - g_str_has_suffix(name, "f");
+    if (spec_among(spec_format(&p->arena, "%.*s", stem, name), always) ||
+        (spec_among(name, in_double) && !spec_same_type(argument, &spec_float)))
+        spec_mark_slow_path(p);
+}
+
 /* To divide by a power of two is to multiply. */
 static bool divides_slowly(const struct parser *p, struct value a, struct value b)
 {

@@ -75,6 +75,8 @@ libcore_la_SOURCES += \
 	src/read/source/rewrite_syntax.c \
 	src/read/source/rewrite_text.c \
 	src/read/source/rewrite_uses.c \
+	src/read/source/runs.c \
+	src/read/source/runs.h \
 	src/read/source/scope.c \
 	src/read/source/sharing.c \
 	src/read/source/sharing.h \

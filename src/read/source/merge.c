@@ -1,42 +1,15 @@
-/* Merging shared accesses as nvcc does, between two branches or barriers: a load of what is already
- * in a register is dropped, as is a store that is overwritten, and neighbours in a vector that is
+/* Merging shared accesses as nvcc does: the neighbours of a run that lie in a vector which is
  * provably aligned become one access. */
-#include "read/source/merge.h"
+#include "read/source/runs.h"
 
-enum { WIDEST = WIDEST_ACCESS, WORD = 4 };
-#define ALL_BYTES UINT32_MAX
-
-struct access {
-    const struct event *event;
-    const struct bc_site *site;
-    guint position; /* among the events */
-    guint run;      /* those of one run may merge */
-    bool is_open;   /* later ones may join its run */
-    bool is_held;   /* its value is in a register */
-    bool is_read;   /* of a store: a load may have seen it */
-    uint32_t bytes; /* 0 once it is dropped */
-    int32_t shift;  /* to the start of its vector */
-    /* Members of an aligned struct merge across accesses to its other members. */
-    uint32_t vector;  /* that alignment, or 0 */
-    uint32_t barred;  /* the bytes of the struct that can no longer join this access */
-    guint branches;   /* that came before it */
-    bool is_fragile;  /* a half, which merges or not by how nvcc computes its address */
-    bool is_doubtful; /* so its vector is taken back */
-};
-
-static bool stores(const struct access *access) { return access->site->kind.op == BC_STORE; }
-
-bool spec_may_share_array(const struct bc_site *a, const struct bc_site *b)
-{
-    return !a->array.name || !b->array.name || a->array.base == b->array.base;
-}
+enum { WORD = 4 };
 
 /* nvcc merges at most four elements, and single bytes only within a `vector`. */
 static uint32_t widest_for(const struct bc_site *site, struct form address, uint32_t vector)
 {
     const uint32_t bytes = site->kind.bytes;
-    const uint32_t widest = bytes == 1 ? CLAMP(vector, 1, 4) : MIN(4 * bytes, WIDEST);
-    return (uint32_t)MIN(widest, bc_bit(MIN(address.align, WIDEST)));
+    const uint32_t widest = bytes == 1 ? CLAMP(vector, 1, 4) : MIN(4 * bytes, WIDEST_ACCESS);
+    return (uint32_t)MIN(widest, bc_bit(MIN(address.align, WIDEST_ACCESS)));
 }
 
 static void note_merge(struct parser *p, struct bc_site *site, uint32_t width, const char *how)
@@ -90,118 +63,6 @@ void spec_note_neighbours(struct parser *p, const GArray *events, guint first, g
     for (guint i = second; i < events->len && all[i].kind != EVENT_FENCE; i++)
         if (all[i].kind == EVENT_ACCESS)
             note_neighbours_of(p, all + first, all + second, all + i);
-}
-
-static uint64_t offset_of(const struct access *access) { return access->event->address.constant; }
-
-static uint32_t bytes_in_vector(const struct access *access)
-{
-    return (uint32_t)(bc_ones(access->site->kind.bytes) << offset_of(access) % access->vector);
-}
-
-static void relate(struct access *earlier, struct access *access)
-{
-    const struct form here = access->event->address;
-    const struct form there = earlier->event->address;
-    const bool is_near = here.terms == there.terms;
-    const bool is_beside = is_near && (here.constant ^ there.constant) < WIDEST;
-    const bool are_members = access->vector && access->vector == earlier->vector;
-    const bool overlaps = is_near
-                              ? here.constant - there.constant < earlier->site->kind.bytes ||
-                                    there.constant - here.constant < access->site->kind.bytes
-                              : !are_members || bytes_in_vector(access) & bytes_in_vector(earlier);
-    const bool is_same = is_near && here.constant == there.constant &&
-                         access->site->kind.bytes == earlier->site->kind.bytes;
-    if (!spec_may_share_array(earlier->site, access->site))
-        return;
-    if (stores(access) && stores(earlier) && is_same && earlier->is_held && !earlier->is_read)
-        earlier->bytes = 0;
-    if (stores(access) && overlaps)
-        earlier->is_held = false;
-    earlier->is_read |= !stores(access) && overlaps;
-    if (stores(earlier) ? overlaps : stores(access) && !are_members)
-        earlier->barred = ALL_BYTES;
-    else if (stores(access) && !stores(earlier) && !is_near)
-        earlier->barred |= bytes_in_vector(access);
-    if (stores(access) != stores(earlier) || (stores(access) && !is_beside))
-        earlier->is_open = false;
-    else if (earlier->is_open && is_near && access->site->kind.bytes == earlier->site->kind.bytes)
-        access->run = earlier->run;
-}
-
-/* The first member of the same struct that it can still be moved to decides its run. */
-static void join_members(const struct access *first, struct access *access)
-{
-    for (const struct access *at = first; access->vector && at < access; at++) {
-        const bool is_sibling = at->vector == access->vector && stores(at) == stores(access) &&
-                                at->site->kind.bytes == access->site->kind.bytes &&
-                                at->event->address.terms == access->event->address.terms &&
-                                (offset_of(at) ^ offset_of(access)) < access->vector;
-        if (!is_sibling || !at->bytes || at->barred & bytes_in_vector(access))
-            continue;
-        access->run = at->run;
-        access->is_open = at->is_open;
-        access->barred = at->barred;
-        return;
-    }
-}
-
-static bool is_in_register(const struct access *first, const struct access *load)
-{
-    const struct form here = load->event->address;
-    for (const struct access *at = first; at < load; at++)
-        if (at->is_held && at->event->address.terms == here.terms &&
-            at->event->address.constant == here.constant &&
-            at->site->kind.bytes == load->site->kind.bytes)
-            return true;
-    return false;
-}
-
-static struct access access_at(const struct parser *p, const struct event *event, guint position)
-{
-    const struct bc_site *site = spec_site_at(p, event->site);
-    const uint32_t vector = spec_vector_of_site(p, event->site);
-    const bool is_half = site->kind.bytes == 2 && spec_is_site_of_halves(p, event->site);
-    return (struct access){event,
-                           site,
-                           position,
-                           position,
-                           .is_open = true,
-                           .is_held = true,
-                           .bytes = site->kind.bytes,
-                           .vector =
-                               vector <= bc_bit(MIN(event->address.align, WIDEST)) ? vector : 0,
-                           .is_fragile = is_half && event->address.terms};
-}
-
-/* The accesses that stay, each with its run. */
-static GArray *find_runs(struct parser *p, const GArray *events, bool *dropped)
-{
-    struct access *all = spec_allocate(&p->arena, events->len * sizeof *all);
-    struct access *first = all;
-    struct access *end = all;
-    guint branches = 0;
-    for (guint i = 0; i < events->len; i++) {
-        const struct event *event = &g_array_index(events, struct event, i);
-        first = event->kind == EVENT_FENCE ? end : MAX(first, end - MIN(end - all, EVENT_WINDOW));
-        for (struct access *at = first; event->kind == EVENT_BRANCH && at < end; at++) {
-            at->is_open &= !stores(at) && at->position < event->index;
-            at->barred = ALL_BYTES;
-            at->is_read = true;
-            at->is_held &= at->position < event->index;
-        }
-        branches += event->kind == EVENT_BRANCH;
-        if (event->kind != EVENT_ACCESS)
-            continue;
-        *end = access_at(p, event, i);
-        end->branches = branches;
-        dropped[event->index] = !stores(end) && is_in_register(first, end);
-        for (struct access *at = first; !dropped[event->index] && at < end; at++)
-            relate(at, end);
-        join_members(first, end);
-        end += !dropped[event->index];
-    }
-    return g_array_append_vals(spec_array(&p->arena, sizeof *all), all, (guint)(end - all));
 }
 
 static int by_run_and_address(gconstpointer left, gconstpointer right)
@@ -326,7 +187,7 @@ static bool is_placement_known(const struct parser *p)
     BC_EACH_POINTER (const struct object, object, p->memories) {
         const bool is_static = object->space == BC_SHARED && object->accessed && object->type->size;
         arrays += is_static;
-        has_odd_size |= is_static && object->type->size % WIDEST;
+        has_odd_size |= is_static && object->type->size % WIDEST_ACCESS;
     }
     return arrays < 2 || !has_odd_size;
 }
@@ -386,7 +247,7 @@ void spec_merge(struct parser *p, bool merges)
         return;
     }
     bool *dropped = spec_allocate(&p->arena, unrolled.code->len);
-    GArray *accesses = find_runs(p, unrolled.events, dropped);
+    GArray *accesses = spec_find_runs(p, unrolled.events, dropped);
     cover_runs(accesses);
     only_note(p, accesses, merges, merges && is_placement_known(p));
     bool changes = unrolled.has_hoisted || memchr(dropped, true, unrolled.code->len);

@@ -1,7 +1,7 @@
 /* Counting shared accesses as nvcc emits them. The loops that it would unroll are unrolled in the
  * program (unroll.c), each address is reduced to what a compiler knows of it (form.c), and
- * neighbours become one wider access (merge.c). In the other loops, an element that does not change
- * is accessed once (hoist.c). */
+ * neighbours become one wider access (runs.c, merge.c). In the other loops, an element that does
+ * not change is accessed once (hoist.c). */
 #ifndef BC_READ_SOURCE_MERGE_H
 #define BC_READ_SOURCE_MERGE_H
 

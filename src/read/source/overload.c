@@ -287,11 +287,13 @@ static void try_candidate(void *data)
                        ? rank_of(p, parameters->at[i].type, arguments->at[i])
                        : (struct rank){.level = parameters->pattern ? EXACT : LOOSE};
         candidate->overload.is_exact &= ranks[i].level <= QUALIFIED;
+        candidate->overload.distance = MAX(candidate->overload.distance, 2 * ranks[i].level);
         if (ranks[i].level == NO_FIT)
             rule_out(candidate, spec_format(&p->arena, "argument %u of '%s' is %s, not %s", i + 1,
                                             callee->at->text, SPEC_TYPE(p, arguments->at[i].type),
                                             SPEC_TYPE(p, parameters->at[i].type)));
     }
+    candidate->overload.distance += candidate->overload.item->template_list != NULL;
     rank_object(candidate, ranks + arguments->count);
     candidate->ranks = ranks;
 }

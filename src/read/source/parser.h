@@ -399,6 +399,8 @@ struct value spec_float_number(struct parser *p, const struct type *type, double
 bool spec_float_constant(const struct parser *p, struct value value, double *number);
 struct value spec_float_convert(struct parser *p, struct value value, const struct type *type);
 struct value spec_float_binary(struct parser *p, const char *op, struct value a, struct value b);
+/* Marks a slow path if a call of this library function has one. */
+void spec_note_maths(struct parser *p, const char *name, const struct type *argument);
 struct value spec_float_round(struct parser *p, struct value value, bool up);
 
 /* object.c: private objects and their cells */
@@ -653,7 +655,8 @@ struct overload {
     const struct item *item; /* NULL if none fits */
     struct scope *home, *scope;
     struct parameters parameters;
-    bool is_exact; /* no argument is converted */
+    bool is_exact;     /* no argument is converted */
+    uint32_t distance; /* less is better: by its worst conversion, and then by being no template */
 };
 struct overload spec_choose_overload(struct parser *p, const struct callee *callee);
 /* In the scope at hand. */
