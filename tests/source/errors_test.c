@@ -145,8 +145,18 @@ START_TEST(doubling_macros_and_calls_are_refused)
 }
 END_TEST
 
+/* With some of these lengths, the last token is also the last that there is room for. */
+START_TEST(nothing_is_read_past_the_last_token)
+{
+    g_autoptr(GString) text = g_string_new("__global__ void k(float *p) { p[0] = 0; }");
+    for (int i = 0; i < 70; i++)
+        ck_assert(at(report_on(g_string_append_c(text, ';')->str, ""), "results.0.sites.0"));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, nothing_is_read_past_the_last_token);
     tcase_add_loop_test(tests, errors_name_their_place_and_cause, 0, G_N_ELEMENTS(errors));
     tcase_add_loop_test(tests, deep_nesting_is_refused, 0, G_N_ELEMENTS(deep));
     tcase_add_loop_test(tests, doubling_macros_and_calls_are_refused, 0, 2);

@@ -336,14 +336,20 @@ struct candidates {
     GHashTable *items;
 };
 
+/* "f<>(x)" */
+static bool asks_for_template(const struct callee *callee)
+{
+    const struct token *name = callee->at;
+    return name->text == callee->symbol->name && spec_is(name + 1, "<") && spec_is(name + 2, ">");
+}
+
 static void add_candidates(struct candidates *list, struct parser *p, const struct callee *callee,
                            const struct entry *entry)
 {
     for (; entry; entry = entry->next) {
         bool is_new = (entry->item->body || entry->item->is_prototype) &&
                       !spec_is_specialisation(entry->item);
-        is_new &= entry->item->template_list || !spec_is(callee->at + 1, "<") ||
-                  !spec_is(callee->at + 2, ">");
+        is_new &= entry->item->template_list || !asks_for_template(callee);
         is_new &= !callee->is_implicit ||
                   !spec_is(spec_skip_to(entry->item->start, "explicit ("), "explicit");
         if (!is_new || !g_hash_table_add(list->items, (gpointer)entry->item))

@@ -179,8 +179,8 @@ struct item spec_scan_item(struct context *context, const struct token *first)
         item.start = spec_skip_angles(first + 1);
     }
     /* A member template of a class template is specialised after two of these. */
-    while (spec_is(first + 2, ">") && spec_is(item.start, "template") &&
-           spec_is(item.start + 2, ">"))
+    while (spec_is_specialisation(&item) && spec_is(item.start, "template") &&
+           spec_is(item.start + 1, "<") && spec_is(item.start + 2, ">"))
         item.start += 3;
     bool after_colon = false;
     const struct token *at = item.start;
