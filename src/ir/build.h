@@ -13,8 +13,8 @@ struct bc_recent {
 
 struct bc_builder {
     struct bc_program *program;
-    bc_ref guard;   /* put on all that is emitted; 0 for none */
-    uint8_t unless; /* BC_UNLESS or 0 */
+    bc_ref guard;    /* put on all that is emitted; 0 for none */
+    uint16_t unless; /* BC_UNLESS or 0 */
     /* Registers that a reader sets aside for results, and hands out again when those are dead. */
     bc_ref next_temporary, end_of_temporaries;
     /* For a reader that uses no guard and assigns each register after `last_variable` once: what is

@@ -103,7 +103,7 @@ static void shuffle(struct bc_lowering *l)
         return;
     /* Operands are read in the lanes that fail the guard too, so none is made under it. */
     const bc_ref guard = l->ir->guard;
-    const uint8_t unless = l->ir->unless;
+    const uint16_t unless = l->ir->unless;
     l->ir->guard = l->ir->unless = 0;
     const bc_ref value = bc_read_integer(l, &form.from[0], 32);
     const bc_ref step = bc_read_integer(l, &form.from[1], 32);
@@ -134,7 +134,7 @@ bc_ref bc_ballot(struct bc_lowering *l, bc_ref predicate)
 bc_ref bc_first(struct bc_lowering *l, bc_ref word)
 {
     const bc_ref guard = l->ir->guard;
-    const uint8_t unless = l->ir->unless;
+    const uint16_t unless = l->ir->unless;
     const bc_ref passes = bc_take_guard(l);
     const bc_ref first = bc_compute(
         l->ir, (struct bc_instruction){.op = BC_OP_FIRST, .bits = 32, .a = word, .b = passes});

@@ -89,7 +89,7 @@ void bc_emit_request(struct bc_lowering *l, struct bc_instruction access,
                      const struct bc_operand *predicate)
 {
     const bc_ref guard = l->ir->guard;
-    const uint8_t unless = l->ir->unless;
+    const uint16_t unless = l->ir->unless;
     if (predicate || l->unconverged) {
         access.a = for_narrower_guard(l, access.a, access.bits);
         access.b = for_narrower_guard(l, access.b, 64);
