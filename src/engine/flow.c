@@ -279,18 +279,25 @@ static void run_block(struct bc_worker *worker, struct bc_path *path)
     go_to(worker, path, block->next);
 }
 
+/* Drops the path if the run has stopped, or stops now for its budget. */
+static bool goes_on(struct bc_worker *worker, struct bc_path *path)
+{
+    if (worker->steps >= worker->next_check && !worker->state && !worker->check(worker)) {
+        worker->state = BC_STOPPED;
+        worker->stopped_in = worker->frame->header;
+    }
+    if (worker->state)
+        bc_path_drop(worker, path);
+    return !worker->state;
+}
+
 static void run_ready(struct bc_worker *worker)
 {
     for (struct bc_path *path;
          !worker->is_blocked && (path = bc_pop_path(&worker->frame->ready));) {
-        if (worker->steps >= worker->next_check && !worker->state && !worker->check(worker)) {
-            worker->state = BC_STOPPED;
-            worker->stopped_in = worker->frame->header;
-        }
-        const struct bc_basic_block *block = &worker->cfg->blocks[path->block];
-        if (worker->state)
-            bc_path_drop(worker, path);
-        else if (block->loop == path->block)
+        if (!goes_on(worker, path))
+            continue;
+        if (worker->cfg->blocks[path->block].loop == path->block)
             bc_run_loop(worker, path);
         else
             run_block(worker, path);
@@ -299,7 +306,8 @@ static void run_ready(struct bc_worker *worker)
 
 void bc_run_frame(struct bc_worker *worker, struct bc_loop_frame *frame, struct bc_path *path)
 {
-    if (path) {
+    /* A loop of one block never has a ready path. */
+    if (path && goes_on(worker, path)) {
         frame->first_serial = worker->serial;
         run_block(worker, path);
     }

@@ -83,6 +83,11 @@ kernel gfx942 "${descriptor[@]}" 's_or_b32 s5, s5, 0x200000' 's_lshl_b32 s8, s6,
     's_cmp_eq_u32 s4, 0' 's_cbranch_scc0 again'
 sites '[{"min":16,"max":16}]' '.per_request'
 
+# A loop of one block stops at the budget too. This generator comes to 0 after 2^32 - 1 trips.
+kernel gfx942 's_mov_b32 s8, 1' 'again: s_mul_i32 s8, s8, 5' 's_add_u32 s8, s8, 1' 'ds_read_b32 v2, v1' \
+    's_cmp_eq_u32 s8, 0' 's_cbranch_scc0 again'
+sites '[[null,true]]' '[.requests, (.reason | test("over the budget"))]' --budget 10000
+
 kernel gfx950 's_mov_b32 m0, 0x400' 'v_lshlrev_b32_e32 v1, 5, v0' 'global_load_lds_dwordx4 v1, s[4:5]'
 sites '[["global",0,32],["shared",1024,1040]]' '[.space] + .worst.addresses[:2]'
 
