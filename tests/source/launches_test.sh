@@ -194,6 +194,14 @@ template void launch(const float *in, float *out, int n, Stream s);
 template void launch(const double *, double *, int, Stream);
 template void launch<short>(const short *in, short *out, int n, Stream s);'
 
+# A cast to a launcher's own parameter tells nothing of the kernel's. It takes no other's place, either.
+expect '[{"A":"char","B":"double"}]' '[.results[].params]' --no-compile --arg A=char --arg B=double -e '
+template <class A, class B> __global__ void k(A *a, A *c, B *b) { a[threadIdx.x] = c[0] + b[0]; }
+template <class T> void launch(void *a, double *b) { k<<<1, 32>>>((T *)a, (T *)a, b); }'
+expect_status 2 "'A' needs a value" --no-compile -e '
+template <class A, class B = char> __global__ void k(A *a, B *b) { a[threadIdx.x] = b[0]; }
+template <class T> void launch(void *a, double *b) { k<<<1, 32>>>((T *)a, b); }'
+
 # A compiled kernel's parameters have their names, in a header too.
 command -v nvcc >/dev/null || exit 77
 echo '#include "stepped.cu"' >including.cu

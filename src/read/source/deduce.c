@@ -49,6 +49,8 @@ static bool deduce_arguments(struct parser *p, struct values patterns, struct va
 
 static bool deduce_parameter(struct parser *p, struct symbol *parameter, struct value argument)
 {
+    if (parameter->stands_for)
+        return true;
     if (parameter->kind == SYMBOL_UNBOUND && !parameter->takes_type && !argument.ref)
         SPEC_FAIL(p, parameter->token, "a concept as a template's parameter is not supported");
     if (parameter->kind == SYMBOL_UNBOUND && parameter->takes_type == !argument.ref)

@@ -172,6 +172,12 @@ static bool deduce(struct parser *p, const struct type *parameter, struct value 
     return spec_deduce(p, pattern, type, false);
 }
 
+/* A launcher whose callers are not known casts to its own template parameters, as in "(T *)x". */
+static bool has_unknown_type(struct value argument)
+{
+    return argument.type == &spec_opaque || spec_is_pattern(argument.type);
+}
+
 /* A value of unknown type decides only what no other argument does. */
 static void deduce_arguments(struct candidate *candidate)
 {
@@ -182,7 +188,7 @@ static void deduce_arguments(struct candidate *candidate)
     for (uint32_t i = 0; count && i < 2 * count; i++) {
         const struct type *type = parameters->at[i % count].type;
         const struct value argument = arguments->at[i % count];
-        const bool is_opaque = argument.type == &spec_opaque;
+        const bool is_opaque = has_unknown_type(argument);
         if (is_opaque != (i >= count) || (is_opaque && p->on_host) || spec_is_list(argument.type))
             continue;
         candidate->specificity += spec_specificity(
@@ -203,7 +209,7 @@ static void deduce_pack(struct candidate *candidate)
     const struct parameters *parameters = &candidate->overload.parameters;
     const struct expansion expansion = spec_expansion(p, parameters->pattern, parameters->dots);
     for (uint32_t i = parameters->count; !expansion.is_bound && i < arguments->count; i++) {
-        if (p->on_host && arguments->at[i].type == &spec_opaque)
+        if (p->on_host && has_unknown_type(arguments->at[i]))
             SPEC_FAIL(p, candidate->callee->at, "the type of an argument is not known");
         spec_enter_element(p, &expansion, i - parameters->count);
         if (spec_is_list(arguments->at[i].type) ||
