@@ -87,7 +87,7 @@ static bool is_declared_only(const struct item *item)
            spec_is(spec_skip_to(item->start, "{ ;"), ";");
 }
 
-/* The first declaration, which has the defaults, or else the definition. */
+/* The first declaration, or else the definition. */
 static const struct item *primary_of(const struct symbol *generic, bool is_defined)
 {
     const struct item *primary = NULL;
@@ -97,6 +97,26 @@ static const struct item *primary_of(const struct symbol *generic, bool is_defin
             !(is_defined && primary && is_declared_only(entry->item)))
             primary = entry->item;
     return primary ? primary : generic->entries->item;
+}
+
+static uint32_t count_defaults(const struct item *item)
+{
+    uint32_t count = 0;
+    for (const struct token *at = item->template_list; at && at + 2 < item->start;
+         at = spec_skip_in_list(at + 1, ", > <"))
+        count += spec_is(spec_skip_in_list(at + 1, "= , > <"), "=");
+    return count;
+}
+
+/* Any one declaration may give the defaults. */
+static const struct item *declaration_with_defaults(const struct symbol *generic)
+{
+    const struct item *best = primary_of(generic, false);
+    for (const struct entry *entry = generic->entries; entry; entry = entry->next)
+        if (entry->item != best && !spec_is(entry->name + 1, "<") &&
+            count_defaults(entry->item) > count_defaults(best))
+            best = entry->item;
+    return best;
 }
 
 /* A template that is named without arguments is passed as a type, which takes them later. Its
@@ -336,11 +356,11 @@ static const struct item *choose_definition(struct parser *p, const struct symbo
 {
     refuse_outer_specialisation(p, generic);
     const struct item *chosen = primary_of(generic, true);
-    struct scope *scope =
-        spec_bind_template(p, primary_of(generic, false), generic->home, *arguments);
+    const struct item *declared = declaration_with_defaults(generic);
+    struct scope *scope = spec_bind_template(p, declared, generic->home, *arguments);
     spec_complete_template(p, scope, at);
     *arguments = spec_bound_arguments(p, scope);
-    if (chosen != primary_of(generic, false))
+    if (chosen != declared)
         spec_close_packs(p, scope = spec_bind_template(p, chosen, generic->home, *arguments));
     int best = INT_MIN;
     bool is_tied = false;
