@@ -84,6 +84,18 @@ static const struct {
     {"constexpr int log2(int n) { return n <= 1 ? 0 : 1 + log2(n / 2); }\n"
      "char a[log2(1024)]; r = sizeof a;",
      10, ""},
+    {"constexpr long fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); } r = fib(50);",
+     12586269025, ""},
+    {"struct P { int a, b; }; constexpr P two(int n) { return {n, 2 * n}; }\n"
+     "P x = two(1); x.a += tx; P &&y = two(1); y.b = 9;\n"
+     "r = x.a + 10 * two(1).b + 100 * two(2).b + 1000 * two(tx).a + 10000 * y.b;",
+     95426, ""},
+    {"constexpr int next(int &n) { return ++n; } constexpr int down(int n) { return --n; }\n"
+     "int a = 1, b = 1; next(a); next(b); r = a + 10 * b + 100 * down(3) + 1000 * down(3);",
+     2222, ""},
+    {"template <class T, int N> struct A; template <class U, int M = 3> struct A { U v[M]; };\n"
+     "template <class T, int N> struct A; r = sizeof(A<short>);",
+     6, ""},
     {"constexpr int up(int n) { int p = 1; while (p < n) p *= 2; return p; }\n"
      "constexpr int n = up(100); char a[n]; r = sizeof a;",
      128, ""},

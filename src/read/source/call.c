@@ -1,4 +1,5 @@
 /* Calls, which are inlined, and lambdas. */
+#include "read/source/constant_call.h"
 #include "read/source/pack.h"
 
 /* A longer function that is called from one place is shown by its own lines. */
@@ -63,6 +64,16 @@ static struct value run_body(struct parser *p, const struct callee *callee, cons
                          callee->at);
 }
 
+static struct value run_body_once(struct parser *p, const struct callee *callee,
+                                  const struct overload *chosen)
+{
+    const struct constant_call constant = spec_begin_constant_call(p, chosen);
+    struct value result = spec_earlier_result(p, constant, chosen->item->body);
+    if (!result.type)
+        spec_keep_result(p, constant, result = run_body(p, callee, chosen->item));
+    return result;
+}
+
 /* Are the accesses of this call shown at it? */
 static bool is_helper(struct parser *p, const struct item *item)
 {
@@ -121,7 +132,7 @@ static struct value inline_call(struct parser *p, const struct callee *callee,
     call.result = callee->symbol->name[0] == '<' ? &spec_void : spec_result_type(p, chosen->item);
     if (is_never_inlined(chosen->item))
         spec_mark_opaque(p);
-    struct value result = run_body(p, callee, chosen->item);
+    struct value result = run_body_once(p, callee, chosen);
     p->now = before;
     const bool is_reference = call.result->kind == TYPE_REFERENCE;
     if (is_reference)

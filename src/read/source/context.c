@@ -153,11 +153,9 @@ void spec_raise_at(struct context *context, enum bankcheck_status status, const 
 
 bool spec_among(const char *word, const char *words)
 {
-    for (const char *at = words; *word && (at = strchr(at, *word)); at++) {
-        size_t length = 1;
-        while (word[length] && word[length] == at[length])
-            length++;
-        if (!word[length] && (at == words || at[-1] == ' ') && (at[length] == ' ' || !at[length]))
+    for (const char *at = words; *word && (at = strstr(at, word)); at++) {
+        const char *end = at + strlen(word);
+        if ((at == words || at[-1] == ' ') && (*end == ' ' || !*end))
             return true;
     }
     return false;

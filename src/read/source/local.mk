@@ -7,6 +7,8 @@ libcore_la_SOURCES += \
 	src/read/source/call.c \
 	src/read/source/changes.c \
 	src/read/source/choice.c \
+	src/read/source/constant_call.c \
+	src/read/source/constant_call.h \
 	src/read/source/context.c \
 	src/read/source/declaration.c \
 	src/read/source/deduce.c \

@@ -105,6 +105,7 @@ struct scope {
     const struct space *space;
     const struct directive *directives; /* of this block and those around it */
     struct symbol *first, *last;
+    uint64_t name_bits;      /* a Bloom filter, since most scopes that are searched lack the name */
     struct value self;       /* in a member function: its object */
     bool has_dependent_base; /* in which unqualified names are not sought */
     bool is_top;             /* an unset variable here is a parameter */

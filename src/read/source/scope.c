@@ -30,6 +30,8 @@ struct scope *spec_open_scope(struct parser *p, struct scope *parent)
     return p->now.scope = scope;
 }
 
+static uint64_t bit_of(const char *name) { return UINT64_C(1) << bc_mix((uintptr_t)name) % 64; }
+
 struct symbol *spec_declare(struct parser *p, const char *name, enum symbol_kind kind,
                             struct value value)
 {
@@ -38,6 +40,7 @@ struct symbol *spec_declare(struct parser *p, const char *name, enum symbol_kind
     *symbol = (struct symbol){.kind = kind, .name = name, .owner = scope, .value = value};
     *(scope->last ? &scope->last->next : &scope->first) = symbol;
     scope->last = symbol;
+    scope->name_bits |= bit_of(name);
     g_hash_table_add(p->symbols, symbol);
     spec_charge(p, 16);
     return symbol;
@@ -51,7 +54,8 @@ struct symbol *spec_member_symbol(const struct parser *p, const struct scope *sc
     struct symbol key;
     key.name = name;
     key.owner = scope;
-    struct symbol *symbol = scope->first ? g_hash_table_lookup(p->symbols, &key) : NULL;
+    struct symbol *symbol =
+        scope->name_bits & bit_of(name) ? g_hash_table_lookup(p->symbols, &key) : NULL;
     const bool is_inherited = scope->record && name[0] != '<' && strcmp(name, "operator=") != 0;
     for (const struct field *base = is_inherited ? scope->record->fields : NULL;
          !symbol && base && base->is_base; base = base->next)
