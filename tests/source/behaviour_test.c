@@ -110,6 +110,9 @@ static const struct figure figures[] = {
      "totals.local.store.cost=4 totals.local.load.cost=32"},
     {KERNEL("float a[8];\n#pragma unroll 1\nfor (int i = 0; i < 8; i++) a[i] = 0;"), "block=32",
      "sites.0.requests=8"},
+    {KERNEL(
+         "float a[8];\n#define KEEP #pragma unroll 1\nKEEP\nfor (int i = 0; i < 8; i++) a[i] = 0;"),
+     "block=32", "sites.0.requests=8"},
     {KERNEL("static const int t[16] = {1}; t[tx % 16];"), "block=32",
      "sites.0.space=\"global\" sites.0.cost=2"},
     {"__constant__ float w[32]; w[0]; w[tx % 4];", "", "sites.0.cost=1 sites.1.cost=4"},

@@ -12,6 +12,13 @@ static const struct {
     {"__shared__ float s[SIZE];", "",
      "1:20: error: 'SIZE' is not declared (-D SIZE=... defines it)"},
     {"struct P { int mass; } *p; p->mas;", "", "P has no member 'mas'; did you mean 'mass'?"},
+    {"struct N { Text t; struct In { N *next; }; }; float *p; N::In i{}; p[(long)(i.next + 1)];",
+     "", "1:12: error: the type 'Text' is not declared"},
+    {"struct N { Text t; }; template <int V> struct X { enum { v = V }; };\n"
+     "struct M : X<sizeof(N)> {}; float *p; p[M::v];",
+     "", "1:12: error: the type 'Text' is not declared"},
+    {"int t; struct N { Text t; static int f() { return sizeof t; } }; float *p; p[N::f()];", "",
+     "'t' is used outside a member function"},
     {"float *p; p[tx] p[0];", "", "1:17: error: expected ';' before 'p'"},
     {"float *p; p[tx + ];", "", "1:18: error: expected an expression before ']'"},
     {"float *p; p[(tx];", "", "1:16: error: this ']' does not match the '(' at 1:13"},

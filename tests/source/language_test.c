@@ -96,6 +96,66 @@ static const struct {
     {"template <class T, int N> struct A; template <class U, int M = 3> struct A { U v[M]; };\n"
      "template <class T, int N> struct A; r = sizeof(A<short>);",
      6, ""},
+    {"struct P { int v; operator long() const { return (1L << 32) + v; } };\n"
+     "P p{tx}; r = tx > 2 ? p : 0;",
+     5, ""},
+    {"struct P { int v; P(int x) : v(x) {} explicit operator bool() const { return v; } };\n"
+     "P p{tx}; r = (tx < 2 ? p : 7).v;",
+     7, ""},
+    {"struct P { operator short() const { return 0; } }; struct Q { int a; };\n"
+     "int f(long) { return 1; } int f(int) { return 2; } int f(Q) { return 3; }\n"
+     "r = f(P{});",
+     2, ""},
+    {"struct P { explicit operator int() const { return 0; } };\n"
+     "int f(int) { return 1; } int f(...) { return 2; }\n"
+     "r = f(P{});",
+     2, ""},
+    {"const int K = 1; struct B { virtual int f() = 0; enum { K = 4 }; };\n"
+     "struct N : B { using B::f; std::vector<int> v; struct In { short a[K]; }; };\n"
+     "r = sizeof(N::In);",
+     8, ""},
+    {"struct N { struct In { int a; }; N(); ~N(); }; N::N() {} N::~N() {}\n"
+     "r = N::In{tx}.a;",
+     5, ""},
+    {"template <class T> constexpr int bits = sizeof(T) * 8;\n"
+     "template <class T, class = void> struct G { static const int v = 1; };\n"
+     "template <class T> struct G<T, std::enable_if_t<bits<T> % 16 != 0>> { enum { v = 2 }; };\n"
+     "r = 10 * G<char>::v + G<int>::v;",
+     21, ""},
+    {"template <int A, int B> struct S { enum { v = 1 }; };\n"
+     "template <int A> struct S<A, A + 1> { enum { v = 2 }; };\n"
+     "r = 10 * S<1, 2>::v + S<1, 3>::v;",
+     21, ""},
+    {"template <int N> struct A {}; template <int N> int f(A<N>, A<N * 2>) { return N; }\n"
+     "r = f(A<2>{}, A<4>{});",
+     2, ""},
+    {"template <class T, bool = (sizeof(T) > 2)> struct S { enum { v = 1 }; };\n"
+     "template <class T> struct S<T, true> { enum { v = 2 }; };\n"
+     "r = 10 * S<int>::v + S<char>::v;",
+     21, ""},
+    {"struct V { V(int) {} }; int abs(V) { return 100; }\n"
+     "r = abs(-tx) + abs(V(1));",
+     105, ""},
+    {"namespace n { long min(long, long) { return 100; } int g(int x) { return min(x, 1); } }\n"
+     "r = n::g(tx);",
+     100, ""},
+    {"namespace n { long abs(long) { return 100; } int g(int x) { using std::abs; return abs(x); } "
+     "}\n"
+     "r = n::g(-tx);",
+     5, ""},
+    {"struct V { V(int) {} }; int popcount(V) { return 100; }\n"
+     "r = popcount(tx);",
+     100, ""},
+    {"struct V { int x; }; void swap(V &a, V &) { a.x = 9; } using std::swap;\n"
+     "int a = tx, b = 2; swap(a, b); V c{1}, d{2}; swap(c, d); r = b + c.x;",
+     14, ""},
+    {"int __attribute((aligned(16))) v[2] = {tx}; r = v[0] + sizeof(std::byte) + sizeof(__int128);",
+     22, ""},
+    {"r = std::is_pointer<int *>::value + 2 * std::is_const_v<int> + 4 * std::is_void_v<void> +\n"
+     "8 * std::is_reference_v<int &> + 16 * std::alignment_of_v<short> + sizeof UINT64_C(1);",
+     53, ""},
+    {"r = __builtin_popcount(tx) + 10 * __builtin_ctz(tx + 3) + 100 * __builtin_clz(tx + 1);", 2932,
+     ""},
     {"constexpr int up(int n) { int p = 1; while (p < n) p *= 2; return p; }\n"
      "constexpr int n = up(100); char a[n]; r = sizeof a;",
      128, ""},

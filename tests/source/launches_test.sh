@@ -202,6 +202,10 @@ expect_status 2 "'A' needs a value" --no-compile -e '
 template <class A, class B = char> __global__ void k(A *a, B *b) { a[threadIdx.x] = b[0]; }
 template <class T> void launch(void *a, double *b) { k<<<1, 32>>>((T *)a, b); }'
 
+expect_status 2 "'T' needs a value" --no-compile -e '
+template <class T> __global__ void k(const T *a, T *b) { b[threadIdx.x] = a[0]; }
+void launch(Context *c) { const auto *a = c->input(); auto *b = c->output(); k<<<1, 32>>>(a, b); }'
+
 # A compiled kernel's parameters have their names, in a header too.
 command -v nvcc >/dev/null || exit 77
 echo '#include "stepped.cu"' >including.cu

@@ -29,6 +29,41 @@ __global__ void converts(__nv_fp8x2_e4m3 *to, const __nv_fp8x4_e4m3 *from)
     to[threadIdx.x] = __nv_fp8x2_e4m3(make_float2(v.x + v.y, v.z + v.w));
 }
 
+__global__ void from_raw(__half2 *to, const __half2_raw *from)
+{
+    const __half2_raw raw = from[threadIdx.x];
+    to[threadIdx.x] = __half2(raw);
+}
+
+__global__ void sines(float *sine, float *cosine)
+{
+    __sincosf(threadIdx.x, &sine[2 * threadIdx.x], &cosine[threadIdx.x]);
+}
+
+// The file's overloads stand beside the toolkit's.
+struct Wide {
+    int4 low, high;
+};
+__device__ Wide __ldg(const Wide *p) { return {__ldg(&p->low), __ldg(&p->high)}; }
+__device__ long long __shfl_xor_sync(unsigned, Wide, int) { return 0; }
+
+__global__ void overloads(Wide *to, const Wide *from, const int *words)
+{
+    Wide v = __ldg(from + __shfl_xor_sync(~0u, 3 * threadIdx.x, 1));
+    v.low.x += __ldg(words + threadIdx.x);
+    to[threadIdx.x] = v;
+}
+
+// A vector is a class of the global namespace, so its operators are found from anywhere.
+__device__ int2 operator+(int2 a, int2 b) { return {a.x + 8 * b.x, 0}; }
+namespace inner {
+struct Own {};
+__device__ Own operator+(Own a, Own) { return a; }
+__device__ int first(int2 v) { return (v + v).x; }
+} // namespace inner
+
+__global__ void found_by_argument(float *g) { g[inner::first(make_int2(threadIdx.x, 0))] = 0; }
+
 __global__ void shared_stays_at_16(Floats<8> *g)
 {
     __shared__ Floats<8> s[32];

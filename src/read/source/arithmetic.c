@@ -192,8 +192,7 @@ static struct value pointer_binary(struct parser *p, const char *op, struct valu
     const struct value bytes = {.type = &spec_long,
                                 .ref = bc_binary(p->ir, BC_OP_SUBTRACT, 64, a.ref, b.ref),
                                 .runtime = a.runtime || b.runtime};
-    return integer_binary(p, "/", bytes, spec_number(p, &spec_long, MAX(a.type->element->size, 1)),
-                          at);
+    return integer_binary(p, "/", bytes, spec_number(p, &spec_long, spec_stride_of(p, a.type)), at);
 }
 
 static struct value component(struct parser *p, struct value value, uint64_t index)

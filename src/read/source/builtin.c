@@ -455,6 +455,22 @@ static struct value store(const struct invocation *call)
     return nothing;
 }
 
+/* OpenCL's has two arguments, and returns the sine. */
+static struct value sine_and_cosine(const struct invocation *call)
+{
+    if (call->arguments.count != 3)
+        return maths(call);
+    struct invocation of_angle = *call;
+    of_angle.arguments.count = 1;
+    const struct value result = maths(&of_angle);
+    for (uint32_t i = 1; i < call->arguments.count; i++) {
+        const struct value place = pointee(call, i);
+        spec_store(call->p, place,
+                   spec_anything(call->p, place.type, result_reason(call), result.ref, call->name));
+    }
+    return nothing;
+}
+
 /* nvcc moves single bytes of global memory, whose alignment it does not know. */
 static void request_bytes(struct parser *p, struct value place, uint64_t bytes, enum bc_access op)
 {
@@ -610,21 +626,19 @@ static struct value conversion(const struct invocation *call)
     return spec_rvalue(p, made);
 }
 
-static const char maths_names[] =
-    "sqrt rsqrt cbrt exp exp2 exp10 expm1 log log2 log10 log1p pow "
-    "sin cos tan asin acos atan atan2 "
-    "asinh acosh atanh shuffle shuffle2 fast_length distance sinh "
-    "cosh tanh sinpi cospi sincos sincospi erf erfc erfinv "
-    "normcdf lgamma tgamma fabs fmin fmax "
-    "fma mad fmod remainder round rint lrint lround nearbyint trunc "
-    "hypot copysign ldexp frexp modf "
-    "fdivide saturate isnan isinf isfinite signbit dot cross length "
-    "normalize mix lerp select fract "
-    "sign step clock clock64 hexp hexp2 hlog hsqrt hrsqrt hrcp h2exp "
-    "__byte_perm __dp4a __sad __usad "
-    "__funnelshift_l __funnelshift_r rotate powr pown logb ilogb scalbn nextafter fdim rnorm3d "
-    "norm3d rhypot erfcx erfcinv normcdfinv rcbrt llrint llround j0 j1 y0 y1 smoothstep degrees "
-    "radians fast_normalize fast_distance mul_hi hadd rhadd upsample bitselect any all clz";
+static const char cuda_maths[] =
+    "sqrt rsqrt cbrt exp exp2 exp10 expm1 log log2 log10 log1p pow sin cos tan asin acos atan "
+    "atan2 asinh acosh atanh sinh cosh tanh sinpi cospi sincos sincospi erf erfc erfinv normcdf "
+    "lgamma tgamma fabs fmin fmax fma fmod remainder round rint lrint lround nearbyint trunc "
+    "hypot copysign ldexp frexp modf fdivide isnan isinf isfinite signbit clock clock64 hexp "
+    "hexp2 hlog hsqrt hrsqrt hrcp h2exp __byte_perm __dp4a __sad __usad __funnelshift_l "
+    "__funnelshift_r logb ilogb scalbn nextafter fdim rnorm3d norm3d rhypot erfcx erfcinv "
+    "normcdfinv rcbrt llrint llround j0 j1 y0 y1";
+/* Of OpenCL, and of the headers that CUDA's samples bring. */
+static const char other_maths[] =
+    "shuffle shuffle2 fast_length distance mad dot cross length normalize mix lerp select fract "
+    "sign step rotate powr pown smoothstep degrees radians fast_normalize fast_distance mul_hi "
+    "hadd rhadd upsample bitselect any all clz saturate";
 
 /* A name that ends in '*' is a prefix. */
 static const struct {
@@ -658,6 +672,7 @@ static const struct {
     {torch_atomic, "gpuAtomicAdd gpuAtomicAddNoReturn"},
     {load, "__ldg __ldca __ldcg __ldcs __ldlu __ldcv __builtin_nontemporal_load"},
     {store, "__stwb __stcg __stcs __stwt"},
+    {sine_and_cosine, "sincos sincosf __sincosf sincospi sincospif"},
     {vector_access, "vload2 vload3 vload4 vload8 vload16 vstore2 vstore3 vstore4 vstore8 vstore16"},
     {matrix, "ldmatrix* stmatrix*"},
     {copy, "cp_async cp_async_ca cp_async_cg __pipeline_memcpy_async"},
@@ -686,17 +701,20 @@ static bool is_listed(const char *name, const char *names)
     return false;
 }
 
-static bool is_maths(const char *name)
+/* With or without leading underscores, and the "f" of a float's version. */
+static bool is_maths_among(const char *name, const char *names)
 {
     char stem[32];
     g_strlcpy(stem, name + strspn(name, "_"), sizeof stem);
-    if (spec_among(name, maths_names) || spec_among(stem, maths_names))
+    if (spec_among(name, names) || spec_among(stem, names))
         return true;
     if (!g_str_has_suffix(stem, "f"))
         return false;
     stem[strlen(stem) - 1] = '\0';
-    return spec_among(stem, maths_names);
+    return spec_among(stem, names);
 }
+
+bool spec_is_cuda_maths(const char *name) { return is_maths_among(name, cuda_maths); }
 
 typedef struct value builtin_handler(const struct invocation *call);
 
@@ -705,7 +723,7 @@ static builtin_handler *handler_of(const char *name)
     for (size_t i = 0; i < G_N_ELEMENTS(builtins); i++)
         if (is_listed(name, builtins[i].names))
             return builtins[i].handler;
-    return is_maths(name) ? maths : NULL;
+    return spec_is_cuda_maths(name) || is_maths_among(name, other_maths) ? maths : NULL;
 }
 
 bool spec_is_builtin(const char *name) { return handler_of(name); }

@@ -1,6 +1,7 @@
 /* Calls, which are inlined, and lambdas. */
 #include "read/source/constant_call.h"
 #include "read/source/pack.h"
+#include "read/source/toolkit.h"
 
 /* A longer function that is called from one place is shown by its own lines. */
 enum { LONGEST_HELPER_LINES = 12 };
@@ -157,23 +158,6 @@ static struct value call_prototype(struct parser *p, const struct callee *callee
     return spec_call_undefined(p, callee->at, arguments, &chosen->parameters, result);
 }
 
-/* The file's overloads stand beside the toolkit's, which has min and max for every number. A
- * template that passes a float on to its own name wraps the toolkit's function. */
-static bool prefers_builtin(const struct callee *callee, const struct overload *chosen)
-{
-    const struct token *body = chosen->item ? chosen->item->body : NULL;
-    if (!body)
-        return true;
-    bool takes_numbers = spec_among(callee->symbol->name, "min max") && !chosen->is_exact;
-    bool is_wrapped = chosen->item->template_list && !callee->template_arguments.count &&
-                      (uintptr_t)callee->at - (uintptr_t)body < body->span * sizeof *body;
-    for (uint32_t i = 0; i < callee->arguments.count; i++) {
-        takes_numbers &= spec_is_number(callee->arguments.at[i].type);
-        is_wrapped &= callee->arguments.at[i].type->kind == TYPE_FLOAT;
-    }
-    return takes_numbers || is_wrapped;
-}
-
 static struct value call_chosen(struct parser *p, const struct callee *callee,
                                 const struct overload *chosen)
 {
@@ -184,14 +168,14 @@ static struct value call_chosen(struct parser *p, const struct callee *callee,
 
 struct value spec_call(struct parser *p, const struct callee *callee)
 {
-    const char *name = callee->symbol->name;
-    const bool has_builtin = callee->is_unqualified && spec_is_builtin(name);
+    const bool has_builtin = spec_toolkit_has(p, callee);
     struct callee attempt = *callee;
     attempt.optional |= has_builtin;
     attempt.has_builtin = has_builtin;
+    attempt.heeds_doubt = has_builtin && !spec_is_builtin(callee->symbol->name);
     const struct overload chosen = spec_choose_overload(p, &attempt);
-    if (has_builtin && prefers_builtin(callee, &chosen))
-        return spec_call_builtin(p, callee->at, callee->arguments);
+    if (has_builtin && spec_toolkit_wins(p, callee, &chosen))
+        return spec_call_toolkit(p, callee);
     return call_chosen(p, callee, &chosen);
 }
 

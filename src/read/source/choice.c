@@ -114,8 +114,26 @@ static struct value read_arm(struct parser *p, struct value arm, bool designates
     return spec_address_of(p, arm);
 }
 
-static const struct type *type_of_choice(const struct type *a, const struct type *b)
+/* A proxy against a scalar, as in "inside ? tensor[i] : 0", takes the scalar's type. */
+static bool converts_to(struct parser *p, const struct type *class, const struct type *scalar)
 {
+    if (class->kind != TYPE_RECORD || scalar->kind == TYPE_VOID || scalar->kind > TYPE_POINTER ||
+        !spec_member_symbol(p, class->scope, spec_name(p, "operator")))
+        return false;
+    struct value argument = {.type = scalar, .ref = bc_register(p->program)};
+    const struct callee constructor = {
+        spec_member_symbol(p, class->scope, spec_name(p, "<constructor>")), p->now.at,
+        .arguments = {&argument, 1}, .optional = true, .is_implicit = true};
+    return !constructor.symbol || !spec_choose_overload(p, &constructor).item;
+}
+
+static const struct type *type_of_choice(struct parser *p, const struct type *a,
+                                         const struct type *b)
+{
+    if (converts_to(p, a, b))
+        return b;
+    if (converts_to(p, b, a))
+        return a;
     if (spec_same_type(a, b) && b->qualifiers & ~a->qualifiers)
         return b;
     if (spec_same_type(a, b) || a->kind == TYPE_VOID || b->kind == TYPE_OPAQUE)
@@ -138,7 +156,7 @@ static struct value decided(struct parser *p, struct value test, bool holds, con
     const struct value no = holds ? spec_unevaluated(p, spec_assignment) : spec_assignment(p);
     if (is_lvalue(yes) && is_lvalue(no) && spec_same_type(yes.type, no.type))
         return holds ? yes : no;
-    const struct type *type = type_of_choice(decayed(p, yes), decayed(p, no));
+    const struct type *type = type_of_choice(p, decayed(p, yes), decayed(p, no));
     struct value result = spec_copy_of(p, spec_convert(p, holds ? yes : no, type, at), at);
     result.runtime |= test.runtime;
     return result;
@@ -169,9 +187,9 @@ static struct value undecided(struct parser *p, struct value test, const struct 
     spec_label(p, otherwise);
     const guint second = p->program->code->len;
     const struct value no = read_arm(p, arms[1] = spec_assignment(p), designates, at);
-    const struct type *type = type_of_choice(yes.type, no.type);
-    if (is_plain && yes.ref && no.ref && type->kind != TYPE_RECORD &&
-        is_harmless(p, second, p->program->code->len)) {
+    const struct type *type = type_of_choice(p, yes.type, no.type);
+    if (is_plain && yes.ref && no.ref && yes.type->kind != TYPE_RECORD &&
+        no.type->kind != TYPE_RECORD && is_harmless(p, second, p->program->code->len)) {
         flatten(p, &choice);
         yes = spec_convert(p, yes, type, at);
         return selected(p, test, yes, spec_convert(p, no, type, at));

@@ -196,7 +196,8 @@ static const struct token *index_item(struct unit *unit, const struct token *fir
     }
     if (item->body || item->is_prototype) {
         place_qualified(unit, item, item->name);
-        declare(unit, spec_function_name(unit->context, item), item, item->name);
+        if (item->name == first || !spec_is(item->name - 1, "~"))
+            declare(unit, spec_function_name(unit->context, item), item, item->name);
     } else if (spec_is(first, "using") && !spec_is(spec_skip_to(first, "= ;"), "=")) {
         if (space)
             index_using(unit, first, space);
@@ -261,6 +262,8 @@ static void index_mentions(struct unit *unit, const struct item *item)
         return;
     for (const struct token *at = item->body ? item->body : item->first; at < item->end; at++) {
         unit->has_goto |= spec_is(at, "goto");
+        if (spec_is(at, "using"))
+            g_hash_table_add(unit->used_names, (gpointer)spec_skip_to(at, "= ;")[-1].text);
         const struct entry *entry = at->kind == TOKEN_NAME && spec_is_any(at + 1, "( < <<<")
                                         ? spec_entries(unit, at->text)
                                         : NULL;

@@ -100,6 +100,18 @@ void spec_initialise_members(struct parser *p, const struct item *item, struct v
             default_field(p, self, field);
 }
 
+/* A class may convert to the vector, as __half2_raw does. */
+static struct value as_components(struct parser *p, struct value value, const struct type *vector,
+                                  const struct token *at)
+{
+    value = spec_rvalue(p, value);
+    const struct value converted = value.type->kind == TYPE_RECORD
+                                       ? spec_call_conversion(p, value, vector, at)
+                                       : (struct value){0};
+    return converted.type && spec_same_type(converted.type, vector) ? spec_rvalue(p, converted)
+                                                                    : value;
+}
+
 /* OpenCL builds a vector from any mix of scalars and vectors, or from one scalar. */
 static void construct_vector(struct parser *p, struct value place, struct values arguments,
                              const struct token *at)
@@ -107,7 +119,7 @@ static void construct_vector(struct parser *p, struct value place, struct values
     const struct type *element = place.type->element;
     uint64_t filled = 0;
     for (uint32_t i = 0; i < arguments.count; i++) {
-        const struct value argument = spec_rvalue(p, arguments.at[i]);
+        const struct value argument = as_components(p, arguments.at[i], place.type, at);
         const struct type *from = spec_is_vector(argument.type) ? argument.type->element : NULL;
         const uint64_t count = from                   ? argument.type->count
                                : arguments.count == 1 ? place.type->count

@@ -89,6 +89,8 @@ libcore_la_SOURCES += \
 	src/read/source/switch.c \
 	src/read/source/template.c \
 	src/read/source/token.h \
+	src/read/source/toolkit.c \
+	src/read/source/toolkit.h \
 	src/read/source/type.c \
 	src/read/source/type.h \
 	src/read/source/unit.c \

@@ -10,6 +10,7 @@ struct copy {
 
 void spec_require_layout(struct parser *p, const struct type *type, const struct token *at)
 {
+    spec_require_whole(p, spec_innermost(type));
     if (spec_innermost(type)->has_library_layout)
         SPEC_FAIL(p, at, "the layout of a tuple is not known (--compile reads any CUDA)");
 }
@@ -209,6 +210,12 @@ struct value spec_dereference(struct parser *p, struct value pointer, const stru
                           .qualifiers = pointer.type->qualifiers};
 }
 
+uint64_t spec_stride_of(struct parser *p, const struct type *pointer)
+{
+    spec_require_whole(p, spec_innermost(pointer->element));
+    return MAX(pointer->element->size, 1);
+}
+
 struct value spec_advance(struct parser *p, struct value pointer, struct value index, bool back,
                           const struct token *at)
 {
@@ -217,7 +224,7 @@ struct value spec_advance(struct parser *p, struct value pointer, struct value i
         SPEC_FAIL(p, at, "an index must be an integer, not %s", SPEC_TYPE(p, index.type));
     index = spec_convert(p, index, index.type->kind == TYPE_OPAQUE ? &spec_int : index.type, at);
     index = spec_convert(p, index, &spec_long, at);
-    const bc_ref size = bc_constant(p->program, MAX(pointer.type->element->size, 1));
+    const bc_ref size = bc_constant(p->program, spec_stride_of(p, pointer.type));
     pointer.ref = spec_displace(p, pointer.ref, back ? BC_OP_SUBTRACT : BC_OP_ADD,
                                 bc_binary(p->ir, BC_OP_MULTIPLY, 64, index.ref, size));
     pointer.runtime |= index.runtime;

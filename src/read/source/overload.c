@@ -7,7 +7,9 @@ enum level { EXACT, QUALIFIED, PROMOTED, CONVERTED, TO_VOID, TO_BOOL, USER_DEFIN
 struct rank {
     enum level level;
     bool is_reference;
-    uint32_t binding; /* tells two references of one level apart; less is better */
+    uint32_t binding;              /* tells two references of one level apart; less is better */
+    const struct item *conversion; /* the argument's operator that it goes through, or NULL */
+    enum level after_conversion;
 };
 
 struct candidate {
@@ -100,13 +102,70 @@ static enum level value_level(struct parser *p, const struct type *parameter, st
     return is_loose ? LOOSE : NO_FIT;
 }
 
+struct conversion {
+    struct parser *p;
+    struct callee callee;
+    struct rank *rank;
+};
+
+static bool is_explicit(const struct item *item)
+{
+    return spec_is(spec_skip_to(item->start, "explicit ("), "explicit");
+}
+
+static bool are_all_explicit(const struct entry *entry)
+{
+    while (entry && is_explicit(entry->item))
+        entry = entry->next;
+    return !entry;
+}
+
+static void rank_conversion(void *data)
+{
+    const struct conversion *conversion = data;
+    struct parser *p = conversion->p;
+    const struct overload chosen = spec_choose_overload(p, &conversion->callee);
+    if (!chosen.item && are_all_explicit(conversion->callee.symbol->entries))
+        conversion->rank->after_conversion = NO_FIT;
+    if (!chosen.item || chosen.item->template_list)
+        return;
+    p->now.scope = chosen.scope;
+    const struct type *result = spec_result_type(p, chosen.item);
+    result = result->kind == TYPE_REFERENCE ? result->element : result;
+    conversion->rank->after_conversion =
+        value_level(p, conversion->callee.wanted, (struct value){.type = result});
+    conversion->rank->conversion = chosen.item;
+}
+
+/* An argument takes one conversion by a class at most, and what follows that ranks it further. */
+static struct rank through_operator(struct parser *p, struct rank rank,
+                                    const struct type *parameter, struct value argument)
+{
+    if (rank.level != USER_DEFINED || !has_member(p, argument.type, "operator") ||
+        has_member(p, parameter, "<constructor>"))
+        return rank;
+    const struct symbol *operators =
+        spec_member_symbol(p, argument.type->scope, spec_name(p, "operator"));
+    spec_attempt(p, rank_conversion,
+                 &(struct conversion){p,
+                                      {operators, p->now.at, .self = argument, .optional = true,
+                                       .is_implicit = true, .wanted = parameter},
+                                      &rank});
+    /* A base's operators are not among these. */
+    if (!argument.type->bases &&
+        (rank.after_conversion == USER_DEFINED || rank.after_conversion == NO_FIT))
+        rank.level = NO_FIT;
+    return rank;
+}
+
 static struct rank rank_of(struct parser *p, const struct type *parameter, struct value argument)
 {
     if (parameter->kind != TYPE_REFERENCE)
-        return (struct rank){.level = value_level(p, parameter, argument)};
+        return through_operator(p, (struct rank){.level = value_level(p, parameter, argument)},
+                                parameter, argument);
     struct rank rank = {value_level(p, parameter->element, argument), true,
-                        bc_popcount(parameter->qualifiers) +
-                            (parameter->is_rvalue_reference ? 0 : 4)};
+                        .binding = bc_popcount(parameter->qualifiers) +
+                                   (parameter->is_rvalue_reference ? 0 : 4)};
     uint64_t offset = 0;
     const bool binds =
         is_lvalue(argument) &&
@@ -120,7 +179,7 @@ static struct rank rank_of(struct parser *p, const struct type *parameter, struc
         rank.level = NO_FIT;
     else if (binds && argument.qualifiers & ~parameter->qualifiers)
         rank.level = LOOSE;
-    return rank;
+    return through_operator(p, rank, parameter->element, argument);
 }
 
 bool spec_is_const_member(const struct item *item)
@@ -172,10 +231,12 @@ static bool deduce(struct parser *p, const struct type *parameter, struct value 
     return spec_deduce(p, pattern, type, false);
 }
 
-/* A launcher whose callers are not known casts to its own template parameters, as in "(T *)x". */
+/* A launcher whose callers are not known casts to its own template parameters, as in "(T *)x". And
+ * a host variable keeps its `auto` if its initialiser could not be read. */
 static bool has_unknown_type(struct value argument)
 {
-    return argument.type == &spec_opaque || spec_is_pattern(argument.type);
+    return argument.type == &spec_opaque || spec_is_pattern(argument.type) ||
+           spec_is_auto(argument.type);
 }
 
 /* A value of unknown type decides only what no other argument does. */
@@ -262,8 +323,9 @@ static void rank_object(struct candidate *candidate, struct rank *ranks)
     const bool is_const = spec_is_const_member(item);
     if (callee->self.type && item->name && candidate->overload.home &&
         !spec_is(spec_skip_to(item->start, "static friend ("), "static"))
-        ranks[0] = (struct rank){
-            !is_const && callee->self.qualifiers & QUALIFIER_CONST ? LOOSE : EXACT, true, is_const};
+        ranks[0] =
+            (struct rank){!is_const && callee->self.qualifiers & QUALIFIER_CONST ? LOOSE : EXACT,
+                          true, .binding = is_const};
     if (!callee->wanted)
         return;
     const struct type *result = spec_result_type(candidate->p, item);
@@ -293,6 +355,7 @@ static void try_candidate(void *data)
                        ? rank_of(p, parameters->at[i].type, arguments->at[i])
                        : (struct rank){.level = parameters->pattern ? EXACT : LOOSE};
         candidate->overload.is_exact &= ranks[i].level <= QUALIFIED;
+        candidate->overload.is_far_fetched |= ranks[i].level >= USER_DEFINED;
         candidate->overload.distance = MAX(candidate->overload.distance, 2 * ranks[i].level);
         if (ranks[i].level == NO_FIT)
             rule_out(candidate, spec_format(&p->arena, "argument %u of '%s' is %s, not %s", i + 1,
@@ -319,6 +382,8 @@ static bool is_better(const struct candidate *a, const struct candidate *b)
         const struct rank x = a->ranks[i];
         const struct rank y = b->ranks[i];
         int order = BC_COMPARE(x.level, y.level);
+        if (!order && x.conversion && x.conversion == y.conversion)
+            order = BC_COMPARE(x.after_conversion, y.after_conversion);
         if (!order && x.is_reference && y.is_reference)
             order = BC_COMPARE(x.binding, y.binding);
         if (order > 0)
@@ -356,8 +421,7 @@ static void add_candidates(struct candidates *list, struct parser *p, const stru
         bool is_new = (entry->item->body || entry->item->is_prototype) &&
                       !spec_is_specialisation(entry->item);
         is_new &= entry->item->template_list || !asks_for_template(callee);
-        is_new &= !callee->is_implicit ||
-                  !spec_is(spec_skip_to(entry->item->start, "explicit ("), "explicit");
+        is_new &= !callee->is_implicit || !is_explicit(entry->item);
         if (!is_new || !g_hash_table_add(list->items, (gpointer)entry->item))
             continue;
         struct candidate *candidate = SPEC_NEW(&p->arena, struct candidate);
@@ -367,20 +431,30 @@ static void add_candidates(struct candidates *list, struct parser *p, const stru
     }
 }
 
+/* CUDA's vectors and narrow floats are classes in the global one. NULL if the file can declare
+ * nothing beside the type. */
+static const struct space *namespace_of(const struct parser *p, const struct type *type)
+{
+    if (spec_is_vector(type) || (type->kind == TYPE_FLOAT && type->size < 4))
+        return p->context->opencl ? NULL : p->unit->global;
+    return type->scope && type->scope->space != &spec_built_in_space ? type->scope->space : NULL;
+}
+
 /* The functions in the namespaces of the arguments' types, and their friends. */
 static void add_associated(struct candidates *list, struct parser *p, const struct callee *callee,
                            const struct type *type)
 {
     const char *name = callee->symbol->name;
-    while (type->element)
+    while (type->element && !spec_is_vector(type))
         type = type->element;
-    if (!type->scope || type->scope->space == &spec_built_in_space)
+    const struct space *space = namespace_of(p, type);
+    if (!space)
         return;
     const struct symbol *friends =
         spec_member_symbol(p, type->scope, spec_name(p, spec_format(&p->arena, "friend %s", name)));
     add_candidates(list, p, callee, friends ? friends->entries : NULL);
     for (const struct entry *entry = spec_entries(p->unit, name); entry; entry = entry->next)
-        if (entry->space == type->scope->space && !entry->item->owner)
+        if (entry->space == space && !entry->item->owner)
             add_candidates(list, p, callee, &(struct entry){.item = entry->item});
     for (const struct field *base = type->fields; base && base->is_base; base = base->next)
         add_associated(list, p, callee, base->type);
@@ -421,9 +495,11 @@ struct overload spec_choose_overload(struct parser *p, const struct callee *call
             *(doubt = SPEC_NEW(&p->arena, struct bankcheck_error)) = *p->context->error;
     }
     /* One that could not be read may have fitted better. */
-    if (doubt && (best ? !best->overload.is_exact : !callee->optional))
+    const bool is_in_doubt =
+        doubt && (best ? !best->overload.is_exact : !callee->optional || callee->heeds_doubt);
+    if (is_in_doubt)
         *p->context->error = *doubt;
-    if (best ? doubt && !best->overload.is_exact : !callee->optional)
+    if (is_in_doubt || (!best && !callee->optional))
         spec_raise(p->context);
     /* Beside overloads for vectors, a value of unknown type is for the built-in function. */
     for (uint32_t i = 0; best && callee->has_builtin && i < callee->arguments.count; i++)

@@ -146,7 +146,7 @@ struct cursor {
     uint64_t instance; /* a hash of the calls that lead here */
     uint32_t depth;
     bc_ref guard; /* of a predicated PTX instruction */
-    bool unevaluated, in_angles;
+    bool unevaluated, in_angles, in_bases;
 };
 
 enum fact {
@@ -334,6 +334,8 @@ struct scope *spec_home_of(struct parser *p, const struct item *item);
 /* Parses a::b<c>::d, and returns what it names or NULL. A function's template arguments are left.
  */
 struct symbol *spec_qualified_name(struct parser *p, const struct token **last);
+/* Does any of these tokens name a template parameter that is yet to be deduced? */
+bool spec_names_unbound(const struct parser *p, const struct token *at, const struct token *end);
 /* The object of the member function at hand; its type is NULL if there is none. */
 struct value spec_self(const struct parser *p);
 /* The part of an object that is the class with these members. */
@@ -442,6 +444,8 @@ void spec_overwrite(struct parser *p, struct value place, struct value value);
 void spec_initialise(struct parser *p, struct value place, struct value value);
 struct value spec_address_of(struct parser *p, struct value place);
 struct value spec_dereference(struct parser *p, struct value pointer, const struct token *at);
+/* In bytes. */
+uint64_t spec_stride_of(struct parser *p, const struct type *pointer);
 struct value spec_advance(struct parser *p, struct value pointer, struct value index, bool back,
                           const struct token *at);
 /* An unknown value of any type. */
@@ -514,6 +518,8 @@ const char *spec_pack_name(const struct parameters *parameters);
 /* record.c */
 const struct type *spec_record(struct parser *p);
 const struct type *spec_enum(struct parser *p);
+/* Raises the failure of a class that could not be read whole. */
+void spec_require_whole(struct parser *p, const struct type *type);
 bool spec_find_field(const struct type *type, const char *name, struct field *found);
 /* Adds a function or template to the scope at hand. */
 void spec_declare_item(struct parser *p, const char *name, struct item item);
@@ -647,6 +653,7 @@ struct callee {
     struct value self;
     bool optional; /* no overload need fit */
     bool has_builtin;
+    bool heeds_doubt;          /* even if it is optional, one that cannot be read is an error */
     bool is_implicit;          /* so explicit constructors do not count */
     bool is_unqualified;       /* so the arguments' namespaces are searched too */
     const struct type *wanted; /* of a conversion operator, or NULL */
@@ -656,7 +663,8 @@ struct overload {
     const struct item *item; /* NULL if none fits */
     struct scope *home, *scope;
     struct parameters parameters;
-    bool is_exact;     /* no argument is converted */
+    bool is_exact;       /* no argument is converted */
+    bool is_far_fetched; /* one is converted by a class, or fits only loosely */
     uint32_t distance; /* less is better: by its worst conversion, and then by being no template */
 };
 struct overload spec_choose_overload(struct parser *p, const struct callee *callee);
@@ -691,6 +699,8 @@ struct value spec_builtin_call(struct parser *p, const struct token *name);
 /* The same once the arguments are read. */
 struct value spec_call_builtin(struct parser *p, const struct token *name, struct values arguments);
 bool spec_is_builtin(const char *name);
+/* Is it a function of CUDA's maths library? */
+bool spec_is_cuda_maths(const char *name);
 /* Spoils all that the function could reach. `parameters` is NULL if it is not even declared. */
 struct value spec_call_undefined(struct parser *p, const struct token *name,
                                  struct values arguments, const struct parameters *parameters,

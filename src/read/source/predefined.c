@@ -21,7 +21,9 @@ static const char common[] =
     "65535\n"
     "#define INT32_MAX INT_MAX\n#define INT32_MIN INT_MIN\n#define UINT32_MAX UINT_MAX\n"
     "#define INT64_MAX LONG_MAX\n#define UINT64_MAX ULONG_MAX\n#define SIZE_MAX ULONG_MAX\n"
-    "#define UINTPTR_MAX ULONG_MAX\n#define INTPTR_MAX LONG_MAX\n";
+    "#define UINTPTR_MAX ULONG_MAX\n#define INTPTR_MAX LONG_MAX\n"
+    "#define INT32_C(n) n\n#define UINT32_C(n) n##U\n#define INT64_C(n) n##L\n#define UINT64_C(n) "
+    "n##UL\n";
 static const char opencl[] =
     "#define __OPENCL_VERSION__ 300\n#define __OPENCL_C_VERSION__ 300\n#define cl_khr_fp64 1\n"
     "#define CL_VERSION_1_0 100\n#define CL_VERSION_1_1 110\n#define CL_VERSION_1_2 120\n"

@@ -55,6 +55,11 @@ static void offer_names(struct unit *unit, struct piece *piece)
         if (at > word && !angles && (is_tag || strchr("(,;=\n", at[*at == ' '])))
             offer(unit, piece, word, (size_t)(at - word));
         angles += (*at == '<') - (*at == '>');
+        if (g_str_has_prefix(word, "alignas(")) {
+            at = strchr(at, ' ') + 1;
+            offer(unit, piece, at, strcspn(at, " "));
+            continue;
+        }
         if (*at == '(') /* the rest is a function's, or an initialiser */
             return;
         at = *at == '{' && !is_enum ? g_strrstr_len(at, end - at, "}") : at + 1;

@@ -96,6 +96,7 @@ template <class T> struct enable_if<true, T> {
     typedef T type;
 };
 template <bool C, class T = void> using enable_if_t = typename enable_if<C, T>::type;
+typedef enum : unsigned char {} byte;
 template <class T, T V> struct integral_constant {
     static constexpr T value = V;
     constexpr operator T() const { return V; }
@@ -165,6 +166,16 @@ template <class T> struct remove_pointer<T *> {
     typedef T type;
 };
 template <class T> using remove_pointer_t = typename remove_pointer<remove_cv_t<T>>::type;
+template <class T> constexpr bool is_pointer_v = !is_same_v<remove_pointer_t<T>, remove_cv_t<T>>;
+template <class T> using is_pointer = bool_constant<is_pointer_v<T>>;
+template <class T> constexpr bool is_const_v = !is_same_v<remove_const_t<T>, T>;
+template <class T> using is_const = bool_constant<is_const_v<T>>;
+template <class T> constexpr bool is_void_v = is_same_v<remove_cv_t<T>, void>;
+template <class T> using is_void = bool_constant<is_void_v<T>>;
+template <class T> constexpr bool is_reference_v = !is_same_v<remove_reference_t<T>, T>;
+template <class T> using is_reference = bool_constant<is_reference_v<T>>;
+template <class T> constexpr size_t alignment_of_v = alignof(T);
+template <class T> using alignment_of = integral_constant<size_t, alignof(T)>;
 template <class T> struct __decayed {
     typedef remove_cv_t<T> type;
 };
@@ -200,6 +211,7 @@ template <class T> struct numeric_limits {
     }
     static T min() { return (T).5 ? (T)__unknown() : (T)((T)-1 < 0 ? ~(size_t)max() : 0); }
     static T lowest() { return min(); }
+    static T quiet_NaN() { return (T).5 ? (T)__unknown() : 0; }
     static T epsilon() { return __unknown(); }
 };
 auto abs(auto x) { return (decltype(x))-1 > 0 ? x : max(x, -x); }
@@ -212,10 +224,13 @@ unsigned __umul24(unsigned a, unsigned b) { return (a & 0xffffff) * (b & 0xfffff
 unsigned __umulhi(unsigned a, unsigned b) { return (size_t)a * b >> 32; }
 int __mulhi(int a, int b) { return (long)a * b >> 32; }
 int __popc(unsigned x) { return __popcll(x); }
+int __builtin_popcount(unsigned x) { return __popcll(x); }
 int popcount(auto x) { return sizeof x > 4 ? __popcll(x) : __popc(x); }
 int __ffsll(size_t x) { return x ? __popcll(x ^ x - 1) : 0; }
 int __ffs(unsigned x) { return __ffsll(x); }
 int __clz(unsigned x) { return __clzll(x) - 32; }
+int __builtin_clz(unsigned x) { return __clz(x); }
+int __builtin_ctz(unsigned x) { return __ffs(x) - 1; }
 unsigned __brev(unsigned x) { return __brevll(x) >> 32; }
 size_t __cvta_generic_to_shared(const void *p) { return (unsigned)(size_t)p; }
 size_t __cvta_generic_to_global(const void *p) { return (size_t)p; }
@@ -230,7 +245,6 @@ template <class A, class B> void swap(A &a, B &b)
 
 // Sequences, pairs, tuples and arrays, of std, cuda::std and Thrust.
 
-template <class T> using remove_cvref_t = remove_const_t<remove_reference_t<T>>;
 template <class T, T... I> struct integer_sequence {
     static constexpr size_t size() { return sizeof...(I); }
 };
@@ -323,15 +337,19 @@ typedef float cufftReal, hipfftReal;
 typedef double cufftDoubleReal, hipfftDoubleReal;
 struct __half_raw {
     unsigned short x;
+    operator half() const { return __unknown(); }
 };
 struct __nv_bfloat16_raw {
     unsigned short x;
+    operator nv_bfloat16() const { return __unknown(); }
 };
 struct alignas(4) __half2_raw {
     unsigned short x, y;
+    operator half2() const { return {__unknown(), __unknown()}; }
 };
 struct alignas(4) __nv_bfloat162_raw {
     unsigned short x, y;
+    operator nv_bfloat162() const { return {__unknown(), __unknown()}; }
 };
 // It can be copied, but not computed with.
 typedef struct alignas(16) __wide_integer {
@@ -344,6 +362,7 @@ template <class T, int FORMAT> struct __packed_floats {
     __packed_floats(float2 v) : __x(__unknown()) {}
     __packed_floats(float4 v) : __x(__unknown()) {}
     __packed_floats(half2 v) : __x(__unknown()) {}
+    __packed_floats(nv_bfloat162 v) : __x(__unknown()) {}
     __packed_floats(auto low, auto high) : __x(__unknown()) {}
     operator float2() const { return {__unknown(), __unknown()}; }
     operator float4() const { return {__unknown(), __unknown(), __unknown(), __unknown()}; }

@@ -401,6 +401,15 @@ static void pragma_operator(struct preprocessor *pp, const struct token *string)
     pragma(pp, first, end);
 }
 
+/* The end of "#pragma unroll 4" as a macro has given it, or NULL. */
+static const struct token *end_of_unroll(const struct token *at, const struct token *end)
+{
+    if (end - at < 4 || !spec_is(at, "#") || !spec_is(at + 1, "pragma") ||
+        !spec_is(at + 2, "unroll"))
+        return NULL;
+    return at + 3 + (at[3].kind == TOKEN_NUMBER);
+}
+
 static void expand_pending(struct preprocessor *pp)
 {
     guint kept = pp->out->len;
@@ -414,6 +423,12 @@ static void expand_pending(struct preprocessor *pp)
         if (spec_is(token, "_Pragma") && i + 3 < pp->out->len && token[2].kind == TOKEN_STRING) {
             pragma_operator(pp, token + 2);
             i += 3;
+            continue;
+        }
+        const struct token *end = end_of_unroll(token, token + (pp->out->len - i));
+        if (end) {
+            pragma(pp, token + 2, end);
+            i += (guint)(end - token) - 1;
             continue;
         }
         token->pack = (uint8_t)pp->packs;

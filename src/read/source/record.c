@@ -1,7 +1,12 @@
 /* Structs, unions and enums. */
 #include "read/source/parser.h"
 
+struct builder;
+typedef void part_reader(struct parser *p, struct builder *builder);
+
 struct builder {
+    struct parser *p;
+    part_reader *part; /* that is being tried */
     struct type *type;
     struct field **last;
     uint32_t count;
@@ -196,6 +201,54 @@ static void member_function(struct parser *p, struct type *type, struct item ite
     }
 }
 
+void spec_require_whole(struct parser *p, const struct type *type)
+{
+    if (!type->failure)
+        return;
+    *p->context->error = *type->failure;
+    spec_raise(p->context);
+}
+
+static void refuse_virtual(struct parser *p, struct builder *builder G_GNUC_UNUSED)
+{
+    SPEC_FAIL(p, p->now.at, "virtual functions are not supported");
+}
+
+static void run_part(void *data)
+{
+    struct builder *builder = data;
+    builder->part(builder->p, builder);
+}
+
+/* A class of the host often holds what cannot be read, beside a struct that kernels take. */
+static void try_part(struct builder *builder, part_reader *part, const struct token *end)
+{
+    struct parser *p = builder->p;
+    builder->part = part;
+    if (spec_attempt(p, run_part, builder))
+        return;
+    if (!builder->type->failure) {
+        struct bankcheck_error *failure = SPEC_NEW(&p->arena, struct bankcheck_error);
+        *failure = *p->context->error;
+        builder->type->failure = failure;
+    }
+    /* Its names still hide those outside. */
+    for (const struct token *at = p->now.at; at < end; at = spec_skip_in_list(at, ", ; <") + 1) {
+        const struct token *name = spec_skip_in_list(at, ", ; = [ { : <") - 1;
+        if (part == fields && name > p->now.at && name->kind == TOKEN_NAME)
+            spec_declare(p, name->text, SYMBOL_FIELD, (struct value){0});
+    }
+}
+
+/* "using Base::f;", where f is not among the members that could be read. */
+static bool names_virtual_function(const struct parser *p, const struct builder *builder,
+                                   const struct item *item)
+{
+    return builder->type->failure && spec_is(item->first, "using") && item->end[-2].after_scope &&
+           !spec_is(spec_skip_to(item->first, "= ;"), "=") &&
+           !spec_member_symbol(p, p->now.scope, item->end[-2].text);
+}
+
 static void member(struct parser *p, struct builder *builder)
 {
     const struct token *first = p->now.at;
@@ -207,19 +260,20 @@ static void member(struct parser *p, struct builder *builder)
     struct item item = spec_scan_item(p->context, first);
     spec_charge(p, (size_t)(item.end - first) / 8 + 1);
     item.space = p->now.scope->space;
-    if (spec_is(spec_skip_to(item.start, "virtual ( { ;"), "virtual"))
-        SPEC_FAIL(p, first, "virtual functions are not supported");
-    if (item.parameters && !spec_is_any(item.start, "typedef using static_assert")) {
+    if (spec_is(spec_skip_to(item.start, "virtual ( { ;"), "virtual")) {
+        try_part(builder, refuse_virtual, item.end);
+    } else if (item.parameters && !spec_is_any(item.start, "typedef using static_assert")) {
         member_function(p, builder->type, item);
     } else if (item.template_list && spec_is_any(item.start, "struct class union using")) {
         item.name = item.start + 1;
         spec_declare_item(p, item.name->text, item);
-    } else if (item.template_list || spec_is_any(first, "; friend static_assert")) {
+    } else if (item.template_list || spec_is_any(first, "; friend static_assert") ||
+               names_virtual_function(p, builder, &item)) {
         /* nothing to declare */
     } else if (spec_skip_to(first, "using typedef static ;") < item.end - 1) {
         spec_declaration(p);
     } else {
-        fields(p, builder);
+        try_part(builder, fields, item.end);
     }
     p->now.at = item.end;
 }
@@ -242,7 +296,11 @@ static void bases(struct parser *p, struct builder *builder)
         if (spec_sees(p, "virtual"))
             SPEC_FAIL(p, p->now.at, "virtual bases are not supported");
         const struct token *first = p->now.at;
+        p->now.in_bases = true;
         const struct type *base = spec_specifiers(p).type;
+        p->now.in_bases = false;
+        if (!builder->type->failure)
+            builder->type->failure = base->failure;
         builder->type->scope->has_dependent_base |= names_parameter(p, first, p->now.at);
         if (base->kind != TYPE_RECORD || !base->align)
             SPEC_FAIL(p, p->now.at - 1, "a base must be a struct");
@@ -261,7 +319,10 @@ static const struct type *tag_type(struct parser *p, const struct token *tag)
     if (!tag)
         spec_expected(p, "a name or '{'");
     const struct symbol *symbol = spec_look_up(p, tag->text, tag, NULL);
-    return symbol && symbol->kind == SYMBOL_TYPE ? symbol->value.type : &spec_opaque;
+    if (!symbol || symbol->kind != SYMBOL_TYPE)
+        return &spec_opaque;
+    spec_require_whole(p, symbol->value.type);
+    return symbol->value.type;
 }
 
 const struct type *spec_record(struct parser *p)
@@ -292,7 +353,9 @@ const struct type *spec_record(struct parser *p)
     type->scope = spec_open_scope(p, before.scope);
     /* The type has no alignment until it is whole, so it cannot hold itself. */
     struct type growing = *type;
-    struct builder builder = {&growing, &growing.fields,
+    struct builder builder = {.p = p,
+                              .type = &growing,
+                              .last = &growing.fields,
                               .pack = attributes.is_packed ? 1 : before.at->pack};
     type->scope->record = type;
     if (spec_accept(p, ":"))
@@ -305,6 +368,8 @@ const struct type *spec_record(struct parser *p)
     type->size = bc_round_up(MAX(type->size, 1), type->align);
     p->now.scope = before.scope;
     p->now.in_angles = before.in_angles;
+    if (!tag || !spec_sees(p, ";"))
+        spec_require_whole(p, type);
     return type;
 }
 

@@ -288,6 +288,28 @@ static struct symbol *dependent_member(struct parser *p, const struct token *nam
     return type_symbol(p, name->text, spec_any_pattern(p));
 }
 
+/* The prelude has only a part of a library's class. */
+static bool knows_all_members(const struct scope *members)
+{
+    const struct type *record = members->record;
+    if (members->space == &spec_built_in_space)
+        return record && !g_strcmp0(record->name, "enable_if");
+    return !record || !record->failure;
+}
+
+bool spec_names_unbound(const struct parser *p, const struct token *at, const struct token *end)
+{
+    for (; at < end; at++) {
+        const struct symbol *symbol =
+            at->kind == TOKEN_NAME && !at->after_scope && !spec_is_any(at - 1, ". ->")
+                ? in_blocks(p, at->text, at)
+                : NULL;
+        if (symbol && is_dependent(symbol))
+            return true;
+    }
+    return false;
+}
+
 /* Parses "decltype(x)::". */
 static const struct scope *scope_of_decltype(struct parser *p)
 {
@@ -302,6 +324,8 @@ static const struct scope *scope_of_decltype(struct parser *p)
 
 struct symbol *spec_qualified_name(struct parser *p, const struct token **last)
 {
+    const bool is_base = p->now.in_bases;
+    p->now.in_bases = false;
     const struct scope *within = spec_sees(p, "decltype") ? scope_of_decltype(p) : NULL;
     const struct space *qualifier = spec_accept(p, "::") ? p->unit->global : NULL;
     for (;; spec_accept(p, "template")) {
@@ -319,15 +343,18 @@ struct symbol *spec_qualified_name(struct parser *p, const struct token **last)
             spec_sees(p, "::"))
             symbol = spec_top_level(p, name->text, name, NULL);
         if (within && !symbol) {
-            p->lacks_member = true;
+            p->lacks_member = knows_all_members(within);
             SPEC_FAIL(p, name, "'%s' is no member of what stands before it", name->text);
         }
         symbol = with_arguments(p, symbol, name);
+        const struct type *type = symbol && symbol->kind == SYMBOL_TYPE ? symbol->value.type : NULL;
+        if (type && !spec_sees(p, "::") && !is_base)
+            spec_require_whole(p, type);
         if (!spec_accept(p, "::"))
             return symbol;
         if (symbol && is_dependent(symbol))
             return dependent_member(p, name);
-        within = symbol && symbol->kind == SYMBOL_TYPE ? symbol->value.type->scope : NULL;
+        within = type ? type->scope : NULL;
         /* A namespace that the file does not declare is a library's. */
         qualifier = space ? space : &spec_built_in_space;
     }

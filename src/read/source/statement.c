@@ -282,7 +282,7 @@ void spec_statement(struct parser *p)
     spec_descend(p);
     if (spec_sees(p, "["))
         p->now.at = spec_skip_attributes(p->now.at);
-    if (spec_sees(p, "__attribute__") &&
+    if (spec_is_any(p->now.at, "__attribute__ __attribute") &&
         spec_is_any(spec_skip_attributes(p->now.at), "for while do ;"))
         p->now.at = spec_skip_attributes(p->now.at);
     const struct token *first = p->now.at;

@@ -150,6 +150,20 @@ static struct value pattern_for(struct parser *p, struct symbol *parameter)
     return (struct value){.type = pattern};
 }
 
+/* Nothing is deduced from a computation, so one on a parameter waits until that is bound. `value`
+ * has a type if the argument starts with something that was taken for one. */
+static struct value rest_of_argument(struct parser *p, const struct token *first,
+                                     struct value value)
+{
+    if (value.type && (spec_is_any(p->now.at, ", > ...") || !spec_is_pattern(value.type)))
+        return value;
+    const struct token *end = spec_skip_in_list(p->now.at, ", > < ...");
+    if (!spec_names_unbound(p, first, end))
+        return value.type ? value : spec_constant(p);
+    p->now.at = end;
+    return (struct value){.type = spec_any_pattern(p)};
+}
+
 struct value spec_template_argument(struct parser *p)
 {
     const struct token *first = p->now.at;
@@ -164,7 +178,7 @@ struct value spec_template_argument(struct parser *p)
     p->now.in_angles = true;
     struct value value = spec_starts_type(p) ? spec_qualified_type(p) : spec_function_argument(p);
     value = value.type ? value : template_as_argument(p);
-    value = value.type ? value : spec_constant(p);
+    value = rest_of_argument(p, first, value);
     p->now.in_angles = in_angles;
     return value;
 }
@@ -305,6 +319,16 @@ struct values spec_bound_arguments(struct parser *p, const struct scope *scope)
     return arguments;
 }
 
+/* "bool = sizeof(T) == 4", as against "enable_if_t<C> * = nullptr", whose type is its only use. */
+static bool is_unnamed_integer(struct parser *p, const struct symbol *parameter)
+{
+    const struct token *before = p->now.at;
+    p->now.at = parameter->token;
+    const bool is_integer = spec_is_integer(spec_specifiers(p).type) && spec_sees(p, "=");
+    p->now.at = before;
+    return is_integer;
+}
+
 bool spec_bind_default(struct parser *p, struct symbol *parameter)
 {
     if (!parameter->fallback)
@@ -312,13 +336,8 @@ bool spec_bind_default(struct parser *p, struct symbol *parameter)
     const struct cursor before = p->now;
     p->now.at = parameter->fallback;
     p->now.scope = parameter->home;
-    /* An unnamed one is there for enable_if, whose test is in its type or its default. */
-    if (parameter->name || parameter->takes_type) {
+    if (parameter->name || parameter->takes_type || is_unnamed_integer(p, parameter))
         spec_bind(p, parameter, spec_template_argument(p));
-    } else {
-        p->now.at = parameter->token;
-        spec_specifiers(p);
-    }
     p->now = before;
     return true;
 }

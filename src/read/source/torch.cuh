@@ -2,6 +2,8 @@
 // launch a kernel for a tensor's type. Any of the types that a macro lists may be the one.
 // prelude.cuh declares the names that end in __type.
 
+#define C10_WARP_SIZE warpSize
+
 #define AT_DISPATCH_SWITCH(tensor_type, name, ...) [&] { __VA_ARGS__ }()
 #define __MAYBE(alias, type, ...) if (__unknown()) { using alias = type; return __VA_ARGS__(); }
 #define AT_PRIVATE_CASE_TYPE_USING_HINT(tag, alias, ...) __MAYBE(alias, tag##__type, __VA_ARGS__)

@@ -53,7 +53,7 @@ static const struct {
     {&uint16, "ushort uint16_t __nv_fp8x2_storage_t __nv_fp4x4_storage_t"},
     {&int8, "char int8_t"},
     {&uint8, "uchar uint8_t __nv_fp8_storage_t __nv_fp4_storage_t __nv_fp4x2_storage_t"},
-    {&half, "half __half __nv_half _Float16 __fp16 half_t"},
+    {&half, "half __half __nv_half nv_half _Float16 __fp16 half_t"},
     {&bfloat16, "__nv_bfloat16 nv_bfloat16 __hip_bfloat16 hip_bfloat16 __bf16 bfloat16_t"},
     {&torch_half, "Half"},
     {&torch_bfloat16, "BFloat16"},

@@ -48,6 +48,8 @@ struct type {
     bool has_library_layout;  /* it or a part is a tuple, whose layout differs between libraries */
     uint8_t qualifiers;       /* of what a pointer or reference refers to */
     const char *unmodelled;   /* what it has that keeps a thread from owning one, or NULL */
+    /* Why a member or base could not be read. It then serves only as a scope, before "::". */
+    const struct bankcheck_error *failure;
     const struct type *element; /* of a pointer, reference, array or vector */
     uint64_t count;             /* of an array (0 if open) or vector */
     uint64_t leaves;            /* the scalars in a record or array */

@@ -3,8 +3,9 @@
 
 const struct space spec_built_in_space = {0};
 
-static const char attribute_words[] = "__attribute__ __launch_bounds__ __align__ alignas _Alignas "
-                                      "__declspec __cluster_dims__ __maxnreg__ __builtin_align__";
+static const char attribute_words[] =
+    "__attribute__ __attribute __launch_bounds__ __align__ alignas _Alignas "
+    "__declspec __cluster_dims__ __maxnreg__ __builtin_align__";
 
 void spec_unit_init(struct unit *unit, struct context *context, struct source *main)
 {
@@ -28,6 +29,7 @@ void spec_unit_init(struct unit *unit, struct context *context, struct source *m
         .lending_operators = spec_table(arena),
         .options = spec_table(arena),
         .mentions = spec_table(arena),
+        .used_names = spec_table(arena),
         .guesses = spec_pointers(arena),
         .reported = spec_table(arena),
         .global = SPEC_NEW(arena, struct space),
@@ -206,6 +208,7 @@ struct item spec_scan_item(struct context *context, const struct token *first)
 
 const struct token *spec_qualifier_of(const struct item *item, const struct token *name)
 {
+    name -= name > item->start && spec_is(name - 1, "~");
     if (name < item->start + 2 || !spec_is(name - 1, "::"))
         return NULL;
     const struct token *at = name - 2;

@@ -88,9 +88,10 @@ struct unit {
     GHashTable *unread;     /* names that the prelude may declare, until they are sought */
     struct space *global;
     const struct token *end;
-    uint8_t *changes;     /* by token: 1 + its enum change, once that is known */
-    GHashTable *options;  /* "--arg n=4", interned: the tokens of the value */
-    GHashTable *mentions; /* a function's name: struct entry, of the items that name it */
+    uint8_t *changes;       /* by token: 1 + its enum change, once that is known */
+    GHashTable *options;    /* "--arg n=4", interned: the tokens of the value */
+    GHashTable *mentions;   /* a function's name: struct entry, of the items that name it */
+    GHashTable *used_names; /* the last in each using-declaration, anywhere */
     /* The targets that it is preprocessed for, by the macros of the first; NULL for all. */
     const GArray *archs;
     enum dependence dependence;
