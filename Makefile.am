@@ -42,7 +42,8 @@ uninstall-local:
 
 # A file that the program carries is included as the list of its bytes, and a NUL.
 EMBEDDED = src/format/report.css src/format/report.js src/read/source/prelude.cuh \
-	src/read/source/torch.cuh src/read/amd/prelude.hip
+	src/read/source/host.cuh src/read/source/limits.cuh src/read/source/torch.cuh \
+	src/read/amd/prelude.hip
 BUILT_SOURCES = $(EMBEDDED:=.inc)
 EXTRA_DIST += $(EMBEDDED)
 CLEANFILES += $(BUILT_SOURCES)

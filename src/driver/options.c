@@ -106,10 +106,11 @@ static bool add_arch(const struct setting *s)
     if (is_path || (!bc_arch_find(s->value) && g_file_test(s->value, G_FILE_TEST_EXISTS)))
         return add_arch_file(s);
     const struct bc_arch *arch = bc_arch_require(s->value, s->error);
-    s->options->read.arch_specific |= arch && arch->sm && bc_glob_matches("sm_*a", s->value);
-    if (arch)
-        g_array_append_vals(s->options->read.archs, arch, 1);
-    return arch != NULL;
+    if (!arch)
+        return false;
+    bc_note_target_suffix(&s->options->read, arch->sm, s->value);
+    g_array_append_vals(s->options->read.archs, arch, 1);
+    return true;
 }
 
 static bool add_lanes(const struct setting *s)

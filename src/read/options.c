@@ -2,6 +2,8 @@
 
 #include "base/array.h"
 
+#include <string.h>
+
 #define DEFAULT_BUDGET UINT64_C(2000000000)
 
 void bc_read_options_init(struct bc_read_options *options)
@@ -56,4 +58,21 @@ void bc_read_options_clear(struct bc_read_options *options)
     g_ptr_array_unref(options->kernels);
     g_ptr_array_unref(options->compile_flags);
     g_free(options->input_kind);
+}
+
+void bc_note_target_suffix(struct bc_read_options *options, uint32_t sm, const char *name)
+{
+    const size_t length = strlen(name);
+    if (!sm || sm >= BC_SM_LIMIT || length < 2 || !g_ascii_isdigit(name[length - 2]))
+        return;
+    const char suffix = g_ascii_tolower(name[length - 1]);
+    if (suffix == 'a' || (suffix == 'f' && !options->suffixes[sm]))
+        options->suffixes[sm] = suffix;
+}
+
+const char *bc_target_suffix(const struct bc_read_options *options, uint32_t sm)
+{
+    if (sm >= BC_SM_LIMIT || !options->suffixes[sm])
+        return "";
+    return options->suffixes[sm] == 'a' ? "a" : "f";
 }

@@ -5,6 +5,8 @@
 #include "base/dict.h"
 #include "engine/engine.h"
 
+enum { BC_SM_LIMIT = 256 };
+
 struct bc_read_options {
     GArray *archs;  /* struct bc_arch */
     uint32_t lanes; /* the sizes asked for, added up */
@@ -19,7 +21,7 @@ struct bc_read_options {
     char *input_kind;
     const char *route; /* a struct bc_kernel's, to read only that instance; not owned */
     bool compile, no_compile, as_written;
-    bool arch_specific;              /* a target was named as sm_90a is */
+    char suffixes[BC_SM_LIMIT];      /* by sm: the 'a' of sm_90a, the 'f' of sm_100f, or 0 */
     bool partial;                    /* report on the whole part of a damaged trace */
     bool split_launches;             /* keep the launches of one kernel in a trace apart */
     bool keeps_patterns;             /* in the tallies, for `fix` */
@@ -31,5 +33,9 @@ struct bc_read_options {
 void bc_read_options_init(struct bc_read_options *options);
 void bc_read_options_copy(struct bc_read_options *copy, const struct bc_read_options *options);
 void bc_read_options_clear(struct bc_read_options *options);
+/* Notes the suffix of the name by which a target was asked for. */
+void bc_note_target_suffix(struct bc_read_options *options, uint32_t sm, const char *name);
+/* "a", "f" or "". */
+const char *bc_target_suffix(const struct bc_read_options *options, uint32_t sm);
 
 #endif

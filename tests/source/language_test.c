@@ -154,6 +154,7 @@ static const struct {
     {"r = std::is_pointer<int *>::value + 2 * std::is_const_v<int> + 4 * std::is_void_v<void> +\n"
      "8 * std::is_reference_v<int &> + 16 * std::alignment_of_v<short> + sizeof UINT64_C(1);",
      53, ""},
+    {"template <class T> int f(T x) { return std::forward<T>(x + 1); } r = f(tx);", 6, ""},
     {"r = __builtin_popcount(tx) + 10 * __builtin_ctz(tx + 3) + 100 * __builtin_clz(tx + 1);", 2932,
      ""},
     {"constexpr int up(int n) { int p = 1; while (p < n) p *= 2; return p; }\n"

@@ -5,6 +5,10 @@
 #include <cuda_fp8.h>
 #include <cuda_pipeline.h>
 
+#include <cfloat>
+#include <cstdint>
+#include <thrust/version.h>
+
 #define COPIES(name, ...)                                                                          \
     __global__ void name(__VA_ARGS__ *to, const __VA_ARGS__ *from) { to[threadIdx.x] = from[threadIdx.x]; }
 
@@ -63,6 +67,37 @@ __device__ int first(int2 v) { return (v + v).x; }
 } // namespace inner
 
 __global__ void found_by_argument(float *g) { g[inner::first(make_int2(threadIdx.x, 0))] = 0; }
+
+// Code asks its compiler and its libraries what they have. Each answer moves the stride.
+__global__ void asks_for_features(char *g)
+{
+    int stride = 1;
+#if __GNUG__ && defined __GNUC_MINOR__ && __cpp_if_constexpr >= 201606 && __SIZEOF_INT128__ == 16
+    stride += 2;
+#endif
+#if THRUST_VERSION >= 200000 && SHRT_MIN < 0 && INT64_MIN < INT32_MIN && RAND_MAX == INT_MAX
+    stride += 4;
+#endif
+#if __CUDA_ARCH_LIST__ == __CUDA_ARCH__ && FLT_MANT_DIG == 24
+    stride += 8;
+#endif
+    g[threadIdx.x * stride] = 0;
+}
+
+__global__ void asks_for_its_target(char *g)
+{
+    int stride = 1;
+#if __CUDA_HAS_ARCH_FAMILY_SPECIFIC(100)
+    stride += 2;
+#endif
+#if __CUDA_HAS_ARCH_SPECIFIC(100) || __CUDA_ARCH_HAS_FEATURE__(SM90_ALL)
+    stride += 4;
+#endif
+#ifdef __CUDA_ARCH_FAMILY_SPECIFIC__
+    stride += 8;
+#endif
+    g[threadIdx.x * stride] = 0;
+}
 
 __global__ void shared_stays_at_16(Floats<8> *g)
 {

@@ -28,3 +28,8 @@ for target in sm_75 sm_90 sm_100; do
     expect "$(report --compile -a $target "$kernels" "${launch[@]}" | jq -c "$accesses")" "$accesses" \
         --no-compile -a $target "$kernels" "${launch[@]}"
 done
+# A suffix holds for the target that has it, and for no other.
+for reader in --compile --no-compile; do
+    expect '[13,1,11,9]' '[.results[].sites[0].cost]' $reader -a sm90a,sm_100,sm_103f,sm_120f \
+        "$kernels" -k asks_for_its_target "${launch[@]}"
+done

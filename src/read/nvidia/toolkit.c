@@ -95,7 +95,7 @@ static bool add_flags(GStrvBuilder *arguments, const struct bc_read_options *opt
 
 char *bc_architecture_flag(const struct bc_read_options *options, uint32_t sm)
 {
-    return g_strdup_printf("-arch=sm_%u%s", sm, options->arch_specific && sm >= 90 ? "a" : "");
+    return g_strdup_printf("-arch=sm_%u%s", sm, bc_target_suffix(options, sm));
 }
 
 static bool run_nvcc(GStrvBuilder *arguments, const char *name, struct bankcheck_error *error)

@@ -86,13 +86,9 @@ static bool brings_reference(const struct unit *unit, const struct item *item,
            !spec_is(at + 2, "(") && may_hold_reference(unit, at, depth - 1);
 }
 
-/* Does the type declare a reference that is not const: itself, in a member, or in a base? */
-static bool may_hold_reference(const struct unit *unit, const struct token *name, int depth)
+static bool declares_reference(const struct unit *unit, const struct token *name, int depth)
 {
-    if (spec_is(name, "reference_wrapper"))
-        return !spec_is(name + 2, "const");
-    const struct entry *entry = name->kind == TOKEN_NAME ? spec_entries(unit, name->text) : NULL;
-    for (; entry && depth; entry = entry->next) {
+    for (const struct entry *entry = spec_entries(unit, name->text); entry; entry = entry->next) {
         const struct item *item = entry->item;
         if (item->parameters || !spec_is_any(item->start, "struct class typedef using"))
             continue;
@@ -108,6 +104,23 @@ static bool may_hold_reference(const struct unit *unit, const struct token *name
         }
     }
     return false;
+}
+
+/* Does the type declare a reference that is not const: itself, in a member, or in a base? */
+static bool may_hold_reference(const struct unit *unit, const struct token *name, int depth)
+{
+    if (spec_is(name, "reference_wrapper"))
+        return !spec_is(name + 2, "const");
+    if (name->kind != TOKEN_NAME || !depth)
+        return false;
+    const guint is_known = 1U << 2 * depth, holds = is_known << 1;
+    guint answers = GPOINTER_TO_UINT(g_hash_table_lookup(unit->reference_holders, name->text));
+    if (!(answers & is_known)) {
+        answers |= is_known | (declares_reference(unit, name, depth) ? holds : 0);
+        g_hash_table_insert(unit->reference_holders, (gpointer)name->text,
+                            GUINT_TO_POINTER(answers));
+    }
+    return answers & holds;
 }
 
 /* "T &r{x}", "std::ref(x)", or an object that is made from x and may keep a reference to it. */

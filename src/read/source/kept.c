@@ -21,9 +21,9 @@ static char *settings_of(const struct bc_job *job)
 {
     const struct bc_read_options *options = job->options;
     GString *out = g_string_new(NULL);
-    g_string_printf(out, "%u %d ", options->lanes, options->arch_specific);
+    g_string_printf(out, "%u ", options->lanes);
     BC_EACH (const struct bc_arch, arch, options->archs)
-        g_string_append_printf(out, "%s,", arch->name);
+        g_string_append_printf(out, "%s%s,", arch->name, bc_target_suffix(options, arch->sm));
     BC_EACH_ENTRY (define, &options->defines)
         g_string_append_printf(out, " %s=%zu:%s", define->name, strlen(define->text), define->text);
     BC_EACH_ENTRY (swept, &job->swept)

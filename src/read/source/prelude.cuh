@@ -203,6 +203,7 @@ template <size_t N, size_t A = 16> struct aligned_storage {
 template <size_t N, size_t A = 16> using aligned_storage_t = typename aligned_storage<N, A>::type;
 template <class T> remove_reference_t<T> &&move(T &&x) { return (remove_reference_t<T> &&)x; }
 template <class T> T &&forward(remove_reference_t<T> &x) { return (T &&)x; }
+template <class T> T &&forward(remove_reference_t<T> &&x) { return (T &&)x; }
 template <class T> struct numeric_limits {
     static T infinity() { return INFINITY; }
     static T max()

@@ -20,14 +20,14 @@ struct preprocessor {
     struct context *context;
     struct macros macros;
     GArray *out, *conditionals;
-    GArray *pending;     /* text that is yet to be expanded */
-    GHashTable *pushed;  /* by push_macro: a name's definitions, the last first */
-    GHashTable *decided; /* names that were surely undefined by #undef */
-    const char *skipped; /* the last header that might have defined anything */
-    uint8_t guess;       /* of the condition at hand */
-    uint8_t left_out;    /* the guess that left out the text just before */
-    bool has_torch;
-    GHashTable *headers; /* interned canonical path: struct header */
+    GArray *pending;       /* text that is yet to be expanded */
+    GHashTable *pushed;    /* by push_macro: a name's definitions, the last first */
+    GHashTable *decided;   /* names that were surely undefined by #undef */
+    const char *skipped;   /* the last header that might have defined anything */
+    uint8_t guess;         /* of the condition at hand */
+    uint8_t left_out;      /* the guess that left out the text just before */
+    GHashTable *stand_ins; /* those of spec_macros_of_header that have run */
+    GHashTable *headers;   /* interned canonical path: struct header */
     struct header *header;
     size_t bytes;
     uint32_t depth;
@@ -237,11 +237,11 @@ static struct header *load_header(struct preprocessor *pp, const struct token *a
     return header;
 }
 
-static void stand_in_for_torch(struct preprocessor *pp)
+static void stand_in_for_header(struct preprocessor *pp, const char *name)
 {
-    if (!pp->has_torch)
-        run(pp, spec_lex_option(pp->context, "built in", spec_torch_macros));
-    pp->has_torch = true;
+    const char *macros = spec_macros_of_header(name);
+    if (macros && g_hash_table_add(pp->stand_ins, (gpointer)macros))
+        run(pp, spec_lex_option(pp->context, "built in", macros));
 }
 
 static void include(struct preprocessor *pp, const struct token *at, const struct token *end)
@@ -259,8 +259,8 @@ static void include(struct preprocessor *pp, const struct token *at, const struc
                     "%s was not found, and is skipped (-I names its folder)", at->text);
     if (path)
         read_header(pp, at, path);
-    else if (name && spec_is_torch_header(name))
-        stand_in_for_torch(pp);
+    else if (name)
+        stand_in_for_header(pp, name);
 }
 
 static void read_header(struct preprocessor *pp, const struct token *at, const char *path)
@@ -596,6 +596,7 @@ void spec_preprocess(struct unit *unit)
         .pending = spec_array(&context->arena, sizeof(struct token)),
         .pushed = spec_table(&context->arena),
         .decided = spec_table(&context->arena),
+        .stand_ins = spec_table(&context->arena),
         .headers = spec_table(&context->arena),
         .bytes = unit->main->size,
     };

@@ -27,6 +27,7 @@ void spec_unit_init(struct unit *unit, struct context *context, struct source *m
         .changed = spec_table(arena),
         .last_changes = spec_table(arena),
         .lending_operators = spec_table(arena),
+        .reference_holders = spec_table(arena),
         .options = spec_table(arena),
         .mentions = spec_table(arena),
         .used_names = spec_table(arena),

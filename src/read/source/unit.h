@@ -101,6 +101,8 @@ struct unit {
     struct bc_notes *notes; /* that hold for each of its kernels */
     GHashTable *directive_facts;
     GHashTable *lending_operators; /* by a mark: the operands that it may take by reference */
+    GHashTable
+        *reference_holders; /* by a type's name: for each depth, is it known, and is it one? */
     /* What is worked out once for all the launches: by host function, by the '{' of a block, of a
      * switch or of a class, by the name of a variable, and by the first token of a statement.
      */
@@ -125,9 +127,8 @@ char *spec_predefined(const struct context *context, const struct bc_arch *arch,
 enum dependence spec_dependence_of(const char *name);
 /* Is it the C or C++ library's or a toolkit's, which define no macros of a project? */
 bool spec_is_system_header(const char *name);
-bool spec_is_torch_header(const char *name);
-/* What stands in for those. */
-extern const char spec_torch_macros[];
+/* The directives that stand in for a library's header that is not found, or NULL. */
+const char *spec_macros_of_header(const char *name);
 void spec_preprocess(struct unit *unit);
 /* Indexes the unit's tokens, if it has any. */
 void spec_index(struct unit *unit);
