@@ -36,6 +36,12 @@ static const struct {
     {"struct O { template <class T> struct S {}; }; template <> struct O::S<int> { int x; };\n"
      "float *p; p[sizeof(O::S<int>)];",
      "", "a member type that is defined outside its class is not supported"},
+    {"struct A { int v; }; struct B { int v; }; struct D : A, B { using B::v; }; D d;", "",
+     "a using-declaration that chooses between fields is not supported"},
+    {"struct B { template <class T> operator T() { return 2; } operator int() { return 1; } };\n"
+     "B b; float *p; p[b * 2];",
+     "", "an operand that converts to any type needs a cast"},
+    {"struct S { int a; }; struct B { int b; }; B b{}; S s(b);", "", "cannot make S from B"},
     {"struct S { S(int) {} S(std::initializer_list<int>) {} }; S s{1};", "",
      "S has a constructor from an initializer_list"},
     {"int S = 3; struct S { long a; }; __global__ void k(float *p) { p[sizeof(S)]; }", "",

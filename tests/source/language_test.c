@@ -154,6 +154,55 @@ static const struct {
     {"r = std::is_pointer<int *>::value + 2 * std::is_const_v<int> + 4 * std::is_void_v<void> +\n"
      "8 * std::is_reference_v<int &> + 16 * std::alignment_of_v<short> + sizeof UINT64_C(1);",
      53, ""},
+    {"struct P { int p = 9; }; struct B { int v = 1; int f(int x) { return v + x; } };\n"
+     "struct D : P, B { using B::f; int f(double) { return 100; } }; D d{}; r = d.f(tx) + d.f(1.);",
+     106, ""},
+    {"struct B { int f(int); int f(char) { return 20; } }; int B::f(int) { return 1; }\n"
+     "struct D : B { int f(int); using B::f; }; int D::f(int) { return 100; }\n"
+     "D d{}; r = d.f(tx) + d.f('c') + d.B::f(tx);",
+     121, ""},
+    {"struct A { int f(int) { return 2; } }; struct B { int f(long) { return 30; } };\n"
+     "struct C { int f(char) { return 400; } }; struct D : C, A, B { using A::f, B::f; };\n"
+     "D d{}; r = d.f('c') + d.f(1L);",
+     32, ""},
+    {"struct B { int v = 3; int operator[](int x) { return v + x; } void operator=(int x) { v = x; "
+     "} };\n"
+     "struct D : B { using B::operator[], B::operator=; int operator[](double) { return 100; } };\n"
+     "D d{}; d = 10; r = d[tx];",
+     15, ""},
+    {"namespace a { int f(int) { return 1; } int g(int) { return 20; } } int g(long) { return 5; "
+     "}\n"
+     "using a::f, a::g; r = f(tx) + g(tx);",
+     21, ""},
+    {"struct A { int a; A() : a(4) {} A(int x) : a(x) {} }; struct P { int p = 50; };\n"
+     "struct B : P, A { using A::A; int b = a + 1; }; struct D : B { using B::B; int d = b + p; "
+     "};\n"
+     "D d(tx); D e{}; r = d.d + 100 * e.d;",
+     5556, ""},
+    {"template <class T> struct B { T v; B(T x, T y = 1) : v(x + y) {} };\n"
+     "struct D : B<int> { using Base = B<int>; using Base::Base; D(int) : Base(40, 0) {} };\n"
+     "r = D(tx).v + D(tx, 2).v;",
+     47, ""},
+    {"template <class T> struct B { operator T() { return 7; } };\n"
+     "template <class T> struct D : B<int> { operator T() const { return 9; } };\n"
+     "D<long> d{}; D<int> e{}; int x = d, y = e; r = 10 * x + y;",
+     79, ""},
+    {"struct B { template <class T> operator T() const { return sizeof(T); } operator int() const "
+     "{ return 1; } };\n"
+     "B b{}; int x = b; long y = b; r = x + 10 * y + 100 * (short)b;",
+     281, ""},
+    {"struct B { explicit operator long() const { return 2; } operator int() const { return 1; } "
+     "};\n"
+     "B b{}; long x = b, y(b), z{b}; r = x + 10 * y + 100 * z + 1000 * (long)b + 10000 * (short)b;",
+     12221, ""},
+    {"struct B { explicit operator bool() const { return 0; } operator long() const { return 3; } "
+     "};\n"
+     "B b{}; bool x = b; r = x + 10 * !b + 100 * (b ? 1 : 2) + 1000 * (int)b;",
+     3211, ""},
+    {"struct S { int a; }; struct B { explicit operator S() const { return {4}; } };\n"
+     "B b{}; S s(b); r = s.a + S(b).a;",
+     8, ""},
+    {"#include <cudnn.h>\n#if CUDNN_MAJOR < 5\n#error too old\n#endif\nr = tx;", 5, ""},
     {"template <class T> int f(T x) { return std::forward<T>(x + 1); } r = f(tx);", 6, ""},
     {"r = __builtin_popcount(tx) + 10 * __builtin_ctz(tx + 3) + 100 * __builtin_clz(tx + 1);", 2932,
      ""},

@@ -72,7 +72,7 @@ __global__ void found_by_argument(float *g) { g[inner::first(make_int2(threadIdx
 __global__ void asks_for_features(char *g)
 {
     int stride = 1;
-#if __GNUG__ && defined __GNUC_MINOR__ && __cpp_if_constexpr >= 201606 && __SIZEOF_INT128__ == 16
+#if __GNUG__ && __GLIBCXX__ && __cpp_if_constexpr >= 201606 && __SIZEOF_INT128__ == 16
     stride += 2;
 #endif
 #if THRUST_VERSION >= 200000 && SHRT_MIN < 0 && INT64_MIN < INT32_MIN && RAND_MAX == INT_MAX

@@ -17,8 +17,8 @@ static struct value resize(struct parser *p, struct value value, const struct ty
     return value;
 }
 
-struct value spec_convert(struct parser *p, struct value value, const struct type *type,
-                          const struct token *at)
+static struct value convert(struct parser *p, struct value value, const struct type *type,
+                            bool is_implicit, const struct token *at)
 {
     value = spec_rvalue(p, value);
     if (spec_is_list(value.type))
@@ -39,7 +39,7 @@ struct value spec_convert(struct parser *p, struct value value, const struct typ
     if (value.type->kind == TYPE_OPAQUE || (type->kind == TYPE_OPAQUE && value.ref))
         return spec_anything(p, type, BC_REASON_UNSET, value.ref, at);
     if (value.type->kind == TYPE_RECORD) {
-        const struct value converted = spec_call_conversion(p, value, type, at);
+        const struct value converted = spec_call_conversion(p, value, type, is_implicit, at);
         if (converted.type &&
             (converted.type->kind != TYPE_RECORD || spec_same_type(converted.type, type)))
             return spec_convert(p, converted, type, at);
@@ -55,17 +55,29 @@ struct value spec_convert(struct parser *p, struct value value, const struct typ
     return is_float ? spec_float_convert(p, value, type) : resize(p, value, type);
 }
 
+struct value spec_convert(struct parser *p, struct value value, const struct type *type,
+                          const struct token *at)
+{
+    return convert(p, value, type, true, at);
+}
+
+struct value spec_convert_explicitly(struct parser *p, struct value value, const struct type *type,
+                                     const struct token *at)
+{
+    return convert(p, value, type, false, at);
+}
+
 struct value spec_as_scalar(struct parser *p, struct value value, const struct token *at)
 {
     const struct value converted = value.type->kind == TYPE_RECORD
-                                       ? spec_call_conversion(p, value, NULL, at)
+                                       ? spec_call_conversion(p, value, NULL, true, at)
                                        : (struct value){0};
     return converted.type ? spec_rvalue(p, converted) : value;
 }
 
 struct value spec_truth(struct parser *p, struct value value, const struct token *at)
 {
-    return spec_convert(p, value, &spec_bool, at);
+    return spec_convert_explicitly(p, value, &spec_bool, at);
 }
 
 static struct value negated(struct parser *p, struct value truth)
@@ -262,7 +274,7 @@ struct value spec_unary(struct parser *p, const struct token *op, struct value a
     const struct value result = spec_call_operator(p, op->text, (struct values){&a, 1}, op);
     if (result.type)
         return result;
-    a = spec_as_scalar(p, a, op);
+    a = spec_is(op, "!") ? a : spec_as_scalar(p, a, op);
     a.type = spec_is_enum(a.type) ? spec_integer_type(a.type->size, a.type->is_signed) : a.type;
     const struct type *scalar = spec_is_vector(a.type) ? a.type->element : a.type;
     switch (op->text[0]) {

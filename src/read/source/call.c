@@ -52,7 +52,7 @@ static struct value run_body(struct parser *p, const struct callee *callee, cons
         return spec_anything(p, carrier, BC_REASON_UNSET, 0, callee->at);
     struct frame frame;
     if (callee->symbol->name[0] == '<')
-        spec_initialise_members(p, item, callee->self);
+        spec_initialise_members(p, item, spec_as_owner(p, callee->self, spec_self(p).type->scope));
     spec_open(p, &frame, FRAME_CALL, item->body);
     p->now.at = item->body;
     spec_block(p);
@@ -163,7 +163,11 @@ static struct value call_chosen(struct parser *p, const struct callee *callee,
 {
     if (!chosen->item)
         return (struct value){0};
-    return (chosen->item->body ? inline_call : call_prototype)(p, callee, chosen);
+    const struct value result =
+        (chosen->item->body ? inline_call : call_prototype)(p, callee, chosen);
+    if (callee->symbol->name[0] == '<' && callee->self.type)
+        spec_default_beside_base(p, callee->self, chosen->home->record);
+    return result;
 }
 
 struct value spec_call(struct parser *p, const struct callee *callee)
@@ -197,14 +201,26 @@ struct value spec_call_member(struct parser *p, struct value self, const char *n
     return callee.symbol ? spec_call(p, &callee) : (struct value){0};
 }
 
+/* Compilers differ on whether "template <class T> operator T()" may give an operand its type. */
+static void refuse_conversion_to_any(struct parser *p, const struct entry *entry,
+                                     const struct token *at)
+{
+    for (; entry; entry = entry->next)
+        if (entry->item->template_list && entry->item->parameters == entry->item->name + 2 &&
+            !spec_is_explicit(entry->item))
+            SPEC_FAIL(p, at, "an operand that converts to any type needs a cast");
+}
+
 struct value spec_call_conversion(struct parser *p, struct value self, const struct type *wanted,
-                                  const struct token *at)
+                                  bool is_implicit, const struct token *at)
 {
     const struct symbol *symbol = spec_member_symbol(p, self.type->scope, spec_name(p, "operator"));
     if (!symbol)
         return (struct value){0};
-    return spec_call(
-        p, &(struct callee){symbol, at, .self = self, .optional = true, .wanted = wanted});
+    if (!wanted)
+        refuse_conversion_to_any(p, symbol->entries, at);
+    return spec_call(p, &(struct callee){symbol, at, .self = self, .optional = true,
+                                         .is_implicit = is_implicit, .wanted = wanted});
 }
 
 struct value spec_call_operator(struct parser *p, const char *op, struct values operands,

@@ -82,7 +82,7 @@ struct value spec_cast(struct parser *p, struct value value, const struct type *
         value.type->kind != TYPE_OPAQUE)
         return spec_make_from(p, type, value, false, at);
     if (type->kind != TYPE_REFERENCE)
-        return spec_copy_of(p, spec_snapshot(p, spec_convert(p, value, type, at)), at);
+        return spec_copy_of(p, spec_snapshot(p, spec_convert_explicitly(p, value, type, at)), at);
     spec_designate(p, value, at);
     value.first = at;
     return value.lvalue ? cast_reference(p, value, type, false)

@@ -6,6 +6,7 @@
 #define __GNUC_MINOR__ 0
 #define __GNUC_PATCHLEVEL__ 0
 #define __GXX_EXPERIMENTAL_CXX0X__ 1
+#define __GLIBCXX__ 20240904
 #define __STDC__ 1
 #define __linux__ 1
 #define __linux 1

@@ -146,6 +146,21 @@ static bool is_prototype(const struct unit *unit, const struct item *item)
            (first->kind == TOKEN_NAME && (first[1].kind == TOKEN_NAME || spec_is(first + 1, "<")));
 }
 
+static void index_using_declarator(struct unit *unit, const struct token *name,
+                                   const struct query where)
+{
+    struct arena *arena = &unit->context->arena;
+    struct query query = where;
+    spec_follow_namespaces(unit, &name, &query, arena);
+    query.name = name->text;
+    for (const struct entry *entry = spec_visible(unit, unit->names, query, arena); entry;
+         entry = entry->next)
+        if (entry->space != &spec_built_in_space)
+            enter(
+                unit, unit->names, name->text,
+                (struct entry){entry->item, entry->name, .space = where.space, .point = where.at});
+}
+
 static void index_using(struct unit *unit, const struct token *at, struct space *space)
 {
     struct arena *arena = &unit->context->arena;
@@ -157,14 +172,10 @@ static void index_using(struct unit *unit, const struct token *at, struct space 
         space->directives = directive->nominated ? directive : directive->next;
         return;
     }
-    const struct token *name = at + 1;
-    spec_follow_namespaces(unit, &name, &query, arena);
-    query.name = name->text;
-    for (const struct entry *entry = spec_visible(unit, unit->names, query, arena); entry;
-         entry = entry->next)
-        if (entry->space != &spec_built_in_space)
-            enter(unit, unit->names, name->text,
-                  (struct entry){entry->item, entry->name, .space = space, .point = at});
+    do {
+        index_using_declarator(unit, at + 1, query);
+        at = spec_skip_in_list(at + 1, ", ; <");
+    } while (spec_is(at, ","));
 }
 
 /* A pragma binds to the kernel that it stands before or in. */
@@ -256,6 +267,14 @@ static void index_items(struct unit *unit, const struct token *at, struct space 
     }
 }
 
+static void note_used_names(struct unit *unit, const struct token *at)
+{
+    do {
+        at = spec_skip_to(at + 1, "= , ;");
+        g_hash_table_add(unit->used_names, (gpointer)at[-1].text);
+    } while (spec_is(at, ","));
+}
+
 static void index_mentions(struct unit *unit, const struct item *item)
 {
     if (item->is_prototype)
@@ -263,7 +282,7 @@ static void index_mentions(struct unit *unit, const struct item *item)
     for (const struct token *at = item->body ? item->body : item->first; at < item->end; at++) {
         unit->has_goto |= spec_is(at, "goto");
         if (spec_is(at, "using"))
-            g_hash_table_add(unit->used_names, (gpointer)spec_skip_to(at, "= ;")[-1].text);
+            note_used_names(unit, at);
         const struct entry *entry = at->kind == TOKEN_NAME && spec_is_any(at + 1, "( < <<<")
                                         ? spec_entries(unit, at->text)
                                         : NULL;

@@ -54,6 +54,19 @@ void spec_default_construct(struct parser *p, struct value place, const struct t
         default_rest(p, place, 0, place.type->fields);
 }
 
+void spec_default_beside_base(struct parser *p, struct value place, const struct type *base)
+{
+    if (spec_same_type(place.type, base))
+        return;
+    for (const struct field *field = place.type->fields; field; field = field->next) {
+        if (field->is_base && (spec_same_type(field->type, base) ||
+                               spec_base_offset(field->type, base, &(uint64_t){0})))
+            spec_default_beside_base(p, spec_part(p, place, field->type, field->offset), base);
+        else
+            default_field(p, place, field);
+    }
+}
+
 /* The "(...)" or "{...}" that a constructor's list gives a member, a base or the class itself. */
 static const struct token *initialiser_of(struct parser *p, const struct item *item,
                                           const struct field *field)
@@ -106,7 +119,7 @@ static struct value as_components(struct parser *p, struct value value, const st
 {
     value = spec_rvalue(p, value);
     const struct value converted = value.type->kind == TYPE_RECORD
-                                       ? spec_call_conversion(p, value, vector, at)
+                                       ? spec_call_conversion(p, value, vector, false, at)
                                        : (struct value){0};
     return converted.type && spec_same_type(converted.type, vector) ? spec_rvalue(p, converted)
                                                                     : value;
@@ -135,6 +148,21 @@ static void construct_vector(struct parser *p, struct value place, struct values
         SPEC_FAIL(p, at, "too few components for %s", SPEC_TYPE(p, place.type));
 }
 
+/* "T x(y)" may use a conversion operator of y, even an explicit one. False if there is none. */
+static bool construct_by_conversion(struct parser *p, struct value place, struct values arguments,
+                                    const struct token *at)
+{
+    if (arguments.count != 1 || place.type->is_reference_member ||
+        arguments.at[0].type->kind != TYPE_RECORD ||
+        !spec_member_symbol(p, arguments.at[0].type->scope, spec_name(p, "operator")))
+        return false;
+    const struct value converted =
+        spec_call_conversion(p, spec_rvalue(p, arguments.at[0]), place.type, false, at);
+    if (converted.type)
+        spec_initialise(p, place, converted);
+    return converted.type;
+}
+
 void spec_construct(struct parser *p, struct value place, struct values arguments,
                     const struct token *at)
 {
@@ -146,7 +174,8 @@ void spec_construct(struct parser *p, struct value place, struct values argument
          spec_base_offset(arguments.at[0].type, type, &offset));
     spec_descend(p);
     if (converts) {
-        spec_initialise(p, place, arguments.at[0]);
+        if (spec_is_aggregate(type) || !construct_by_conversion(p, place, arguments, at))
+            spec_initialise(p, place, arguments.at[0]);
     } else if (has_constructor(p, type) &&
                spec_call_member(p, place, constructor, arguments, at).type) {
         /* done */
@@ -157,7 +186,7 @@ void spec_construct(struct parser *p, struct value place, struct values argument
         default_rest(p, place, 0, type->fields);
     } else if (spec_is_vector(type)) {
         construct_vector(p, place, arguments, at);
-    } else {
+    } else if (!construct_by_conversion(p, place, arguments, at)) {
         SPEC_FAIL(p, at, "cannot make %s from %s", SPEC_TYPE(p, type),
                   arguments.count == 1 ? SPEC_TYPE(p, arguments.at[0].type) : "these arguments");
     }
@@ -333,7 +362,9 @@ static void braced(struct parser *p, struct value place)
         spec_construct(p, place, spec_arguments(p), opening);
         return;
     }
-    if (has_expansion(p, opening)) {
+    const bool is_direct_scalar = !spec_is_aggregate(place.type) && opening[1].kind == TOKEN_NAME &&
+                                  !spec_is_any(opening - 1, "= { ,");
+    if (is_direct_scalar || has_expansion(p, opening)) {
         fill_from_list(p, place, spec_arguments(p), opening);
         return;
     }

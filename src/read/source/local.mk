@@ -95,7 +95,8 @@ libcore_la_SOURCES += \
 	src/read/source/type.h \
 	src/read/source/unit.c \
 	src/read/source/unit.h \
-	src/read/source/unroll.c
+	src/read/source/unroll.c \
+	src/read/source/using.c
 
 check_PROGRAMS += tests/source/language_test tests/source/behaviour_test tests/source/published_test \
 	tests/source/errors_test tests/source/rewrite_test

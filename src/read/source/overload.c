@@ -108,14 +108,14 @@ struct conversion {
     struct rank *rank;
 };
 
-static bool is_explicit(const struct item *item)
+bool spec_is_explicit(const struct item *item)
 {
     return spec_is(spec_skip_to(item->start, "explicit ("), "explicit");
 }
 
 static bool are_all_explicit(const struct entry *entry)
 {
-    while (entry && is_explicit(entry->item))
+    while (entry && spec_is_explicit(entry->item))
         entry = entry->next;
     return !entry;
 }
@@ -151,9 +151,7 @@ static struct rank through_operator(struct parser *p, struct rank rank,
                                       {operators, p->now.at, .self = argument, .optional = true,
                                        .is_implicit = true, .wanted = parameter},
                                       &rank});
-    /* A base's operators are not among these. */
-    if (!argument.type->bases &&
-        (rank.after_conversion == USER_DEFINED || rank.after_conversion == NO_FIT))
+    if (rank.after_conversion == USER_DEFINED || rank.after_conversion == NO_FIT)
         rank.level = NO_FIT;
     return rank;
 }
@@ -283,6 +281,16 @@ static void deduce_pack(struct candidate *candidate)
     spec_leave_expansion(p, &expansion);
 }
 
+/* "template <class T> operator T()" */
+static void deduce_conversion(struct candidate *candidate)
+{
+    const struct type *result = spec_result_type(candidate->p, candidate->overload.item);
+    result = result->kind == TYPE_REFERENCE ? result->element : result;
+    if (spec_is_pattern(result) &&
+        !deduce(candidate->p, result, (struct value){.type = candidate->callee->wanted}))
+        rule_out(candidate, "the conversion is to another type");
+}
+
 static bool result_has_condition(const struct item *item)
 {
     for (const struct token *at = item->start; at < (item->body ? item->body : item->end); at++)
@@ -304,6 +312,8 @@ static void bind_templates(struct candidate *candidate)
     if (!overload->scope->first)
         return;
     deduce_arguments(candidate);
+    if (callee->wanted)
+        deduce_conversion(candidate);
     if (overload->parameters.pattern)
         deduce_pack(candidate);
     for (const struct symbol *symbol = overload->scope->first; symbol; symbol = symbol->next) {
@@ -332,6 +342,9 @@ static void rank_object(struct candidate *candidate, struct rank *ranks)
     ranks[1].level = value_level(
         candidate->p, callee->wanted,
         (struct value){.type = result->kind == TYPE_REFERENCE ? result->element : result});
+    /* An explicit one is for its own type. */
+    if (spec_is_explicit(item) && ranks[1].level > QUALIFIED)
+        ranks[1].level = MAX(ranks[1].level, LOOSE);
 }
 
 static void try_candidate(void *data)
@@ -375,6 +388,17 @@ bool spec_same_parameters(const struct parameters *a, const struct parameters *b
     return same;
 }
 
+/* Is `b` one that the class of `a` has from a base, and declares again? */
+static bool hides(const struct overload *a, const struct overload *b)
+{
+    struct parameters own = a->parameters;
+    struct parameters inherited = b->parameters;
+    own.count = inherited.count = MIN(own.count, inherited.count);
+    return a->home->record && b->home->record &&
+           spec_base_offset(a->home->record, b->home->record, &(uint64_t){0}) &&
+           spec_same_parameters(&own, &inherited);
+}
+
 static bool is_better(const struct candidate *a, const struct candidate *b)
 {
     bool wins = false;
@@ -396,6 +420,8 @@ static bool is_better(const struct candidate *a, const struct candidate *b)
         return wins || !first->template_list;
     if (a->specificity != b->specificity)
         return a->specificity > b->specificity;
+    if (a->overload.home && b->overload.home && a->overload.home != b->overload.home)
+        return hides(&a->overload, &b->overload);
     /* Declarations of one function: the first has the defaults. */
     return (!first->body || !second->body) && (uintptr_t)first->first < (uintptr_t)second->first &&
            first->space == second->space &&
@@ -421,7 +447,7 @@ static void add_candidates(struct candidates *list, struct parser *p, const stru
         bool is_new = (entry->item->body || entry->item->is_prototype) &&
                       !spec_is_specialisation(entry->item);
         is_new &= entry->item->template_list || !asks_for_template(callee);
-        is_new &= !callee->is_implicit || !is_explicit(entry->item);
+        is_new &= !callee->is_implicit || !spec_is_explicit(entry->item);
         if (!is_new || !g_hash_table_add(list->items, (gpointer)entry->item))
             continue;
         struct candidate *candidate = SPEC_NEW(&p->arena, struct candidate);

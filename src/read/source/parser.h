@@ -334,6 +334,8 @@ struct scope *spec_home_of(struct parser *p, const struct item *item);
 /* Parses a::b<c>::d, and returns what it names or NULL. A function's template arguments are left.
  */
 struct symbol *spec_qualified_name(struct parser *p, const struct token **last);
+/* The same for the part before `member`. */
+struct symbol *spec_qualifier(struct parser *p, const struct token *member);
 /* Does any of these tokens name a template parameter that is yet to be deduced? */
 bool spec_names_unbound(const struct parser *p, const struct token *at, const struct token *end);
 /* The object of the member function at hand; its type is NULL if there is none. */
@@ -393,6 +395,9 @@ struct value spec_convert(struct parser *p, struct value value, const struct typ
                           const struct token *at);
 /* What a struct's conversion operator gives, if it has one. */
 struct value spec_as_scalar(struct parser *p, struct value value, const struct token *at);
+/* For a cast, a condition or "T x(value)", where explicit conversion operators count too. */
+struct value spec_convert_explicitly(struct parser *p, struct value value, const struct type *type,
+                                     const struct token *at);
 struct value spec_truth(struct parser *p, struct value value, const struct token *at);
 /* `op` is spelt as in C, or "min" or "max". */
 struct value spec_binary(struct parser *p, const char *op, struct value a, struct value b,
@@ -524,6 +529,12 @@ bool spec_find_field(const struct type *type, const char *name, struct field *fo
 /* Adds a function or template to the scope at hand. */
 void spec_declare_item(struct parser *p, const char *name, struct item item);
 
+/* using.c */
+/* What follows the "using" of "using a::b, a::c;". */
+void spec_using_declaration(struct parser *p);
+/* Gives the class at hand its bases' conversions, less those to the same types as its own. */
+void spec_inherit_conversions(struct parser *p);
+
 /* template.c */
 struct values spec_template_arguments(struct parser *p);
 /* Opens a scope with an item's template parameters, the first of them bound to `arguments`. */
@@ -586,6 +597,8 @@ struct value spec_make_from(struct parser *p, const struct type *type, struct va
                             bool is_implicit, const struct token *at);
 void spec_default_construct(struct parser *p, struct value place, const struct token *at);
 /* Runs a constructor's list of initialisers, and the defaults of what it leaves out. */
+/* After a constructor that `place` has from `base`: makes the other bases and members. */
+void spec_default_beside_base(struct parser *p, struct value place, const struct type *base);
 void spec_initialise_members(struct parser *p, const struct item *item, struct value self);
 /* The extent that the initialiser ahead gives an open array. */
 uint64_t spec_count_elements(struct parser *p, const struct type *element);
@@ -670,6 +683,7 @@ struct overload {
 struct overload spec_choose_overload(struct parser *p, const struct callee *callee);
 /* In the scope at hand. */
 const struct type *spec_result_type(struct parser *p, const struct item *item);
+bool spec_is_explicit(const struct item *item);
 bool spec_is_const_member(const struct item *item);
 /* Inlines the overload that fits best. With `optional`, the result's type may be NULL. */
 struct value spec_call(struct parser *p, const struct callee *callee);
@@ -678,7 +692,7 @@ struct value spec_call_member(struct parser *p, struct value self, const char *n
                               struct values arguments, const struct token *at);
 /* Likewise for a conversion operator; `wanted` may be NULL. */
 struct value spec_call_conversion(struct parser *p, struct value self, const struct type *wanted,
-                                  const struct token *at);
+                                  bool is_implicit, const struct token *at);
 /* Likewise for an overloaded operator, member or not. */
 struct value spec_call_operator(struct parser *p, const char *op, struct values operands,
                                 const struct token *at);

@@ -347,6 +347,9 @@ static void directive(struct preprocessor *pp, const struct token *word, const s
         kept->guess = innermost(pp)->guess;
     if (!is_live(pp) || word->kind == TOKEN_NUMBER)
         return;
+    /* The header that was skipped is what keeps a compiler from getting here. */
+    if (spec_is(word, "error") && innermost(pp) && innermost(pp)->guess)
+        return;
     if (spec_is(word, "error"))
         spec_raise_at(pp->context, BANKCHECK_INPUT, word, "#%.*s", (int)(end[-1].to - word->from),
                       word->spelled);

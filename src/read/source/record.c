@@ -364,6 +364,7 @@ const struct type *spec_record(struct parser *p)
     for (spec_expect(p, "{"); !spec_accept(p, "}");)
         member(p, &builder);
     *type = growing;
+    spec_inherit_conversions(p);
     type->align = MAX(MAX(type->align, attributes.align), 1);
     type->size = bc_round_up(MAX(type->size, 1), type->align);
     p->now.scope = before.scope;

@@ -322,7 +322,8 @@ static const struct scope *scope_of_decltype(struct parser *p)
     return type->scope;
 }
 
-struct symbol *spec_qualified_name(struct parser *p, const struct token **last)
+static struct symbol *name_up_to(struct parser *p, const struct token **last,
+                                 const struct token *member)
 {
     const bool is_base = p->now.in_bases;
     p->now.in_bases = false;
@@ -350,7 +351,7 @@ struct symbol *spec_qualified_name(struct parser *p, const struct token **last)
         const struct type *type = symbol && symbol->kind == SYMBOL_TYPE ? symbol->value.type : NULL;
         if (type && !spec_sees(p, "::") && !is_base)
             spec_require_whole(p, type);
-        if (!spec_accept(p, "::"))
+        if (!spec_accept(p, "::") || p->now.at == member)
             return symbol;
         if (symbol && is_dependent(symbol))
             return dependent_member(p, name);
@@ -360,28 +361,14 @@ struct symbol *spec_qualified_name(struct parser *p, const struct token **last)
     }
 }
 
-static void using_declaration(struct parser *p)
+struct symbol *spec_qualified_name(struct parser *p, const struct token **last)
 {
-    const struct token *name = NULL;
-    spec_accept(p, "typename");
-    const struct symbol *symbol = spec_qualified_name(p, &name);
-    if (!symbol)
-        return;
-    if (p->now.scope->record && symbol->kind == SYMBOL_FUNCTION)
-        SPEC_FAIL(p, name, "a using-declaration of member functions is not supported");
-    if (symbol->kind == SYMBOL_FIELD)
-        return;
-    const struct symbol *earlier = spec_member_symbol(p, p->now.scope, name->text);
-    struct symbol *alias = spec_declare(p, name->text, symbol->kind, symbol->value);
-    alias->entries = symbol->entries;
-    alias->home = symbol->home;
-    for (const struct entry *entry = earlier ? earlier->entries : NULL; entry;
-         entry = entry->next) {
-        struct entry *copy = SPEC_NEW(&p->arena, struct entry);
-        *copy = *entry;
-        copy->next = alias->entries;
-        alias->entries = copy;
-    }
+    return name_up_to(p, last, NULL);
+}
+
+struct symbol *spec_qualifier(struct parser *p, const struct token *member)
+{
+    return name_up_to(p, &(const struct token *){NULL}, member);
 }
 
 void spec_using(struct parser *p)
@@ -402,7 +389,7 @@ void spec_using(struct parser *p)
         else if (space)
             scope->directives = directive;
     } else {
-        using_declaration(p);
+        spec_using_declaration(p);
     }
     p->now.at = end;
 }
