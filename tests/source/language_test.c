@@ -203,6 +203,16 @@ static const struct {
      "B b{}; S s(b); r = s.a + S(b).a;",
      8, ""},
     {"#include <cudnn.h>\n#if CUDNN_MAJOR < 5\n#error too old\n#endif\nr = tx;", 5, ""},
+    {"struct A {}; struct B {}; template <class T> struct S;\n"
+     "template <> struct S<A> { using type = short; enum { v = 1 }; };\n"
+     "template <> struct S<B> { using type = long; enum { v = 20 }; };\n"
+     "template <> struct S<S<A>::type> : S<A> {}; template <> struct S<S<B>::type> : S<B> {};\n"
+     "r = S<long>::v + S<S<short>::type>::v;",
+     21, ""},
+    {"struct S { char text[12]; long n; };\n"
+     "struct T { char n; int f() { return sizeof(S::n); } };\n"
+     "r = sizeof(S::text) + sizeof(decltype(S::n)) + 100 * T{}.f();",
+     820, ""},
     {"template <class T> int f(T x) { return std::forward<T>(x + 1); } r = f(tx);", 6, ""},
     {"r = __builtin_popcount(tx) + 10 * __builtin_ctz(tx + 3) + 100 * __builtin_clz(tx + 1);", 2932,
      ""},

@@ -194,7 +194,11 @@ static struct value named_cast(struct parser *p)
 static struct value field_of_self(struct parser *p, const struct token *name,
                                   const struct scope *members)
 {
-    const struct value self = spec_as_owner(p, spec_self(p), members);
+    struct value self = spec_as_owner(p, spec_self(p), members);
+    /* "sizeof(S::member)" needs no object. */
+    if (p->now.unevaluated && members && members->record && members->record->align &&
+        !members->record->failure && (!self.type || !spec_same_type(self.type, members->record)))
+        self = spec_fresh(p, members->record, name);
     if (!self.type)
         SPEC_FAIL(p, name, "'%s' is used outside a member function", name->text);
     return spec_is(name, "this") ? spec_address_of(p, self) : spec_member(p, self, name);

@@ -369,6 +369,22 @@ static void refuse_outer_specialisation(struct parser *p, const struct symbol *g
                       "a member type that is defined outside its class is not supported");
 }
 
+/* The name of the specialisation in whose arguments `at` stands, as in "struct S<S<int>::type>". */
+static const struct token *enclosing_specialisation(const struct symbol *generic,
+                                                    const struct token *at)
+{
+    for (const struct entry *entry = generic->entries; entry; entry = entry->next)
+        if ((uintptr_t)entry->name < (uintptr_t)at && (uintptr_t)at < (uintptr_t)entry->item->end &&
+            spec_is(entry->name + 1, "<") && at < spec_skip_angles(entry->name + 1))
+            return entry->name;
+    return NULL;
+}
+
+static bool is_yet_to_come(const struct entry *entry, const struct token *point)
+{
+    return point && !entry->name->source->built_in && (uintptr_t)entry->name >= (uintptr_t)point;
+}
+
 /* Binds the parameters of the primary template, or of the specialisation that fits best. */
 static const struct item *choose_definition(struct parser *p, const struct symbol *generic,
                                             struct values *arguments, const struct token *at)
@@ -381,10 +397,12 @@ static const struct item *choose_definition(struct parser *p, const struct symbo
     *arguments = spec_bound_arguments(p, scope);
     if (chosen != declared)
         spec_close_packs(p, scope = spec_bind_template(p, chosen, generic->home, *arguments));
+    const struct token *enclosing = enclosing_specialisation(generic, at);
     int best = INT_MIN;
     bool is_tied = false;
     for (const struct entry *entry = generic->entries; entry; entry = entry->next) {
         if (!spec_is(entry->name + 1, "<") || is_declared_only(entry->item) ||
+            is_yet_to_come(entry, enclosing) ||
             spec_is_for_other_arguments(p, entry, generic->home, *arguments))
             continue;
         struct scope *special =
