@@ -348,14 +348,14 @@ static struct symbol *name_up_to(struct parser *p, const struct token **last,
             SPEC_FAIL(p, name, "'%s' is no member of what stands before it", name->text);
         }
         symbol = with_arguments(p, symbol, name);
-        const struct type *type = symbol && symbol->kind == SYMBOL_TYPE ? symbol->value.type : NULL;
-        if (type && !spec_sees(p, "::") && !is_base)
-            spec_require_whole(p, type);
+        const bool is_type = symbol && symbol->kind == SYMBOL_TYPE;
+        if (is_type && !spec_sees(p, "::") && !is_base)
+            spec_require_whole(p, symbol->value.type);
         if (!spec_accept(p, "::") || p->now.at == member)
             return symbol;
         if (symbol && is_dependent(symbol))
             return dependent_member(p, name);
-        within = type ? type->scope : NULL;
+        within = is_type ? symbol->value.type->scope : NULL;
         /* A namespace that the file does not declare is a library's. */
         qualifier = space ? space : &spec_built_in_space;
     }
