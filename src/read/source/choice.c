@@ -122,7 +122,7 @@ static bool converts_to(struct parser *p, const struct type *class, const struct
         return false;
     struct value argument = {.type = scalar, .ref = bc_register(p->program)};
     const struct callee constructor = {
-        spec_member_symbol(p, class->scope, spec_name(p, "<constructor>")), p->now.at,
+        spec_member_symbol(p, class->scope, spec_name(p, SPEC_CONSTRUCTOR)), p->now.at,
         .arguments = {&argument, 1}, .optional = true, .is_implicit = true};
     return !constructor.symbol || !spec_choose_overload(p, &constructor).item;
 }

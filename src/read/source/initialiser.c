@@ -1,12 +1,10 @@
 /* Initialisers and constructors. */
 #include "read/source/pack.h"
 
-static const char constructor[] = "<constructor>";
-
 static bool has_constructor(struct parser *p, const struct type *type)
 {
     return type->kind == TYPE_RECORD && type->scope &&
-           spec_member_symbol(p, type->scope, spec_name(p, constructor));
+           spec_member_symbol(p, type->scope, spec_name(p, SPEC_CONSTRUCTOR));
 }
 
 static void default_field(struct parser *p, struct value whole, const struct field *field)
@@ -50,7 +48,7 @@ static void default_rest(struct parser *p, struct value place, uint64_t first,
 void spec_default_construct(struct parser *p, struct value place, const struct token *at)
 {
     if (!has_constructor(p, place.type) ||
-        !spec_call_member(p, place, constructor, (struct values){0}, at).type)
+        !spec_call_member(p, place, SPEC_CONSTRUCTOR, (struct values){0}, at).type)
         default_rest(p, place, 0, place.type->fields);
 }
 
@@ -177,7 +175,7 @@ void spec_construct(struct parser *p, struct value place, struct values argument
         if (spec_is_aggregate(type) || !construct_by_conversion(p, place, arguments, at))
             spec_initialise(p, place, arguments.at[0]);
     } else if (has_constructor(p, type) &&
-               spec_call_member(p, place, constructor, arguments, at).type) {
+               spec_call_member(p, place, SPEC_CONSTRUCTOR, arguments, at).type) {
         /* done */
     } else if (!arguments.count || type->kind == TYPE_OPAQUE) {
         for (uint32_t i = 0; i < arguments.count; i++)
@@ -200,9 +198,9 @@ struct value spec_make_from(struct parser *p, const struct type *type, struct va
     const struct values arguments = {&value, 1};
     spec_descend(p);
     if (is_implicit && has_constructor(p, type))
-        spec_call(p,
-                  &(struct callee){spec_member_symbol(p, type->scope, spec_name(p, constructor)),
-                                   at, .arguments = arguments, .self = made, .is_implicit = true});
+        spec_call(
+            p, &(struct callee){spec_member_symbol(p, type->scope, spec_name(p, SPEC_CONSTRUCTOR)),
+                                at, .arguments = arguments, .self = made, .is_implicit = true});
     else
         spec_construct(p, made, arguments, at);
     spec_ascend(p);

@@ -94,7 +94,7 @@ static enum level value_level(struct parser *p, const struct type *parameter, st
         return CONVERTED;
     if (parameter->kind == TYPE_BOOL && argument->kind == TYPE_POINTER)
         return TO_BOOL;
-    if (has_member(p, parameter, "<constructor>") || has_member(p, argument, "operator"))
+    if (has_member(p, parameter, SPEC_CONSTRUCTOR) || has_member(p, argument, "operator"))
         return USER_DEFINED;
     const bool is_loose =
         parameter->kind == TYPE_OPAQUE || argument->kind == TYPE_OPAQUE ||
@@ -120,6 +120,13 @@ static bool are_all_explicit(const struct entry *entry)
     return !entry;
 }
 
+/* The type that a conversion operator gives, or refers to. */
+static const struct type *converted_type(struct parser *p, const struct item *item)
+{
+    const struct type *result = spec_result_type(p, item);
+    return result->kind == TYPE_REFERENCE ? result->element : result;
+}
+
 static void rank_conversion(void *data)
 {
     const struct conversion *conversion = data;
@@ -130,8 +137,7 @@ static void rank_conversion(void *data)
     if (!chosen.item || chosen.item->template_list)
         return;
     p->now.scope = chosen.scope;
-    const struct type *result = spec_result_type(p, chosen.item);
-    result = result->kind == TYPE_REFERENCE ? result->element : result;
+    const struct type *result = converted_type(p, chosen.item);
     conversion->rank->after_conversion =
         value_level(p, conversion->callee.wanted, (struct value){.type = result});
     conversion->rank->conversion = chosen.item;
@@ -142,7 +148,7 @@ static struct rank through_operator(struct parser *p, struct rank rank,
                                     const struct type *parameter, struct value argument)
 {
     if (rank.level != USER_DEFINED || !has_member(p, argument.type, "operator") ||
-        has_member(p, parameter, "<constructor>"))
+        has_member(p, parameter, SPEC_CONSTRUCTOR))
         return rank;
     const struct symbol *operators =
         spec_member_symbol(p, argument.type->scope, spec_name(p, "operator"));
@@ -284,8 +290,7 @@ static void deduce_pack(struct candidate *candidate)
 /* "template <class T> operator T()" */
 static void deduce_conversion(struct candidate *candidate)
 {
-    const struct type *result = spec_result_type(candidate->p, candidate->overload.item);
-    result = result->kind == TYPE_REFERENCE ? result->element : result;
+    const struct type *result = converted_type(candidate->p, candidate->overload.item);
     if (spec_is_pattern(result) &&
         !deduce(candidate->p, result, (struct value){.type = candidate->callee->wanted}))
         rule_out(candidate, "the conversion is to another type");
@@ -338,10 +343,8 @@ static void rank_object(struct candidate *candidate, struct rank *ranks)
                           true, .binding = is_const};
     if (!callee->wanted)
         return;
-    const struct type *result = spec_result_type(candidate->p, item);
-    ranks[1].level = value_level(
-        candidate->p, callee->wanted,
-        (struct value){.type = result->kind == TYPE_REFERENCE ? result->element : result});
+    const struct type *result = converted_type(candidate->p, item);
+    ranks[1].level = value_level(candidate->p, callee->wanted, (struct value){.type = result});
     /* An explicit one is for its own type. */
     if (spec_is_explicit(item) && ranks[1].level > QUALIFIED)
         ranks[1].level = MAX(ranks[1].level, LOOSE);

@@ -395,7 +395,7 @@ struct value spec_convert(struct parser *p, struct value value, const struct typ
                           const struct token *at);
 /* What a struct's conversion operator gives, if it has one. */
 struct value spec_as_scalar(struct parser *p, struct value value, const struct token *at);
-/* For a cast, a condition or "T x(value)", where explicit conversion operators count too. */
+/* For a cast or a condition, where explicit conversion operators count too. */
 struct value spec_convert_explicitly(struct parser *p, struct value value, const struct type *type,
                                      const struct token *at);
 struct value spec_truth(struct parser *p, struct value value, const struct token *at);
@@ -521,11 +521,16 @@ struct declarator spec_parameter_declarator(struct parser *p);
 const char *spec_pack_name(const struct parameters *parameters);
 
 /* record.c */
+/* The name under which a class keeps its constructors. */
+#define SPEC_CONSTRUCTOR "<constructor>"
 const struct type *spec_record(struct parser *p);
 const struct type *spec_enum(struct parser *p);
 /* Raises the failure of a class that could not be read whole. */
 void spec_require_whole(struct parser *p, const struct type *type);
 bool spec_find_field(const struct type *type, const char *name, struct field *found);
+/* Adds to the declarations that a name has in the scope at hand, and returns its symbol. */
+struct symbol *spec_add_entry(struct parser *p, const char *name, enum symbol_kind kind,
+                              struct entry entry);
 /* Adds a function or template to the scope at hand. */
 void spec_declare_item(struct parser *p, const char *name, struct item item);
 
@@ -596,9 +601,9 @@ struct value spec_make_from_list(struct parser *p, const struct type *type, stru
 struct value spec_make_from(struct parser *p, const struct type *type, struct value value,
                             bool is_implicit, const struct token *at);
 void spec_default_construct(struct parser *p, struct value place, const struct token *at);
-/* Runs a constructor's list of initialisers, and the defaults of what it leaves out. */
 /* After a constructor that `place` has from `base`: makes the other bases and members. */
 void spec_default_beside_base(struct parser *p, struct value place, const struct type *base);
+/* Runs a constructor's list of initialisers, and the defaults of what it leaves out. */
 void spec_initialise_members(struct parser *p, const struct item *item, struct value self);
 /* The extent that the initialiser ahead gives an open array. */
 uint64_t spec_count_elements(struct parser *p, const struct type *element);

@@ -32,18 +32,27 @@ bool spec_find_field(const struct type *type, const char *name, struct field *fo
     return false;
 }
 
-void spec_declare_item(struct parser *p, const char *name, struct item item)
+struct symbol *spec_add_entry(struct parser *p, const char *name, enum symbol_kind kind,
+                              struct entry entry)
 {
     struct symbol *symbol = spec_member_symbol(p, p->now.scope, name);
-    const enum symbol_kind kind =
-        item.body || item.is_prototype ? SYMBOL_FUNCTION : SYMBOL_TEMPLATE;
     if (!symbol || symbol->owner != p->now.scope || symbol->kind != kind)
         symbol = spec_declare(p, name, kind, (struct value){0});
+    struct entry *kept = SPEC_NEW(&p->arena, struct entry);
+    *kept = entry;
+    kept->next = symbol->entries;
+    symbol->entries = kept;
+    return symbol;
+}
+
+void spec_declare_item(struct parser *p, const char *name, struct item item)
+{
+    const enum symbol_kind kind =
+        item.body || item.is_prototype ? SYMBOL_FUNCTION : SYMBOL_TEMPLATE;
     struct item *kept = SPEC_NEW(&p->arena, struct item);
-    struct entry *entry = SPEC_NEW(&p->arena, struct entry);
     *kept = item;
-    *entry = (struct entry){kept, item.name, symbol->entries, .home = p->now.scope};
-    symbol->entries = entry;
+    struct symbol *symbol =
+        spec_add_entry(p, name, kind, (struct entry){kept, item.name, .home = p->now.scope});
     symbol->home = p->now.scope;
 }
 
@@ -197,7 +206,7 @@ static void member_function(struct parser *p, struct type *type, struct item ite
     } else {
         type->has_defaults |= constructs;
         type->has_assignment |= !strcmp(name, "operator=");
-        spec_declare_item(p, constructs ? spec_name(p, "<constructor>") : name, item);
+        spec_declare_item(p, constructs ? spec_name(p, SPEC_CONSTRUCTOR) : name, item);
     }
 }
 

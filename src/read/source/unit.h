@@ -101,8 +101,7 @@ struct unit {
     struct bc_notes *notes; /* that hold for each of its kernels */
     GHashTable *directive_facts;
     GHashTable *lending_operators; /* by a mark: the operands that it may take by reference */
-    GHashTable
-        *reference_holders; /* by a type's name: for each depth, is it known, and is it one? */
+    GHashTable *reference_holders; /* by a type's name: two bits a depth, "known" and "holds" */
     /* What is worked out once for all the launches: by host function, by the '{' of a block, of a
      * switch or of a class, by the name of a variable, and by the first token of a statement.
      */

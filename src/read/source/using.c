@@ -1,20 +1,11 @@
 /* Names that a scope takes from another: by a using-declaration, or as a base's conversions. */
 #include "read/source/parser.h"
 
-static const char constructor[] = "<constructor>";
-
-/* Adds a function to the overloads of the scope at hand. It keeps the home where it was declared.
- */
+/* The function keeps the home where it was declared. */
 static void add_overload(struct parser *p, const char *name, const struct entry *entry)
 {
-    struct symbol *symbol = spec_member_symbol(p, p->now.scope, name);
-    if (!symbol || symbol->owner != p->now.scope || symbol->kind != SYMBOL_FUNCTION)
-        symbol = spec_declare(p, name, SYMBOL_FUNCTION, (struct value){0});
-    struct entry *copy = SPEC_NEW(&p->arena, struct entry);
+    struct symbol *symbol = spec_add_entry(p, name, SYMBOL_FUNCTION, *entry);
     spec_charge(p, 1);
-    *copy = *entry;
-    copy->next = symbol->entries;
-    symbol->entries = copy;
     symbol->home = p->now.scope->record ? p->now.scope : NULL;
 }
 
@@ -27,9 +18,10 @@ static const struct entry *functions_of(struct parser *p, const struct type *typ
 /* A class makes its own default constructor. */
 static void inherit_constructors(struct parser *p, const struct type *base)
 {
-    for (const struct entry *entry = functions_of(p, base, constructor); entry; entry = entry->next)
+    for (const struct entry *entry = functions_of(p, base, SPEC_CONSTRUCTOR); entry;
+         entry = entry->next)
         if (!spec_is(entry->item->parameters + 1, ")"))
-            add_overload(p, spec_name(p, constructor), entry);
+            add_overload(p, spec_name(p, SPEC_CONSTRUCTOR), entry);
 }
 
 /* The "f" of "A<T>::f", or the "operator" of "A::operator[]". */
